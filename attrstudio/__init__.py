@@ -1,0 +1,23 @@
+"""Learn a visual attribute from two folders of pictures, and see where it lies in new ones.
+
+The names in `__all__` are the public interface. Every submodule is private and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["AttrstudioError", "load_image"]
+
+if TYPE_CHECKING:
+    from attrstudio.base.errors import AttrstudioError
+    from attrstudio.images.decode import load_image
+
+# Imported on first use, so that `--help` does not wait for NumPy.
+_HOMES = {"AttrstudioError": "base.errors", "load_image": "images.decode"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'attrstudio' has no attribute {name!r}")
+    return getattr(import_module(f"attrstudio.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from attrstudio.cli.main import main
+
+main()

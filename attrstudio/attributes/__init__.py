@@ -1,0 +1,1 @@
+"""The learners and their models. Private: only the names in `attrstudio.__all__` are public."""

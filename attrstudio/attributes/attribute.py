@@ -1,0 +1,19 @@
+"""The result of learning: a model, its rivals, how it came about and how far to trust it."""
+
+from dataclasses import dataclass
+
+from attrstudio.attributes.contract import Model, Report, Snapshot
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.images.find import Skipped
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    model: Model
+    runners_up: tuple[Model, ...]  # best first
+    settings: LearnSettings
+    report: Report
+    history: tuple[Snapshot, ...]  # the replay; its last snapshot holds `model`
+    trained_on: tuple[str, ...]  # the digests of the user's pictures
+    skipped: tuple[Skipped, ...]  # pictures that turned out unreadable, or lay on both sides

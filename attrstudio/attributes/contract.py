@@ -1,0 +1,161 @@
+"""What both learners present, so that one set of panels, reports and tests serves both.
+
+Whatever takes a `Picture` may decode and measure it, so it belongs on a worker thread.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from attrstudio.base.arrays import Array
+from attrstudio.images.overlay import OverlayStyle, paint_overlay, resize_mask
+from attrstudio.images.picture import Picture
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A geometric property of the paper's model, or a cue of the refined one."""
+
+    key: str  # "first.elongation", "hue"
+    title: str  # "elongation"
+    group: str  # "Segment 1", "Layout", "Colour", "Texture"
+    help: str
+    ends: tuple[str, str]  # what low and high values mean: "elongated", "round"
+    edges: Array  # of the bins, evenly spaced; values beyond them count in the outer bins
+    foreground: Array  # each bin's share of the attribute's regions
+    background: Array  # each bin's share of the negatives' regions
+    active: bool
+    bin_colours: Array | None = None  # bins × 3 RGB, where a bin stands for a colour
+
+
+@dataclass(frozen=True)
+class Swatch:
+    """An appearance of the paper's codebook, or a kind of region that the refined model fires on."""
+
+    title: str
+    patches: Array  # count × side × side × 3 RGB, the most typical first
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Detection:
+    """What a model sees in one picture."""
+
+    score: float  # from 0 to 1; higher is likelier
+    present: bool
+    labels: Array  # the region of each pixel, at the working size
+    likelihood: Array  # per region, from 0 to 1
+    foreground: Array  # per region: whether it is in the mask
+
+    def mask(self, size: tuple[int, int]) -> Array:
+        """The boolean mask at a width and height."""
+        return resize_mask(self.foreground[self.labels], size)
+
+    def overlay(self, rgb: Array, style: OverlayStyle = OverlayStyle()) -> Array:  # noqa: B008 (frozen)
+        return paint_overlay(rgb, self.labels, self.likelihood, self.foreground, style)
+
+
+@dataclass(frozen=True)
+class Term:
+    key: str  # a factor's
+    value: float
+    contribution: float  # 0 if the factor is not active
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a region scores as it does. `baseline` plus the contributions is exactly `total`."""
+
+    total: float  # log odds against the background; foreground is above 0
+    baseline: float
+    terms: tuple[Term, ...]
+    partner: int | None  # the region that it pairs with best
+    swatch: int | None  # its appearance, as an index of `swatches`
+    note: str  # a short sentence on what the terms do not say, or ""
+
+
+class Model(Protocol):
+    """An immutable model. Its properties are cheap and never touch a picture."""
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def title(self) -> str:
+        """A few words that tell it from its rivals: "adjacent pairs, any colours", "texture + colour"."""
+
+    @property
+    def sentence(self) -> str:
+        """What was learnt, in plain words."""
+
+    @property
+    def threshold(self) -> float:
+        """A picture whose score is above this has the attribute."""
+
+    @property
+    def factors(self) -> tuple[Factor, ...]: ...
+
+    @property
+    def swatches(self) -> tuple[Swatch, ...]: ...
+
+    def structure(self) -> dict[str, object]:
+        """The method's own entries of `inspect --json`."""
+
+    def detect(self, picture: Picture) -> Detection: ...
+
+    def explain(self, picture: Picture, region: int) -> Explanation: ...
+
+    def values(self, picture: Picture, key: str) -> Array:
+        """A factor's value in each region of `detect`; NaN where it has none."""
+
+    def swatch_of(self, picture: Picture) -> Array:
+        """Each region's index of `swatches`; -1 where it has none."""
+
+    def with_factor(self, key: str, active: bool) -> "Model":
+        """The model with one factor switched on or off. Nothing is learnt again."""
+
+
+@dataclass(frozen=True)
+class Activation:
+    key: str
+    title: str
+    gain: float  # in the objective
+
+
+@dataclass(frozen=True)
+class Candidate:
+    title: str
+    objective: float  # higher is better
+    leading: bool
+
+
+@dataclass(frozen=True)
+class Curve:
+    title: str  # "likelihood ratio", "background probability", "share of wrong labels"
+    help: str
+    values: tuple[float, ...]  # one per step so far
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of learning. It arrives as `Progress.snapshot`, and a run's snapshots are its replay."""
+
+    stage: str
+    model: Model  # the one being worked on; `detect` gives the live overlays
+    activations: tuple[Activation, ...]  # of that model, in the order in which they switched on
+    candidates: tuple[Candidate, ...]  # best first
+    curves: tuple[Curve, Curve]  # the objective, then β or the share of wrong labels
+
+
+@dataclass(frozen=True)
+class Report:
+    """How far a model can be trusted."""
+
+    positives: int
+    negatives: int
+    generated_negatives: int
+    pasted_positives: int
+    auc: float  # against the folder labels, wrong ones included
+    held_out: bool  # whether `auc` comes from pictures that were left out of fitting
+    wrong_share: float | None  # estimated share of positives that lack the attribute
+    separates: bool  # False when the sets differ no more than by chance
+    notes: tuple[str, ...]  # sentences that the user should read, the gravest first

@@ -1,0 +1,52 @@
+"""What a user can choose about learning."""
+
+from dataclasses import dataclass
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.settings import check, setting
+
+METHODS = ("refined", "paper")
+FAMILIES = ("colour", "texture", "shape", "layout", "repetition")
+
+
+@dataclass(frozen=True)
+class LearnSettings:
+    method: str = setting(
+        "refined",
+        "Method",
+        "refined is an additive model of named cues; paper is Ferrari and Zisserman's model.",
+        choices=METHODS,
+    )
+    deep: bool = setting(
+        False, "Deep cues", "Add cues from a pretrained network, downloaded once.", methods=("refined",)
+    )
+    clutter: bool = setting(
+        True,
+        "Generated negatives",
+        "Add generated text, drawings and backgrounds to the negatives, so that busy is not enough.",
+    )
+    augment: bool = setting(
+        True,
+        "Pasted positives",
+        "Paste shrunken positives into negatives, so that small objects are found too.",
+        methods=("refined",),
+    )
+    layout: bool = setting(
+        True, "Layout", "Allow a pair's relative orientation and relative area.", methods=("paper",)
+    )
+    geometry: bool = setting(
+        True, "Geometry", "Allow geometric properties at all, shape and layout alike.", methods=("paper",)
+    )
+    without: tuple[str, ...] = setting(
+        (), "Leave out", "A cue family that the model may not use.", choices=FAMILIES, methods=("refined",)
+    )
+    seed: int = setting(
+        0, "Seed", "The same pictures, settings and seed give the same model.", limits=(0, 2**31 - 1)
+    )
+
+    def __post_init__(self) -> None:
+        check(self)
+        if self.deep and self.method == "paper":
+            raise AttrstudioError("Deep cues belong to the refined method, not to the paper's.")
+        if not self.deep and set(self.without) == set(FAMILIES):
+            raise AttrstudioError("Every cue family is left out, so there is nothing to learn from.")

@@ -1,0 +1,133 @@
+"""Atomic writing, and the container of our own files: a ZIP of versioned JSON and NumPy arrays."""
+
+import io
+import math
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from attrstudio.base.errors import AttrstudioError
+
+T = TypeVar("T")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, KeyError, ValueError, EOFError,
+    NotImplementedError, RuntimeError, OSError, AssertionError, SyntaxError,
+)  # fmt: skip
+
+
+@contextmanager
+def atomic_file(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A binary file that replaces `path` only once it is whole. `durable` also waits for the disk."""
+    partial = path.parent / f".attrstudio-{secrets.token_hex(6)}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise AttrstudioError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class FileFormat(Generic[T]):
+    """Saves and loads a tree of dataclasses and arrays, checked against its annotations."""
+
+    name: str  # as messages say it: "attribute model"
+    version: int
+    content: type[T]
+    limit: int = 256 * 2**20  # bytes, unpacked
+
+    def save(self, value: T, path: Path) -> None:
+        with atomic_file(path) as file:
+            self.write(value, file)
+
+    def write(self, value: T, file: IO[bytes]) -> None:
+        entries: dict[str, bytes] = {}
+        # An array that the tree holds many times is stored once. Keeping it keeps its id from being reused.
+        stored: dict[int, tuple[str, np.ndarray]] = {}
+
+        def encode(item: object) -> object:
+            if isinstance(item, np.generic):
+                return item.item()
+            if not isinstance(item, np.ndarray):
+                raise NotImplementedError(f"cannot store a {type(item).__name__}")
+            if id(item) not in stored:
+                stored[id(item)] = f"arrays/{len(stored)}.npy", item
+                buffer = io.BytesIO()
+                np.save(buffer, item, allow_pickle=False)
+                entries[stored[id(item)][0]] = buffer.getvalue()
+            return stored[id(item)][0]
+
+        content = msgspec.json.encode(value, enc_hook=encode)
+        header = msgspec.json.encode(_Header(f"attrstudio {self.name}", self.version))
+        entries = {"format.json": header, "content.json": content} | entries
+        if sum(map(len, entries.values())) > self.limit:
+            raise AttrstudioError(f"The {self.name} would be over the limit of {self.limit >> 20} MB.")
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, data in entries.items():
+                # A ZipInfo has a fixed date, so equal contents give equal files.
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+    def load(self, path: Path) -> T:
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
+        with file:
+            try:
+                self._check_size(os.fstat(file.fileno()).st_size, path)
+                with zipfile.ZipFile(file) as archive:
+                    return self._read(archive, path)
+            except _DAMAGE as error:
+                raise AttrstudioError(f"{path} is damaged, or is no attrstudio {self.name}.") from error
+
+    def _check_size(self, size: int, path: Path) -> None:
+        if size > self.limit:
+            raise AttrstudioError(f"{path} is over the limit of {self.limit >> 20} MB for this kind of file.")
+
+    def _read(self, archive: zipfile.ZipFile, path: Path) -> T:
+        self._check_size(sum(entry.file_size for entry in archive.infolist()), path)
+        header = msgspec.json.decode(archive.read("format.json"), type=_Header)
+        if header.format != f"attrstudio {self.name}":
+            raise AttrstudioError(f"{path} is an {header.format}, not an attrstudio {self.name}.")
+        if header.version > self.version:
+            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
+        arrays: dict[str, np.ndarray] = {}
+
+        def decode(kind: type, name: Any) -> np.ndarray:
+            if name not in arrays:
+                arrays[name] = _parse_array(archive.read(name))
+            return arrays[name]
+
+        return msgspec.json.decode(archive.read("content.json"), type=self.content, dec_hook=decode)
+
+
+def _parse_array(data: bytes) -> np.ndarray:
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    # NumPy allocates what the header claims before it reads.
+    if math.prod(shape) * dtype.itemsize > len(data):
+        raise ValueError("an array is shorter than its header says")
+    return np.load(io.BytesIO(data), allow_pickle=False)

@@ -1,0 +1,1 @@
+"""The command line. Private: only the names in `attrstudio.__all__` are public."""

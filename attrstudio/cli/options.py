@@ -1,0 +1,35 @@
+"""Arguments and flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attrstudio.base.settings import describe
+
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def settings_flags(kind: type, *only: str) -> Callable[[Any], Any]:
+    """A flag for each field of a settings class, or for the named ones. Each arrives by its field's name."""
+
+    def decorate(command: Any) -> Any:
+        for name, description in reversed(describe(kind).items()):
+            if only and name not in only:
+                continue
+            default, flag = getattr(kind, name), "--" + name.replace("_", "-")
+            details: dict[str, Any] = {"help": description.help, "default": default}
+            if isinstance(default, bool):
+                details["is_flag"] = True
+                flag = f"{flag}/--no-{flag[2:]}" if default else flag
+            else:
+                details["type"] = click.Choice(description.choices) if description.choices else type(default)
+                details |= {"multiple": isinstance(default, tuple), "show_default": True}
+            command = click.option(flag, name, **details)(command)
+        return command
+
+    return decorate

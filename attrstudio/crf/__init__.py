@@ -1,0 +1,1 @@
+"""The superpixel CRF. Private: only the names in `attrstudio.__all__` are public."""

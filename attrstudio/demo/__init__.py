@@ -1,0 +1,1 @@
+"""The generated demo. Private: only the names in `attrstudio.__all__` are public."""

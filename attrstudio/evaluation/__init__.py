@@ -1,0 +1,1 @@
+"""Metrics and reports. Private: only the names in `attrstudio.__all__` are public."""

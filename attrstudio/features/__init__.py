@@ -1,0 +1,1 @@
+"""Measure pictures. Private: only the names in `attrstudio.__all__` are public."""

@@ -1,0 +1,100 @@
+"""Statistics of any map from pixels to regions numbered from 0."""
+
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
+
+
+@kernel
+def region_means(labels: Array, count: int, values: Array) -> Array:
+    """count × channels means of a height × width × channels array."""
+    sums = np.zeros((count, values.shape[2]))
+    areas = np.zeros(count)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            areas[labels[y, x]] += 1
+            for channel in range(values.shape[2]):
+                sums[labels[y, x], channel] += values[y, x, channel]
+    return (sums / np.maximum(areas, 1).reshape(-1, 1)).astype(np.float32)
+
+
+@kernel
+def region_moments(labels: Array, count: int) -> Array:
+    """Per region: area, mean x, mean y, and the central moments xx, yy and xy, with pixels as unit squares."""
+    moments = np.zeros((count, 6))
+    for y in range(labels.shape[0]):
+        start = 0
+        for x in range(1, labels.shape[1] + 1):
+            if x == labels.shape[1] or labels[y, x] != labels[y, start]:
+                row, length, middle = moments[labels[y, start]], x - start, (start + x - 1) / 2
+                row[0] += length
+                row[1] += length * middle
+                row[2] += length * y
+                row[3] += length * (middle * middle + length * length / 12)
+                row[4] += length * (y * y + 1 / 12)
+                row[5] += length * middle * y
+                start = x
+    for row in moments:
+        row[1:] /= max(row[0], 1)
+        row[3] -= row[1] * row[1]
+        row[4] -= row[2] * row[2]
+        row[5] -= row[1] * row[2]
+    return moments
+
+
+@kernel
+def adjacency(labels: Array) -> tuple[Array, Array]:
+    """The touching pairs (lower region first, sorted), and the length of each one's border."""
+    height, width = labels.shape
+    keys = np.empty(2 * height * width, np.int64)
+    lengths = np.empty(2 * height * width, np.int32)
+    recent = np.full(4096, -1, np.int64)  # where a pair was last counted, which leaves little to sort
+    found = 0
+    for y in range(height):
+        for x in range(width):
+            here = np.int64(labels[y, x])
+            for other in (
+                np.int64(labels[y, min(x + 1, width - 1)]),
+                np.int64(labels[min(y + 1, height - 1), x]),
+            ):
+                if other != here:
+                    key = min(here, other) << 32 | max(here, other)
+                    slot = (min(here, other) * 61 + max(here, other)) & 4095
+                    if recent[slot] < 0 or keys[recent[slot]] != key:
+                        recent[slot], keys[found], lengths[found] = found, key, 0
+                        found += 1
+                    lengths[recent[slot]] += 1
+    pairs = np.empty((found, 2), np.int32)
+    borders = np.zeros(found, np.int32)
+    count, previous = 0, -1
+    for index in np.argsort(keys[:found]):
+        if keys[index] != previous:
+            previous = keys[index]
+            pairs[count, 0], pairs[count, 1] = previous >> 32, previous & 0xFFFFFFFF
+            count += 1
+        borders[count - 1] += lengths[index]
+    return pairs[:count].copy(), borders[:count].copy()
+
+
+@kernel
+def find_root(parents: Array, node: int) -> int:
+    """The representative of a node in a union-find forest."""
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@kernel
+def number_roots(parents: Array) -> tuple[Array, int]:
+    """Each node's tree, numbered from 0 in order of first appearance, and the number of trees."""
+    numbers = np.full(len(parents), -1, np.int32)
+    count = 0
+    for node in range(len(parents)):
+        root = find_root(parents, node)
+        if numbers[root] < 0:
+            numbers[root] = count
+            count += 1
+        numbers[node] = numbers[root]
+    return numbers, count

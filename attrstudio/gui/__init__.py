@@ -1,0 +1,1 @@
+"""The window. Private: only the names in `attrstudio.__all__` are public."""

@@ -1,0 +1,1 @@
+"""Find, decode and paint pictures. Private: only the names in `attrstudio.__all__` are public."""

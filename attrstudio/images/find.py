@@ -1,0 +1,80 @@
+"""Find the pictures among what a user names or drops."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.jobs import Observer, Progress, counted, ignore
+from attrstudio.images.decode import opened
+from attrstudio.images.picture import Picture
+
+_SYSTEM_NAMES = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin"}
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Found:
+    pictures: tuple[Picture, ...]  # one per file, so copies of a picture each appear
+    skipped: tuple[Skipped, ...]
+
+
+def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path | Skipped]:
+    """Every file in or below the paths, once, in name order. Extensions are ignored, since they often lie.
+
+    Hidden files and those that a system leaves are passed over, unless they are named outright.
+    """
+    visited: set[str] = set()
+
+    def visit(path: Path) -> Iterator[Path | Skipped]:
+        real = os.path.realpath(path)
+        if real in visited:
+            return
+        visited.add(real)
+        try:
+            if path.is_dir():
+                for child in sorted(path.iterdir()):
+                    if not child.name.startswith(".") and child.name.lower() not in _SYSTEM_NAMES:
+                        yield from visit(child)
+            elif path.is_file():
+                yield path
+            else:
+                yield Skipped(str(path), "not an ordinary file" if path.exists() else "no such file")
+        except OSError as error:
+            yield Skipped(str(path), str(error.strerror).lower())
+
+    for path in paths:
+        yield from visit(Path(os.path.abspath(path)))  # noqa: PTH100 (`resolve` would rename links)
+
+
+def identify(found: Path | Skipped) -> Picture | Skipped:
+    """The file as a picture if its header is one. Damage further in shows when it is decoded."""
+    if isinstance(found, Skipped):
+        return found
+    try:
+        with opened(found):
+            return Picture.from_file(found)
+    except UnreadableImage as error:
+        return Skipped(str(found), error.reason)
+
+
+def find_pictures(paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore) -> Found:
+    paths = list(paths)
+    for path in paths:
+        if not os.path.lexists(path):
+            raise AttrstudioError(f"{path} does not exist.")
+    files = []
+    for file in walk(paths):
+        files.append(file)
+        observer(Progress("Finding pictures", 0.0))
+    items = list(counted(map(identify, files), len(files), "Finding pictures", observer))
+    return Found(
+        tuple(item for item in items if isinstance(item, Picture)),
+        tuple(item for item in items if isinstance(item, Skipped)),
+    )

@@ -1,0 +1,20 @@
+import os
+import shutil
+import tempfile
+
+# Set before anything imports Qt or looks up a folder, so that tests never touch the user's own files.
+_HOME = tempfile.mkdtemp(prefix="attrstudio-tests-")
+os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))  # noqa: PTH111
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+for _name in ("ATTRSTUDIO_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+    os.environ[_name] = f"{_HOME}/{_name}"
+
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(_HOME, ignore_errors=True)
