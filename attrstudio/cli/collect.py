@@ -1,0 +1,37 @@
+"""`attrstudio collect`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.cli.console import list_skipped, progress_bar
+from attrstudio.cli.options import NEW_FOLDER, settings_flags
+from attrstudio.curation.collect.settings import OPENVERSE_NOTICE, CollectSettings
+
+
+@click.command("collect", epilog=OPENVERSE_NOTICE)
+@click.argument("query")
+@click.option("--out", required=True, type=NEW_FOLDER, help="The folder for the pictures and credits.csv.")
+@settings_flags(CollectSettings)
+def command(query: str, out: Path, **choices: Any) -> None:
+    """Download openly licensed pictures that match QUERY.
+
+    Run it again to resume, or with a higher --count for more.
+    """
+    from attrstudio.curation.collect.credits import CREDITS_NAME
+    from attrstudio.curation.collect.download import collect
+
+    settings = CollectSettings(**choices)
+    if settings.service == "openverse":
+        click.echo(OPENVERSE_NOTICE, err=True)
+    with progress_bar() as observer:
+        collected = collect(query, out, settings, observer)
+    list_skipped(collected.skipped)
+    if not collected.paths:
+        raise AttrstudioError(collected.shortfall)
+    if collected.shortfall:
+        click.echo(collected.shortfall, err=True)
+    click.echo(f"Pictures in {out}: {len(collected.paths)}, {collected.new} of them new.")
+    click.echo(f"Authors and licences: {out / CREDITS_NAME}")
