@@ -21,7 +21,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, without the GIL. numba keeps the code beside the source or in the user's cache."""
+    """Compile on first use, without the GIL. The code is kept beside the source or in the user's cache."""
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither place is writable

@@ -21,7 +21,7 @@ def region_means(labels: Array, count: int, values: Array) -> Array:
 
 @kernel
 def region_moments(labels: Array, count: int) -> Array:
-    """Per region: area, mean x, mean y, and the central moments xx, yy and xy, with pixels as unit squares."""
+    """Per region: area, mean x and y, and the central moments xx, yy and xy. Pixels are unit squares."""
     moments = np.zeros((count, 6))
     for y in range(labels.shape[0]):
         start = 0

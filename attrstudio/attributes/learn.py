@@ -1,0 +1,78 @@
+"""Learn an attribute by either method."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.contract import Report, Snapshot
+from attrstudio.attributes.paper import search
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.attributes.training import Learnt, TrainingSet, generated_negatives, measured_set
+from attrstudio.attributes.verdicts import area_under_roc, beats_chance
+from attrstudio.base.executor import LOCAL, Executor
+from attrstudio.base.jobs import Observer, Progress, ignore, span
+from attrstudio.images.picture import Picture
+
+
+def learn(
+    positives: Sequence[Picture],
+    negatives: Sequence[Picture],
+    settings: LearnSettings,
+    observer: Observer = ignore,
+    *,
+    name: str = "attribute",
+    trusted: Collection[str] = (),
+    executor: Executor = LOCAL,
+) -> Attribute:
+    """`trusted` holds the digests of pictures whose label a person has confirmed."""
+    history: list[Snapshot] = []
+
+    def record(progress: Progress) -> None:
+        if progress.snapshot is not None:
+            history.append(progress.snapshot)
+        observer(progress)
+
+    training, skipped = measured_set(
+        positives, negatives, trusted, settings, search.measure, executor, span(observer, 0, 0.5)
+    )
+    learnt = search.learn_paper(training, settings, span(record, 0.5, 1))
+    digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
+    report = _report(training, learnt)
+    return Attribute(
+        name, learnt.models[0], learnt.models[1:], settings, report, tuple(history), digests, skipped
+    )
+
+
+def generated_pictures(
+    positives: Sequence[Picture], negatives: Sequence[Picture], settings: LearnSettings
+) -> tuple[tuple[Picture, ...], tuple[Picture, ...]]:
+    """The generated negatives and the pasted positives, to show to the user."""
+    return generated_negatives(len(set(negatives)), settings), ()
+
+
+def _report(training: TrainingSet, learnt: Learnt) -> Report:
+    positive, own = training.positive, training.own
+    negatives = int((own & ~positive).sum())
+    judged = own if negatives else np.ones_like(own)
+    # Scores of the very pictures that were fitted must stand further from chance.
+    separates = beats_chance(learnt.scores[judged], positive[judged], 2.2 if learnt.held_out else 3.2)
+    notes = []
+    if not separates:
+        notes.append(
+            "Nothing was found that separates the two sets, so do not rely on this model. "
+            "Check the folders, or add pictures."
+        )
+    if not negatives:
+        notes.append("There were no negative pictures, so it was learnt against generated ones only.")
+    return Report(
+        int(positive.sum()),
+        negatives,
+        int((~own).sum()),
+        learnt.pasted,
+        area_under_roc(learnt.scores[judged], positive[judged]),
+        learnt.held_out,
+        learnt.wrong_share,
+        separates,
+        (*notes, *learnt.notes),
+    )

@@ -1,0 +1,149 @@
+"""The elements that a model can explain, segments or pairs, and inference over them (equations 3 to 7)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from attrstudio.attributes.paper.properties import BINARY_SLOTS, UNARY_SLOTS, Slot, pair_values, shape_values
+from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
+from attrstudio.features.segments import Segments
+
+Kind = Literal["single", "adjacent", "any"]
+_LARGEST = 20  # pairs that need not touch are quadratic in number, so only these segments form them
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Form:
+    """The arity and δ (`kind`) and α: each member's one appearance, or None for any."""
+
+    kind: Kind
+    first: int | None
+    second: int | None = None
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return UNARY_SLOTS if self.kind == "single" else BINARY_SLOTS
+
+    @property
+    def members(self) -> tuple[int | None, ...]:
+        return (self.first,) if self.kind == "single" else (self.first, self.second)
+
+    @property
+    def appearance(self) -> str:
+        general = self.members.count(None)
+        return "general" if general == len(self.members) else "mixed" if general else "specific"
+
+
+@dataclass(frozen=True)
+class Elements:
+    """The elements of some pictures, sorted by picture and then by appearance."""
+
+    areas: Array  # per segment
+    members: Array  # elements × 2 segments; a single segment is both
+    looks: Array  # elements × 2 appearances
+    bins: Array  # slots × elements
+    starts: Array  # each picture's first element, and the end
+
+    def allowed_by(self, form: Form) -> "Elements":
+        keep = np.ones(len(self.members), bool)
+        for column, appearance in enumerate(form.members):
+            if appearance is not None:
+                keep &= self.looks[:, column] == appearance
+        return self._rows(np.flatnonzero(keep))
+
+    def largest(self, count: int) -> "Elements":
+        """At most `count` elements, by the area of their smaller member. It bounds memory on large sets."""
+        sizes = self.areas[self.members].min(axis=1)
+        return self if len(sizes) <= count else self._rows(np.sort(np.argsort(-sizes, kind="stable")[:count]))
+
+    def _rows(self, rows: Array) -> "Elements":
+        starts = np.searchsorted(rows, self.starts)
+        return Elements(
+            self.areas, self.members[rows], self.looks[rows], self.bins.take(rows, axis=1), starts
+        )
+
+    def probabilities(self, distributions: Array, active: Sequence[int]) -> Array:
+        product = np.ones(len(self.members), np.float32)
+        for slot in active:
+            product *= distributions[slot].astype(np.float32).take(self.bins[slot])
+        return product
+
+    def mean_probability(self, probabilities: Array, pictures: Array) -> float:
+        """β: the mean foreground probability of these pictures' pixels, each at its best appearance."""
+        return max(float(self._best(probabilities, pictures)[0][pictures].mean()), _TINY)
+
+    def foreground(self, probabilities: Array, beta: float) -> tuple[Array, Array]:
+        """Each picture's mean log ratio, and the element that explains each segment (-1 for background)."""
+        gains = np.log(np.maximum(probabilities / np.float32(beta), 1))
+        return self._best(gains, np.ones(len(self.starts) - 1, bool))
+
+    def _best(self, values: Array, pictures: Array) -> tuple[Array, Array]:
+        return _best_appearance(self.areas, self.members, self.looks, self.starts, values, pictures)
+
+
+def element_values(found: Segments, kind: Kind, members: Array) -> Array:
+    """elements × slots."""
+    return shape_values(found)[members[:, 0]] if kind == "single" else pair_values(found, members)
+
+
+def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
+    if kind == "single":
+        members = np.repeat(np.arange(len(appearances))[:, None], 2, axis=1)
+    else:
+        largest = np.argsort(-found.areas, kind="stable")[:_LARGEST]
+        pairs = found.pairs if kind == "adjacent" else largest[np.c_[np.triu_indices(len(largest), 1)]]
+        pairs = pairs[appearances[pairs[:, 0]] != appearances[pairs[:, 1]]]
+        members = np.r_[pairs, pairs[:, ::-1]]
+    # On a tie the first appearance wins. Putting the one with smaller segments first tells dots from ground.
+    counts = np.bincount(appearances)
+    ranks = np.argsort(np.argsort(np.bincount(appearances, found.areas) / np.maximum(counts, 1)))[appearances]
+    members = members[np.lexsort((ranks[members[:, 1]], ranks[members[:, 0]]))].astype(np.int32)
+    values = element_values(found, kind, members)
+    bins = np.array([slot.property.bins(values[:, i]) for i, slot in enumerate(Form(kind, None).slots)])
+    return Elements(
+        found.areas, members, appearances[members].astype(np.uint8), bins, np.array([0, len(members)])
+    )
+
+
+def joined(parts: Sequence[Elements]) -> Elements:
+    offsets = np.cumsum([0] + [len(part.areas) for part in parts], dtype=np.int32)
+    return Elements(
+        np.concatenate([part.areas for part in parts]),
+        np.concatenate([part.members + offset for part, offset in zip(parts, offsets, strict=False)]),
+        np.concatenate([part.looks for part in parts]),
+        np.concatenate([part.bins for part in parts], axis=1),
+        np.cumsum([0] + [len(part.members) for part in parts]),
+    )
+
+
+@kernel
+def _best_appearance(
+    areas: Array, members: Array, looks: Array, starts: Array, values: Array, pictures: Array
+) -> tuple[Array, Array]:
+    """Per picture, maximise over appearances the sum of area × the best value of an element with the segment."""
+    totals = np.zeros(len(pictures))
+    best, owners = np.zeros(len(areas), np.float32), np.full(len(areas), -1, np.int32)
+    for picture in np.flatnonzero(pictures):
+        start, end, winner = starts[picture], starts[picture + 1], (0, 0)
+        while start < end:
+            stop, total = start, 0.0
+            while stop < end and looks[stop, 0] == looks[start, 0] and looks[stop, 1] == looks[start, 1]:
+                for side in range(2):
+                    segment = members[stop, side]
+                    total += areas[segment] * max(values[stop] - best[segment], 0)
+                    best[segment] = max(values[stop], best[segment])
+                stop += 1
+            for element in range(start, stop):
+                best[members[element, 0]] = best[members[element, 1]] = 0
+            if total > totals[picture] * (1 + 1e-5):
+                totals[picture], winner = total, (start, stop)
+            start = stop
+        for element in range(winner[0], winner[1]):
+            for side in range(2):
+                if values[element] > best[members[element, side]]:
+                    best[members[element, side]], owners[members[element, side]] = values[element], element
+    return totals, owners

@@ -1,0 +1,1 @@
+"""An additive model of named cues, learnt under label noise."""

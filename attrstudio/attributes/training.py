@@ -1,0 +1,103 @@
+"""The pictures that a learner is given, and what it hands back."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from attrstudio.attributes.contract import Model
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.executor import Executor
+from attrstudio.base.jobs import Observer, counted
+from attrstudio.images.clutter import clutter
+from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
+
+FEWEST_POSITIVES = 3
+_FEW_NEGATIVES = 10  # below this, the generated ones must also stand in for everyday colours
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    pictures: tuple[Picture, ...]
+    positive: Array  # per picture: its label
+    own: Array  # the user's, not generated
+    trusted: Array  # a person has confirmed the label
+
+    def subset(self, keep: Array) -> "TrainingSet":
+        pictures = tuple(picture for picture, kept in zip(self.pictures, keep, strict=True) if kept)
+        return TrainingSet(pictures, self.positive[keep], self.own[keep], self.trusted[keep])
+
+
+@dataclass(frozen=True)
+class Learnt:
+    models: tuple[Model, ...]  # best first
+    scores: Array  # per picture of the training set
+    held_out: bool
+    wrong_share: float | None
+    pasted: int = 0
+    notes: tuple[str, ...] = ()
+
+
+def generated_negatives(own_negatives: int, settings: LearnSettings) -> tuple[Picture, ...]:
+    if not settings.clutter:
+        return ()
+    return clutter(30) + (clutter(30, coloured=True) if own_negatives < _FEW_NEGATIVES else ())
+
+
+def _attempt(measure: Callable[[Picture], object], picture: Picture) -> Skipped | None:
+    try:
+        measure(picture)
+    except UnreadableImage as error:
+        return Skipped(str(picture.path), error.reason)
+    return None
+
+
+def measured_set(
+    positives: Sequence[Picture],
+    negatives: Sequence[Picture],
+    trusted: Collection[str],
+    settings: LearnSettings,
+    measure: Callable[[Picture], object],
+    executor: Executor,
+    observer: Observer,
+) -> tuple[TrainingSet, tuple[Skipped, ...]]:
+    """Measure each distinct picture once, and set aside those that are unreadable or on both sides."""
+    yes, no = set(positives), set(negatives)
+    if yes and yes == no:
+        raise AttrstudioError(
+            "The positive and the negative pictures are the same. Choose two different sets."
+        )
+    skipped = [Skipped(str(p.path), "it is both positive and negative") for p in positives if p in no]
+    # Sorted by content, so that names and order do not change the model.
+    own = sorted(yes ^ no, key=lambda picture: picture.digest)
+    pictures = [*own, *generated_negatives(len(no - yes), settings)]
+    _check_counts(len(yes - no), len(pictures) - len(yes - no))
+    failures = list(
+        counted(
+            executor.map(partial(_attempt, measure), pictures), len(pictures), "Measuring pictures", observer
+        )
+    )
+    training = TrainingSet(
+        tuple(pictures),
+        np.array([picture in yes for picture in pictures]),
+        np.arange(len(pictures)) < len(own),
+        np.array([picture.digest in trusted for picture in pictures]),
+    ).subset(np.array([failure is None for failure in failures]))
+    _check_counts(training.positive.sum(), (~training.positive).sum())
+    return training, (*skipped, *filter(None, failures))
+
+
+def _check_counts(positives: int, negatives: int) -> None:
+    if positives < FEWEST_POSITIVES:
+        raise AttrstudioError(
+            f"Learning needs at least {FEWEST_POSITIVES} different, readable positive pictures; "
+            f"there {'is' if positives == 1 else 'are'} {positives}."
+        )
+    if negatives < FEWEST_POSITIVES:
+        raise AttrstudioError(
+            f"Learning needs at least {FEWEST_POSITIVES} negative pictures, or generated negatives switched on."
+        )

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
+from attrstudio.cli.options import EXISTING, NEW_FILE, settings_flags
+
+
+@click.command("learn")
+@click.option("--positive", type=EXISTING, required=True, help="Pictures that have the attribute.")
+@click.option("--negative", type=EXISTING, help="Pictures that lack it. Without them, generated ones serve.")
+@click.option("--out", type=NEW_FILE, required=True, help="The model to write. Its stem names the attribute.")
+@settings_flags(LearnSettings)
+def command(positive: Path, negative: Path | None, out: Path, **chosen: Any) -> None:
+    """Learn an attribute from two folders."""
+    from attrstudio.attributes.file import save_attribute
+    from attrstudio.attributes.learn import learn
+    from attrstudio.attributes.summary import summary_text
+
+    settings = LearnSettings(**chosen)
+    positives, negatives = pictures_in([positive]), pictures_in([negative]) if negative else ()
+    if settings.deep:
+        fetch_weights()
+    with progress_bar() as observer:
+        attribute = learn(positives, negatives, settings, observer, name=out.stem)
+    list_skipped(attribute.skipped)
+    save_attribute(attribute, out)
+    click.echo(summary_text(attribute))

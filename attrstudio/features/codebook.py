@@ -1,0 +1,112 @@
+"""The paper's codebooks: types of 5 × 5 patches, and appearances, which are histograms over those types."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
+from attrstudio.features.cache import cached
+from attrstudio.features.clusters import k_means
+from attrstudio.features.segments import segments
+from attrstudio.features.working import working
+from attrstudio.images.picture import Picture
+
+PATCH = 5
+PATCH_TYPES = 32
+APPEARANCES = 12
+_CHANNEL_WEIGHTS = np.tile(np.float32([0.4, 1, 1]), PATCH * PATCH)  # shading should not split a colour
+_SOFTNESS = 2 * PATCH * PATCH * 10.0**2  # a Gaussian of 10 ΔE a pixel
+_PIXELS_PER_SAMPLE, _FEWEST_SAMPLES = 96, 4
+
+
+@dataclass(frozen=True)
+class Patches:
+    """An even sample of each segment's patches."""
+
+    values: Array  # count × 75, rounded CIELAB, int8, in the order of their segments
+    starts: Array  # each segment's first row
+
+    def weighted(self) -> Array:
+        return self.values * _CHANNEL_WEIGHTS
+
+
+@cached("patches", 1)
+def patches(picture: Picture) -> Patches:
+    found = segments(picture)
+    areas = np.round(found.areas * found.labels.size).astype(np.int64)
+    counts = np.minimum(areas, np.maximum(_FEWEST_SAMPLES, areas // _PIXELS_PER_SAMPLE))
+    starts = np.cumsum(counts) - counts
+    return Patches(_sample(working(picture).lab, found.labels, areas, counts, starts), starts)
+
+
+@kernel
+def _sample(lab: Array, labels: Array, areas: Array, counts: Array, starts: Array) -> Array:
+    height, width = labels.shape
+    values = np.zeros((counts.sum(), PATCH, PATCH, 3), np.int8)
+    credit, rows = areas // 2, starts.copy()
+    for y in range(height):
+        for x in range(width):
+            label = labels[y, x]
+            credit[label] += counts[label]
+            if credit[label] >= areas[label]:
+                credit[label] -= areas[label]
+                for dy in range(PATCH):
+                    for dx in range(PATCH):
+                        near_y = min(max(y + dy - PATCH // 2, 0), height - 1)
+                        near_x = min(max(x + dx - PATCH // 2, 0), width - 1)
+                        for channel in range(3):
+                            values[rows[label], dy, dx, channel] = round(lab[near_y, near_x, channel])
+                rows[label] += 1
+    return values.reshape(len(values), -1)
+
+
+@dataclass(frozen=True)
+class Codebook:
+    patch_types: Array  # types × 75
+    appearances: Array  # appearances × types: square roots of histograms
+
+    def appearance_of(self, sample: Patches) -> Array:
+        """Each segment's nearest appearance by Bhattacharyya distance."""
+        return (np.sqrt(histograms(self.patch_types, sample)) @ self.appearances.T).argmax(axis=1)
+
+    def colour(self, appearance: int) -> Array:
+        """The mean CIELAB colour."""
+        return (
+            (self.appearances[appearance] ** 2 @ self.patch_types / _CHANNEL_WEIGHTS).reshape(-1, 3).mean(0)
+        )
+
+    def typical_patches(self, appearance: int) -> Array:
+        """The three most frequent patch types, in RGB."""
+        lab = self.patch_types[np.argsort(-self.appearances[appearance])[:3]] / _CHANNEL_WEIGHTS
+        rgb = cv2.cvtColor(lab.reshape(-1, PATCH, 3).astype(np.float32), cv2.COLOR_Lab2RGB)
+        return np.round(rgb * 255).astype(np.uint8).reshape(-1, PATCH, PATCH, 3)
+
+
+def histograms(patch_types: Array, sample: Patches) -> Array:
+    """segments × types, with each patch softly assigned."""
+    closeness = (2 * sample.weighted() @ patch_types.T - (patch_types**2).sum(axis=1)) / np.float32(_SOFTNESS)
+    shares = np.exp(np.maximum(closeness - closeness.max(axis=1, keepdims=True), -30))
+    sums = np.add.reduceat(shares / shares.sum(axis=1, keepdims=True), sample.starts)
+    return sums / sums.sum(axis=1, keepdims=True)
+
+
+def learn_codebook(samples: Sequence[Patches], weights: Array, rng: np.random.Generator) -> Codebook:
+    """Each picture counts by its weight, and each of its segments by its area."""
+    quotas = np.ceil(weights / weights.sum() * 8000).astype(int)
+    drawn = [_by_area(sample, quota, rng) for sample, quota in zip(samples, quotas, strict=True)]
+    rows = [sample.values[picks] for sample, (picks, _) in zip(samples, drawn, strict=True)]
+    types = k_means(np.concatenate(rows) * _CHANNEL_WEIGHTS, PATCH_TYPES, rng, restarts=1)
+    roots = [np.sqrt(histograms(types, s)[owners]) for s, (_, owners) in zip(samples, drawn, strict=True)]
+    appearances = k_means(np.concatenate(roots), APPEARANCES, rng, restarts=4)
+    return Codebook(types, appearances / np.linalg.norm(appearances, axis=1, keepdims=True))
+
+
+def _by_area(sample: Patches, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Random rows and their segments. Small segments hold more than their share of rows, so count less."""
+    sizes = np.diff(sample.starts, append=len(sample.values))
+    chances = np.repeat(np.where(sizes > _FEWEST_SAMPLES, 1.0, 0.2), sizes)
+    picks = rng.choice(len(chances), count, p=chances / chances.sum())
+    return picks, np.searchsorted(sample.starts, picks, "right") - 1

@@ -1,0 +1,1 @@
+"""Features of a pretrained network. Its packages are the extra `deep`."""
