@@ -28,7 +28,9 @@ class OverlayStyle:
 @cache
 def colour_table(colormap: str) -> Array:
     """256 × 3 RGB."""
-    return cv2.applyColorMap(np.arange(256, dtype=np.uint8), COLORMAPS[colormap])[:, 0, ::-1].copy()
+    return (
+        cv2.applyColorMap(np.arange(256, dtype=np.uint8), COLORMAPS[colormap]).reshape(256, 3)[:, ::-1].copy()
+    )
 
 
 def paint_overlay(
