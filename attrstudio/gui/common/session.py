@@ -1,0 +1,217 @@
+"""The state that workspaces share, and the only way in which they reach each other."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.contract import Model
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.jobs import Observer, Progress
+from attrstudio.gui.common.jobs import Job, Jobs, Lookup
+from attrstudio.images.overlay import OverlayStyle
+from attrstudio.images.picture import Picture
+from attrstudio.project.document import Document
+from attrstudio.project.history import Change
+from attrstudio.project.intake import with_skipped
+from attrstudio.project.state import Inputs, Project, Run, Study
+
+Level = Literal["info", "success", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    level: Level = "info"
+    action: tuple[str, Callable[[], object]] | None = None  # a button's label, and what it does
+
+
+class Session(QObject):
+    project_changed = Signal()  # any edit, undo or redo, or another project
+    study_changed = Signal()  # another attribute became the current one
+    attribute_changed = Signal()  # `attribute` is another run's, or None
+    model_changed = Signal()  # `model`: follows `attribute_changed`, and also comes with an override
+    picture_changed = Signal()
+    style_changed = Signal()
+    learning_changed = Signal()  # `learning` began or ended
+    snapshot_taken = Signal(object)  # a live Snapshot of the current attribute
+    noticed = Signal(object)  # a Notice
+    workspace_requested = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.jobs.failed.connect(self.fail)
+        self.document = Document.new()
+        self.attribute: Attribute | None = None  # of `run`; None until that has loaded
+        self.override: Model | None = None
+        self.picture: Picture | None = None
+        self.style = OverlayStyle()
+        self.learning: Job | None = None
+        self.learning_study: str | None = None
+        self._shown: tuple[str, str | None] = self.study.id, None
+        self._loader = Lookup(self.jobs, self)
+
+    @property
+    def project(self) -> Project:
+        return self.document.project
+
+    @property
+    def study(self) -> Study:
+        """The current attribute. There always is one."""
+        return self.project.study
+
+    @property
+    def run(self) -> Run | None:
+        return self.study.run
+
+    @property
+    def model(self) -> Model | None:
+        """What overlays and scores should show: the override, or else the run's model."""
+        return self.override or (self.attribute.model if self.attribute else None)
+
+    def pictures(self, digests: Iterable[str]) -> tuple[Picture, ...]:
+        """Those of the pictures that the project knows."""
+        known = self.document.pictures
+        return tuple(known[digest] for digest in digests if digest in known)
+
+    def set_document(self, document: Document) -> None:
+        self.jobs.cancel_all()
+        self.document = document
+        self._shown = "", ""
+        self._announce()
+
+    def edit(self, label: str, change: Change, pictures: Iterable[Picture] = ()) -> None:
+        """One step of undo. `pictures` are those whose digests the change brings in."""
+        if pictures := tuple(pictures):
+            self.document.remember(pictures)
+        self.document.history.edit(label, change)
+        self._announce()
+
+    def edit_study(
+        self,
+        label: str,
+        change: Callable[[Study], Study],
+        pictures: Iterable[Picture] = (),
+        study_id: str | None = None,
+    ) -> None:
+        """A job should name its study, since the user may have turned to another meanwhile."""
+        self.edit(label, lambda project: project.with_study(study_id or project.study.id, change), pictures)
+
+    def amend(self, change: Change, *, everywhere: bool = False) -> None:
+        """A change that is saved but is no step of undo. What is changed `everywhere` outlives undo."""
+        self.document.history.amend(change, everywhere=everywhere)
+        self._announce()
+
+    def amend_study(self, change: Callable[[Study], Study], *, everywhere: bool = False) -> None:
+        study_id = self.study.id
+        self.amend(lambda project: project.with_study(study_id, change), everywhere=everywhere)
+
+    def undo(self) -> None:
+        self.document.history.undo()
+        self._announce()
+
+    def redo(self) -> None:
+        self.document.history.redo()
+        self._announce()
+
+    def select_study(self, study_id: str) -> None:
+        self.amend(lambda project: replace(project, current=study_id))
+
+    def select_run(self, run: Run) -> None:
+        self.amend_study(lambda study: replace(study, shown_run=run.file), everywhere=True)
+
+    def add_run(
+        self, study_id: str, attribute: Attribute, inputs: Inputs | None, label: str = "", show: bool = True
+    ) -> Run:
+        run = self.document.add_run(study_id, attribute, inputs, label, show)
+        self._announce(attribute if self.run is run else None)
+        return run
+
+    def set_override(self, model: Model | None) -> None:
+        """Show a variant of the run's model everywhere, until the run changes."""
+        if model is not self.override:
+            self.override = model
+            self.model_changed.emit()
+
+    def set_picture(self, picture: Picture | None) -> None:
+        if picture != self.picture:
+            self.picture = picture
+            self.picture_changed.emit()
+
+    def set_style(self, style: OverlayStyle) -> None:
+        if style != self.style:
+            self.style = style
+            self.style_changed.emit()
+
+    def notify(
+        self, text: str, level: Level = "info", action: tuple[str, Callable[[], object]] | None = None
+    ) -> None:
+        """A message beside the work. Warnings and errors stay until they are dismissed."""
+        self.noticed.emit(Notice(text, level, action))
+
+    def fail(self, message: str) -> None:
+        self.notify(message, "error")
+
+    def learn(self, settings: LearnSettings | None = None, *, quiet: bool = False) -> Job:
+        """Learn the current attribute, in place of any learning under way. The old run stays meanwhile."""
+        if self.learning:
+            self.learning.cancel()
+        study, inputs = self.study, self.study.inputs()
+        positives, negatives = self.pictures(inputs.positives), self.pictures(inputs.negatives)
+
+        def work(observer: Observer) -> Attribute:
+            observer(Progress("Getting ready", 0.0))
+            from attrstudio.attributes.learn import learn  # too slow an import for the window's thread
+
+            chosen = settings or study.settings
+            return learn(positives, negatives, chosen, observer, name=study.name, trusted=inputs.trusted)
+
+        def progressed(progress: Progress) -> None:
+            if progress.snapshot is not None and self.study.id == study.id:
+                self.snapshot_taken.emit(progress.snapshot)
+
+        def done(attribute: Attribute) -> None:
+            self.document.history.amend(
+                lambda project: project.with_study(study.id, lambda s: with_skipped(s, attribute.skipped))
+            )
+            self.add_run(study.id, attribute, inputs)
+
+        def ended() -> None:
+            if self.learning is job:
+                self.learning = self.learning_study = None
+                self.learning_changed.emit()
+
+        job = self.jobs.start(f"Learning {study.name}", work, done, quiet=quiet)
+        job.progressed.connect(progressed)
+        job.ended.connect(ended)
+        self.learning, self.learning_study = job, study.id
+        self.learning_changed.emit()
+        return job
+
+    def _announce(self, attribute: Attribute | None = None) -> None:
+        """Everything is brought up to date before the first signal, so that no listener sees a mixture."""
+        run, document = self.run, self.document
+        before, self._shown = self._shown, (self.study.id, run.file if run else None)
+        other_study, other_run = before[0] != self._shown[0], before != self._shown
+        if other_study:
+            self.picture = None
+        if other_run:
+            self.attribute, self.override = attribute, None
+            self._loader.cancel()
+            if run and not attribute:
+                self._loader.request(lambda: document.attribute(run), self._loaded)
+        if other_study:
+            self.study_changed.emit()
+            self.picture_changed.emit()
+        self.project_changed.emit()
+        if other_run:
+            self.attribute_changed.emit()
+            self.model_changed.emit()
+
+    def _loaded(self, attribute: Attribute) -> None:
+        self.attribute = attribute
+        self.attribute_changed.emit()
+        self.model_changed.emit()

@@ -1,0 +1,1 @@
+"""The Learn workspace: watch an attribute being learnt, and see it on new pictures."""

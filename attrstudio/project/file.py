@@ -1,0 +1,61 @@
+"""The file that holds a project's state, and where its pictures were last seen."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.storage import FileFormat
+from attrstudio.images.picture import Picture
+from attrstudio.project.state import Project
+
+STATE_FILE = "project.state"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    project: Project
+    folder: str  # where the project lay, so that pictures which moved along with it are found
+    places: dict[str, str]  # by digest
+
+
+_FORMAT = FileFormat("project", 1, _Stored)
+
+
+@lru_cache(maxsize=50_000)
+def _encode(path: Path) -> str:
+    """Percent-encoded, since a file's name need not be valid text."""
+    return quote(os.fsencode(path.as_posix()), safe="/: ")
+
+
+def _decode(place: str) -> str:
+    return os.fsdecode(unquote_to_bytes(place))
+
+
+def write_state(folder: Path, project: Project, pictures: Mapping[str, Picture]) -> None:
+    places = {digest: _encode(pictures[digest].path) for digest in sorted(project.digests())}
+    _FORMAT.save(_Stored(project, _encode(folder), places), folder / STATE_FILE)
+
+
+def read_state(folder: Path) -> tuple[Project, dict[str, Picture]]:
+    stored = _FORMAT.load(folder / STATE_FILE)
+    plain_names = all(name == Path(name).name for name in stored.project.attachments())
+    if not plain_names or not stored.project.digests() <= stored.places.keys():
+        raise AttrstudioError(f"{folder / STATE_FILE} is damaged, or is no attrstudio project.")
+    former = Path(_decode(stored.folder))
+    return stored.project, {
+        digest: Picture(digest, _follow(Path(_decode(place)), former, folder))
+        for digest, place in stored.places.items()
+    }
+
+
+def _follow(path: Path, former: Path, folder: Path) -> Path:
+    """Where a picture lies if it moved along with the project; otherwise where it was."""
+    if former == folder or path.anchor != former.anchor:
+        return path
+    moved = Path(os.path.normpath(folder / os.path.relpath(path, former)))
+    went_along = path.is_relative_to(former) or not os.path.exists(path)  # noqa: PTH110 (never raises)
+    return moved if went_along and os.path.exists(moved) else path  # noqa: PTH110

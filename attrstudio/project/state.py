@@ -1,0 +1,187 @@
+"""What a user has, as immutable values. Pictures appear by digest; no dict here is changed in place."""
+
+import secrets
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.images.find import Skipped
+from attrstudio.project.review import Decision, Origin, ReviewState
+from attrstudio.project.segment import Correction, SegmentState
+from attrstudio.project.truth import Truth
+
+Side = Literal["positive", "negative", "test"]
+SIDES: tuple[Side, ...] = ("positive", "negative", "test")
+RUNS_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The digests that learning is given: the folder labels, corrected by the review's decisions."""
+
+    positives: tuple[str, ...] = ()
+    negatives: tuple[str, ...] = ()
+    trusted: tuple[str, ...] = ()
+
+    def same_as(self, other: "Inputs") -> bool:
+        return all(set(mine) == set(vars(other)[name]) for name, mine in vars(self).items())
+
+
+@dataclass(frozen=True)
+class Run:
+    file: str  # the attachment that holds its `Attribute`; also its identity
+    number: int
+    label: str
+    settings: LearnSettings
+    inputs: Inputs | None  # None for a model that was opened from a file
+
+    @property
+    def title(self) -> str:
+        return f"Run {self.number}: {self.label}"
+
+
+@dataclass(frozen=True)
+class Study:
+    """One attribute of a project: its pictures, settings, runs and decisions."""
+
+    name: str
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    positive: tuple[str, ...] = ()
+    negative: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+    truth: Truth = field(default_factory=Truth)
+    skipped: tuple[Skipped, ...] = ()  # files that were added and could not be used
+    settings: LearnSettings = field(default_factory=LearnSettings)
+    runs: tuple[Run, ...] = ()  # oldest first
+    shown_run: str | None = None  # a run's file
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    review: ReviewState = field(default_factory=ReviewState)
+    corrections: dict[str, Correction] = field(default_factory=dict)
+
+    def side(self, side: Side) -> tuple[str, ...]:
+        return getattr(self, side)
+
+    @property
+    def run(self) -> Run | None:
+        """The run that is shown: the chosen one, or else the latest."""
+        latest = self.runs[-1] if self.runs else None
+        return next((run for run in self.runs if run.file == self.shown_run), latest)
+
+    def inputs(self) -> Inputs:
+        """Decisions outrank folder labels. They never touch the test set."""
+        labels = {d: made for d, made in self.decisions.items() if made in ("positive", "negative")}
+        trusted = tuple(d for d in dict.fromkeys(self.positive + self.negative) if d in labels)
+
+        def side(name: Side, other: Side) -> tuple[str, ...]:
+            stayed = (d for d in self.side(name) if self.decisions.get(d, "unsure") in (name, "unsure"))
+            came = (d for d in self.side(other) if labels.get(d) == name)
+            return tuple(dict.fromkeys((*stayed, *came)))
+
+        return Inputs(side("positive", "negative"), side("negative", "positive"), trusted)
+
+    def is_stale(self, run: Run) -> bool:
+        """Whether the pictures or labels have changed since the run."""
+        return run.inputs is not None and not run.inputs.same_as(self.inputs())
+
+    def with_side(self, side: Side, digests: Iterable[str]) -> "Study":
+        return replace(self, **{side: tuple(dict.fromkeys(digests))})  # type: ignore[arg-type]
+
+    def added(self, side: Side, digests: Iterable[str]) -> "Study":
+        return self.with_side(side, (*self.side(side), *digests))
+
+    def removed(self, side: Side, digests: Collection[str]) -> "Study":
+        """Decisions go too, or they would overrule a later move to the other set."""
+        gone = set(digests)
+        study = self.with_side(side, (digest for digest in self.side(side) if digest not in gone))
+        return study if side == "test" else study.decided(dict.fromkeys(gone))
+
+    def moved(self, source: Side, target: Side, digests: Collection[str]) -> "Study":
+        return self.removed(source, digests).added(target, digests)
+
+    def decided(self, decisions: Mapping[str, Decision | None]) -> "Study":
+        """None takes a decision back."""
+        merged = {**self.decisions, **decisions}
+        return replace(self, decisions={digest: made for digest, made in merged.items() if made})
+
+    def with_skipped(self, skipped: Iterable[Skipped]) -> "Study":
+        by_path = {item.path: item for item in (*self.skipped, *skipped)}
+        return replace(self, skipped=tuple(by_path.values()))
+
+    def with_run(self, run: Run, *, show: bool = True) -> "Study":
+        """The run replaces one that had the same pictures and settings, and the oldest beyond the limit."""
+        shown = run if show or self.run is None else self.run
+        others = [
+            old
+            for old in self.runs
+            if old is shown or not run.inputs or (old.settings, old.inputs) != (run.settings, run.inputs)
+        ]
+        while len(others) >= RUNS_KEPT:
+            others.remove(next(old for old in others if old is not shown))
+        return replace(self, runs=(*others, run), shown_run=shown.file)
+
+
+@dataclass(frozen=True)
+class Project:
+    studies: tuple[Study, ...] = field(default_factory=lambda: (Study("attribute"),))
+    current: str | None = None  # a study's id
+    origins: dict[str, Origin] = field(default_factory=dict)
+    segment: SegmentState = field(default_factory=SegmentState)
+
+    def __post_init__(self) -> None:
+        if not self.studies:
+            raise ValueError("a project has at least one attribute")
+
+    @property
+    def study(self) -> Study:
+        return self.find(self.current) or self.studies[0]
+
+    def find(self, study_id: str | None) -> Study | None:
+        return next((study for study in self.studies if study.id == study_id), None)
+
+    def with_study(self, study_id: str, change: Callable[[Study], Study]) -> "Project":
+        """Nothing changes if that study has been deleted meanwhile."""
+        return replace(self, studies=tuple(change(s) if s.id == study_id else s for s in self.studies))
+
+    def with_new(self, studies: Iterable[Study]) -> "Project":
+        """Add attributes and turn to the first. They take the place of one that was never used."""
+        kept = [old for old in self.studies if old != Study("attribute", old.id)]
+        first = len(kept)
+        for study in studies:
+            kept.append(replace(study, name=unused_name(study.name, {old.name for old in kept})))
+        return replace(self, studies=tuple(kept), current=kept[first].id)
+
+    def without(self, study_id: str) -> "Project":
+        kept = tuple(study for study in self.studies if study.id != study_id)
+        return replace(self, studies=kept or (Study("attribute"),))
+
+    def digests(self) -> set[str]:
+        sets = (study.side(side) for study in self.studies for side in SIDES)
+        return set(self.segment.digests()).union(*sets, *(study.truth.digests() for study in self.studies))
+
+    def attachments(self) -> set[str]:
+        return {run.file for study in self.studies for run in study.runs} | set(self.segment.attachments())
+
+    @property
+    def is_empty(self) -> bool:
+        return len(self.studies) == 1 and not self.study.runs and not self.digests()
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} {number}" for number in range(2, len(taken) + 2))
+    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
+
+
+def describe_settings(settings: LearnSettings) -> str:
+    """A few words that tell a run from its neighbours: "paper, no layout"."""
+    paper = settings.method == "paper"
+    remarks = {
+        "deep": settings.deep,
+        "no geometry": paper and not settings.geometry,
+        "no layout": paper and settings.geometry and not settings.layout,
+        **{f"no {family}": not paper for family in settings.without},
+        "no generated negatives": not settings.clutter,
+        "no pasted positives": not paper and not settings.augment,
+        f"seed {settings.seed}": settings.seed != 0,
+    }
+    return ", ".join([settings.method, *(remark for remark, applies in remarks.items() if applies)])
