@@ -36,7 +36,7 @@ def _material(random: np.random.Generator, pattern: str, hues: tuple[float, ...]
 
 
 def scene(attribute: str, present: bool, seed: int) -> Scene:
-    """A large object, which has the attribute if `present`, and one or two smaller ones that never have it."""
+    """A large object, which has the attribute if `present`, and smaller ones that never have it."""
     random = np.random.default_rng([ATTRIBUTES.index(attribute), present, seed])
     hues = _OTHER_HUES if attribute == "red" else (0.0, 0.06, 0.93, *_OTHER_HUES)
     others = outlines.NOT_ROUND if attribute == "round" else (*outlines.NOT_ROUND, outlines.BALL)

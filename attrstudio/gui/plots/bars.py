@@ -1,0 +1,78 @@
+"""A list of labelled bars: activations, candidates, contributions, scores."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Signal
+from PySide6.QtGui import QPainter
+
+from attrstudio.gui.plots.ink import RIGHT, faded, fill, font, write
+from attrstudio.gui.plots.plot import PaintedPlot, Spot, Table
+
+_MIN_ROW, _MAX_ROW = 19, 26
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    strong: bool = False
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    columns: tuple[str, str]  # what labels and values are, for the table
+    bars: tuple[Bar, ...]
+    number_format: str = ".2f"
+    signed: bool = False  # bars run left and right of zero, and negative ones have another colour
+    numbered: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.bars)
+
+
+class BarPlot(PaintedPlot[Bars]):
+    row_clicked = Signal(int)
+
+    def table(self) -> Table:
+        return (
+            (self.data.columns, [(bar.label, bar.value) for bar in self.data.bars]) if self.data else ((), ())
+        )
+
+    def figure_size(self) -> QSize:
+        return QSize(440, _MAX_ROW * len(self.data.bars if self.data else ()))
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return _MIN_ROW * len(self.data.bars) if self.data else 0
+
+    def draw(self, painter: QPainter, data: Bars) -> list[Spot]:
+        ink, values = self.ink, [bar.value for bar in data.bars]
+        height = min(_MAX_ROW, self.height() // len(values))
+        low, high = min(0.0, *values), max(0.0, *values)
+        if low < 0 and not data.signed:  # only their order and distances mean something
+            high = max(values)
+            low -= 0.25 * (high - low) or 1
+        scale = self.width() / (high - low or 1)
+        zero = -low * scale if data.signed else 0
+        spots = []
+        for index, bar in enumerate(data.bars):
+            row = QRectF(0, index * height + 1, self.width(), height - 2)
+            colour = ink.mark if data.signed and bar.value < 0 else ink.accent
+            length = QRectF(QPointF(zero, row.top()), QPointF((bar.value - low) * scale, row.bottom()))
+            fill(painter, row, faded(ink.text, 0.04), 3)
+            fill(painter, length.normalized(), faded(colour, 0.42 if bar.strong else 0.2), 3)
+            words = row.adjusted(6, 0, -6, 0)
+            if data.numbered:
+                write(painter, words, str(index + 1), ink.muted, font(10))
+                words.setLeft(words.left() + (12 if len(values) < 10 else 17))
+            number = format(bar.value, data.number_format).replace("-", "−")
+            used = write(painter, words, number, ink.text, font(11, bar.strong), RIGHT)
+            write(painter, words.adjusted(0, 0, -used - 8, 0), bar.label, ink.text, font(11, bar.strong))
+            spots.append(Spot(row, index, f"{bar.label}: {number}", bar.help))
+        return spots
+
+    def choose(self, spot: Spot, point: QPointF | None) -> None:
+        self.row_clicked.emit(spot.item)

@@ -1,0 +1,183 @@
+"""Each factor's distribution in the attribute's regions against that in the negatives'."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from attrstudio.attributes.contract import Factor, Term
+from attrstudio.gui.plots.ink import RIGHT, Ink, faded, fill, font, text_width, write
+from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
+
+_MIN_WIDTH, _MIN_HEIGHT, _MAX_HEIGHT = 108, 84, 190
+_GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
+
+
+@dataclass(frozen=True)
+class Distributions:
+    factors: tuple[Factor, ...]
+    terms: tuple[Term, ...] = ()  # a clicked region's measurements, to be marked
+
+    def __bool__(self) -> bool:
+        return bool(self.factors)
+
+
+def bin_of(factor: Factor, values: np.ndarray) -> np.ndarray:
+    return np.clip(np.searchsorted(factor.edges, values, side="right") - 1, 0, len(factor.edges) - 2)
+
+
+def arrange(factors: Sequence[Factor], columns: int, visible_rows: int) -> list[list[Factor]]:
+    """Rows of factors. They keep their places while all are visible; otherwise the active come first."""
+    order = {group: index for index, group in enumerate(dict.fromkeys(f.group for f in factors))}
+    crowded = len(factors) > columns * visible_rows
+    ranked = sorted(factors, key=lambda factor: (crowded and not factor.active, order[factor.group]))
+    groups = [list(members) for _, members in groupby(ranked, lambda factor: factor.group)]
+    if not crowded and max(map(len, groups)) <= columns:
+        # A row for each group, with the last ones filling the gaps if rows run out.
+        rows, rest = groups[:visible_rows], [factor for group in groups[visible_rows:] for factor in group]
+        for row in rows:
+            room = columns - len(row)
+            row += rest[:room]
+            rest = rest[room:]
+        if not rest:
+            return rows
+    return [ranked[start : start + columns] for start in range(0, len(ranked), columns)]
+
+
+class DistributionPlot(PaintedPlot[Distributions]):
+    bar_clicked = Signal(str, int)  # a factor's key, and the bin
+
+    def legend(self) -> Legend:
+        clicked = [("clicked", 1)] if self.data and self.data.terms else []
+        return [("attribute", 0), ("negatives", -1), *clicked]
+
+    def table(self) -> Table:
+        columns = "factor", "group", "title", "active", "from", "to", "attribute", "negatives"
+        return columns, [
+            (factor.key, factor.group, factor.title, int(factor.active), *map(float, numbers))
+            for factor in (self.data.factors if self.data else ())
+            for numbers in zip(
+                factor.edges, factor.edges[1:], factor.foreground, factor.background, strict=False
+            )
+        ]
+
+    def figure_size(self) -> QSize:
+        count = len(self.data.factors) if self.data else 1
+        return QSize(160 * min(count, 6), 140 * math.ceil(count / 6))
+
+    def _grid(self, width: int) -> tuple[list[list[Factor]], int, float]:
+        """The rows, the number of columns and a row's height, such that only whole rows are in view."""
+        factors = self.data.factors if self.data else ()
+        height = (self.parentWidget() or self).height()
+        rows = max(1, height // _MIN_HEIGHT)
+        columns = max(1, width // _MIN_WIDTH)
+        if len(factors) > columns * rows:  # they scroll anyway, so give the words more room
+            columns = max(1, width // (_MIN_WIDTH + 16))
+        else:
+            wanted = max(
+                math.ceil(len(factors) / rows),
+                math.ceil(math.sqrt(len(factors) * width / max(height, 1) / 1.4)),
+            )
+            columns = min(columns, wanted)
+        grid = arrange(factors, columns, rows)
+        return grid, max(map(len, grid)), min(_MAX_HEIGHT, max(_MIN_HEIGHT, height / min(rows, len(grid))))
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        if not self.data:
+            return 0
+        grid, _, height = self._grid(width)
+        return int(len(grid) * height)
+
+    def draw(self, painter: QPainter, data: Distributions) -> list[Spot]:
+        grid, columns, height = self._grid(self.width())
+        width, ink = self.width() / columns, self.ink
+        terms = {term.key: term for term in data.terms}
+        seen = QRectF(self.visibleRegion().boundingRect() if self.isVisible() else self.rect())
+        spots = []
+        for row, factors in enumerate(grid):
+            left, top = 0.0, row * height
+            for group, members in groupby(factors, lambda factor: factor.group):
+                start = left
+                for factor in members:
+                    cell = QRectF(left, top + _GROUP_LINE, width, height - _GROUP_LINE - 2)
+                    if cell.intersects(seen):
+                        _draw_factor(
+                            painter, cell.adjusted(_PAD, 0, -_PAD, 0), factor, terms.get(factor.key), ink
+                        )
+                    state = "Active" if factor.active else "Not active"
+                    words = f"{factor.help} From {factor.ends[0]} to {factor.ends[1]}. {state}."
+                    spots.append(Spot(cell, factor, f"{factor.group}: {factor.title}", words))
+                    left += width
+                line = QRectF(start + _PAD, top, left - start - 2 * _PAD, _GROUP_LINE)
+                used = write(painter, line, group.upper(), ink.muted, font(9, bold=True)) + 6
+                if used < line.width():
+                    fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), ink.rule)
+        return spots
+
+    def choose(self, spot: Spot, point: QPointF | None) -> None:
+        bins = len(spot.item.foreground)
+        if point is None:
+            index = np.argmax(spot.item.foreground)
+        else:
+            index = (point.x() - spot.area.left() - _PAD) / (spot.area.width() - 2 * _PAD) * bins
+        self.bar_clicked.emit(spot.item.key, int(np.clip(index, 0, bins - 1)))
+
+
+def _draw_factor(painter: QPainter, cell: QRectF, factor: Factor, term: Term | None, ink: Ink) -> None:
+    title = QRectF(cell.left() + 11, cell.top(), cell.width() - 11, _TITLE_LINE)
+    painter.setPen(QPen(ink.accent if factor.active else ink.muted, 1))
+    painter.setBrush(ink.accent if factor.active else Qt.BrushStyle.NoBrush)
+    painter.drawEllipse(QPointF(cell.left() + 3.5, title.center().y()), 3, 3)
+    write(painter, title, factor.title, ink.text if factor.active else ink.muted, font(11, factor.active))
+
+    chart = cell.adjusted(0, _TITLE_LINE + 3, 0, -_ENDS_LINE)
+    _draw_bars(painter, chart, factor, ink)
+    if term is not None and math.isfinite(term.value):
+        share = np.clip((term.value - factor.edges[0]) / (factor.edges[-1] - factor.edges[0]), 0.01, 0.99)
+        x = chart.left() + float(share) * chart.width()
+        fill(painter, QRectF(x - 1, chart.top(), 2, chart.height()), ink.mark)
+        painter.drawEllipse(QPointF(x, chart.top() + 1), 3.5, 3.5)
+
+    ends, face = QRectF(cell.left(), chart.bottom() + 1, cell.width(), _ENDS_LINE - 2), font(10)
+    low, high = (text_width(end, face) for end in factor.ends)
+    room = cell.width() - 5
+    if low + high > room:
+        face = font(9)
+        low, high = (text_width(end, face) for end in factor.ends)
+    split = max(room - high, min(low, room / 2))
+    write(painter, ends.adjusted(0, 0, split - cell.width(), 0), factor.ends[0], ink.muted, face)
+    write(painter, ends.adjusted(split + 5, 0, 0, 0), factor.ends[1], ink.muted, face, RIGHT)
+
+
+def _draw_bars(painter: QPainter, chart: QRectF, factor: Factor, ink: Ink) -> None:
+    """The negatives are a grey silhouette, and the attribute stands in front of it as bars."""
+    step, floor = chart.width() / len(factor.foreground), chart.bottom()
+    scale = chart.height() / max(factor.foreground.max(), factor.background.max(), 1e-9)
+    lefts = [chart.left() + index * step for index in range(len(factor.foreground))]
+    outline = [chart.bottomLeft()]
+    for left, height in zip(lefts, (factor.background * scale).tolist(), strict=True):
+        outline += QPointF(left, floor - height), QPointF(left + step, floor - height)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(faded(ink.text, 0.2 if factor.active else 0.11))
+    painter.drawPolygon(QPolygonF([*outline, chart.bottomRight()]))
+
+    gap, opacity = 0.16 * step, 0.92 if factor.active else 0.3
+    heights = (factor.foreground * scale).tolist()
+    bars = [QRectF(x + gap, floor - h, step - 2 * gap, h) for x, h in zip(lefts, heights, strict=True)]
+    if factor.bin_colours is None:
+        painter.setBrush(faded(ink.accent, opacity))
+        painter.drawRects(bars)
+        fill(painter, QRectF(chart.left(), floor, chart.width(), 1), ink.rule)
+        return
+    for left, bar, rgb in zip(lefts, bars, factor.bin_colours.astype(int).tolist(), strict=True):
+        painter.setBrush(faded(QColor(*rgb), opacity))
+        painter.setPen(QPen(ink.muted if factor.active else ink.rule, 0.5))  # white and black must show too
+        painter.drawRect(bar)
+        fill(painter, QRectF(left, floor, step, 2.5), QColor(*rgb))

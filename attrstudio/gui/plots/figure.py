@@ -1,0 +1,116 @@
+"""A plot with its heading as an SVG, PDF or PNG file, or its data as CSV."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.storage import atomic_file
+from attrstudio.base.tables import write_table
+from attrstudio.gui.plots.ink import Ink, fill, font, print_palette, text_width, write
+from attrstudio.gui.plots.plot import Legend, Plot
+
+FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG image", ".csv": "Data as CSV"}
+_MARGIN, _LINE, _PNG_SCALE = 14, 20, 3
+
+
+def legend_width(legend: Legend) -> float:
+    return sum(text_width(words, font(11)) + 22 for words, _ in legend)
+
+
+def draw_legend(painter: QPainter, area: QRectF, legend: Legend, ink: Ink) -> None:
+    area = QRectF(area)
+    for words, colour in legend:
+        fill(painter, QRectF(area.left(), area.center().y() - 4, 8, 8), ink.series(colour), 2)
+        area.setLeft(
+            area.left() + write(painter, area.adjusted(12, 0, 0, 0), words, ink.muted, font(11)) + 22
+        )
+
+
+class Figure:
+    """A plot drawn afresh on white, large enough for all of its data."""
+
+    def __init__(self, plot: Plot, title: str) -> None:
+        self._title, self._twin = title, type(plot)()
+        self._twin.setPalette(print_palette())
+        self._twin.show_data(plot.data)
+        self._twin.resize(self._twin.figure_size())
+        legend = list(plot.legend())
+        width = max(self._twin.width(), int(text_width(title, font(13, bold=True))) + 2)
+        self._legend = (
+            [[entry] for entry in legend] if legend_width(legend) > width else [legend] * bool(legend)
+        )
+        self._top = _MARGIN + _LINE * (1 + len(self._legend)) + 6
+        self.size = QSize(width + 2 * _MARGIN, self._top + self._twin.height() + _MARGIN)
+
+    def _paint(self, device: QPaintDevice) -> None:
+        ink = self._twin.ink
+        with QPainter(device) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(QRectF(QPointF(), QSizeF(self.size)), ink.paper)
+            line = QRectF(_MARGIN, _MARGIN, self.size.width() - 2 * _MARGIN, _LINE)
+            write(painter, line, self._title, ink.text, font(13, bold=True))
+            for entries in self._legend:
+                line.translate(0, _LINE)
+                draw_legend(painter, line, entries, ink)
+            painter.translate(_MARGIN, self._top)
+            self._twin.paint_figure(painter)
+
+    def image(self) -> QImage:
+        image = QImage(self.size * _PNG_SCALE, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(_PNG_SCALE)
+        self._paint(image)
+        return image
+
+    def encoded(self, suffix: str) -> bytes:
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writers: dict[str, Callable[[QBuffer], None]] = {
+            ".svg": self._svg,
+            ".pdf": self._pdf,
+            ".png": self._png,
+        }
+        writers[suffix](buffer)
+        return bytes(buffer.data().data())
+
+    def _png(self, buffer: QBuffer) -> None:
+        self.image().save(buffer, "PNG")  # type: ignore[call-overload]
+
+    def _svg(self, buffer: QBuffer) -> None:
+        svg = QSvgGenerator()
+        svg.setOutputDevice(buffer)
+        svg.setResolution(_screen_resolution())
+        svg.setSize(self.size)
+        svg.setViewBox(QRectF(QPointF(), QSizeF(self.size)))
+        svg.setTitle(self._title)
+        svg.setDescription("Made with attrstudio")
+        self._paint(svg)
+
+    def _pdf(self, buffer: QBuffer) -> None:
+        pdf = QPdfWriter(buffer)
+        pdf.setTitle(self._title)
+        pdf.setResolution(_screen_resolution())
+        points = QSizeF(self.size) * (72 / pdf.resolution())
+        pdf.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        pdf.setPageMargins(QMarginsF())
+        self._paint(pdf)
+
+
+def _screen_resolution() -> int:
+    """pyqtgraph records its axes at the screen's resolution, and they land astray at any other."""
+    return round(QGuiApplication.primaryScreen().logicalDotsPerInch())
+
+
+def export_plot(plot: Plot, title: str, path: Path) -> None:
+    """The path's suffix chooses among `FORMATS`."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise AttrstudioError(f"Cannot export {path.name}: its name must end in {', '.join(FORMATS)}.")
+    if suffix == ".csv":
+        write_table(path, *plot.table())
+    else:
+        with atomic_file(path) as file:
+            file.write(Figure(plot, title).encoded(suffix))

@@ -1,0 +1,150 @@
+"""Curves on axes, drawn by pyqtgraph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QGraphicsView, QVBoxLayout
+
+from attrstudio.base.arrays import Array
+from attrstudio.gui.plots.ink import faded, font
+from attrstudio.gui.plots.plot import Legend, Plot, Table
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Array
+    y: Array
+    colour: int = 0  # an index of `Ink.series`
+    filled: bool = False
+
+
+@dataclass(frozen=True)
+class Lines:
+    axes: tuple[str, str]  # the names of x and y
+    series: tuple[Series, ...]
+    labelled: bool = True  # False leaves the names to the panel's title
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    point: tuple[float, float] | None = None  # marked with a dot
+    caption: str = ""  # beside the dot
+    handle: float | None = None  # the x of an upright line that can be dragged
+
+
+class LinePlot(Plot[Lines]):
+    handle_moved = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setMouseEnabled(False, False)
+        self.view.hideButtons()
+        self.view.disableAutoRange()
+        self.view.plotItem.layout.setContentsMargins(0, 6, 8, 0)
+        self.view.hide()
+        self._curves: list[pg.PlotCurveItem] = []
+        self._dot = pg.ScatterPlotItem(size=8, pxMode=True, useCache=False, antialias=True)
+        self._caption = pg.TextItem()
+        self._caption.setFont(font(11, bold=True))
+        self.handle = pg.InfiniteLine(movable=True)
+        self.handle.addMarker("<|>", 0.92, 11)
+        self.handle.setCursor(Qt.CursorShape.SplitHCursor)
+        self.handle.sigDragged.connect(self._dragged)
+        for item in (self._dot, self._caption, self.handle):
+            item.setZValue(1)
+            self.view.addItem(item)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.view)
+        self._restyle()
+
+    def _dragged(self) -> None:
+        self.handle_moved.emit(self.handle.value())
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.layout():
+            self._restyle()
+            self.show_data(self.data)
+
+    def _restyle(self) -> None:
+        ink = self.ink
+        self.view.setBackground(ink.paper)
+        self._caption.setColor(ink.text)
+        self._dot.setPen(pg.mkPen(ink.paper, width=1))
+        self.handle.setPen(pg.mkPen(ink.text, width=2))
+        self.handle.setHoverPen(pg.mkPen(ink.accent, width=3))
+        for side in ("bottom", "left"):
+            axis = self.view.getAxis(side)
+            axis.setPen(ink.grey(0.3))
+            axis.setTextPen(ink.grey(0.64))
+            axis.setStyle(tickFont=font(10), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
+            axis.setTickDensity(1.6)
+            axis.label.setFont(font(11))
+            axis.enableAutoSIPrefix(False)
+
+    def show_data(self, data: Lines | None) -> None:
+        drawn = [series for series in data.series if len(series.x)] if data else []
+        self.data = data if drawn else None
+        self.view.setVisible(bool(drawn))
+        if data is None or not drawn:
+            return
+        ink = self.ink
+        x_range = data.x_range or _extent(np.concatenate([series.x for series in drawn]))
+        y_range = data.y_range or _extent(np.concatenate([series.y for series in drawn]), 0.1)
+        while len(self._curves) < len(drawn):
+            self._curves.append(pg.PlotCurveItem(antialias=True, connect="finite"))
+            self._curves[-1].setZValue(-len(self._curves))
+            self.view.addItem(self._curves[-1])
+        while len(self._curves) > len(drawn):
+            self.view.removeItem(self._curves.pop())
+        for curve, series in zip(self._curves, drawn, strict=True):
+            colour = ink.series(series.colour)
+            area = {"fillLevel": y_range[0] if series.filled else None, "brush": faded(colour, 0.16)}
+            curve.setData(series.x, series.y, pen=pg.mkPen(colour, width=2), **area)
+        self._dot.setData(pos=[data.point] if data.point else [], brush=ink.series(drawn[0].colour))
+        self._caption.setText(data.caption if data.point else "")
+        if data.point:  # the caption lies towards the middle
+            self._caption.setAnchor(
+                (int(data.point[0] > np.mean(x_range)), int(data.point[1] < np.mean(y_range)))
+            )
+            self._caption.setPos(*data.point)
+        self.handle.setVisible(data.handle is not None)
+        self.handle.setBounds(x_range)
+        if data.handle is not None:
+            self.handle.setValue(data.handle)
+        for side, name in zip(("bottom", "left"), data.axes, strict=True):
+            if self.view.getAxis(side).labelText != (label := name if data.labelled else ""):
+                self.view.getAxis(side).setLabel(label or None)
+        self.view.setRange(xRange=x_range, yRange=y_range, padding=0.03)
+
+    def legend(self) -> Legend:
+        named = self.data.series if self.data and len(self.data.series) > 1 else ()
+        return [(series.label, series.colour) for series in named]
+
+    def table(self) -> Table:
+        if not self.data:
+            return (), ()
+        return ("series", *self.data.axes), [
+            (series.label, x, y)
+            for series in self.data.series
+            for x, y in zip(series.x.tolist(), series.y.tolist(), strict=True)
+        ]
+
+    def figure_size(self) -> QSize:
+        return QSize(440, 380 if self.data and self.data.x_range == self.data.y_range == (0, 1) else 280)
+
+    def paint_figure(self, painter: QPainter) -> None:
+        self.grab()  # axes find their size only as they are painted
+        self.view.plotItem.layout.activate()
+        QGraphicsView.render(self.view, painter, QRectF(self.rect()), self.view.viewport().rect())
+
+
+def _extent(values: Array, margin: float = 0) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 0)
+    pad = margin * (high - low) if high > low else 0.1 * abs(high) or 0.1
+    return low - pad, high + pad

@@ -1,0 +1,131 @@
+"""The panels that show a moment of learning, for either method."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
+from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
+from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
+from attrstudio.gui.plots.lines import LinePlot, Lines, Series
+from attrstudio.gui.plots.panel import Panel
+from attrstudio.gui.plots.swatches import SwatchPlot, Swatches
+
+_MAX_CANDIDATES = 24
+_BEFORE_ACTIVATIONS = "Properties switch on here, the most useful first."
+
+
+def factor_names(model: Model) -> dict[str, str]:
+    """Each factor's title by its key, with its group where the title alone would be ambiguous."""
+    titles = [factor.title for factor in model.factors]
+    return {
+        factor.key: factor.title
+        if titles.count(factor.title) == 1
+        else f"{factor.title}, {factor.group.lower()}"
+        for factor in model.factors
+    }
+
+
+class ModelPanels(QWidget):
+    """Six panels and their data, for a subclass to lay out."""
+
+    bar_clicked = Signal(str, int)  # a factor's key, and the bin
+    swatch_clicked = Signal(int)
+    failed = Signal(str)  # an export went wrong
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.distributions = Panel(
+            "Distributions",
+            "How each property is spread over the attribute's regions, against the negatives'. "
+            "The model uses those with a filled dot.",
+            DistributionPlot(),
+            "Press Learn to see what sets the positives apart from the negatives.",
+        )
+        self.activations = Panel(
+            "Activations",
+            "The properties in the order in which they switched on, and what each gained.",
+            BarPlot(),
+            _BEFORE_ACTIVATIONS,
+        )
+        self.candidates = Panel(
+            "Candidates",
+            "Rival models, by how well each explains the two folders. Higher is better.",
+            BarPlot(),
+            "Rival models compete here.",
+        )
+        self.curves = Panel("Objective", "", LinePlot()), Panel("Background", "", LinePlot())
+        self.swatches = Panel(
+            "Appearances",
+            "Typical patches of each kind of region. The model's own are framed.",
+            SwatchPlot(),
+            "Typical patches appear here.",
+        )
+        self.panels: tuple[Panel, ...] = (
+            self.distributions, self.activations, self.candidates, *self.curves, self.swatches,
+        )  # fmt: skip
+        for panel in self.panels:
+            panel.failed.connect(self.failed)
+        self.distributions.plot.make_clickable()
+        self.distributions.plot.bar_clicked.connect(self.bar_clicked)
+        self.swatches.plot.make_clickable()
+        self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
+
+    def show_model(self, model: Model | None, explanation: Explanation | None = None) -> None:
+        """The distributions and appearances alone, with a clicked region's measurements marked."""
+        terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
+        factors = model.factors if model else ()
+        active = f"{sum(factor.active for factor in factors)} of {len(factors)} active" if factors else ""
+        self.distributions.show_data(Distributions(factors, terms), active)
+        self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
+
+    def show_snapshot(self, snapshot: Snapshot | None) -> None:
+        self.show_model(snapshot.model if snapshot else None)
+        if snapshot is None:
+            self.activations.plot.placeholder = _BEFORE_ACTIVATIONS
+            for panel in self.panels:
+                panel.show_data(None)
+            return
+        last = len(snapshot.activations) - 1
+        gains = tuple(
+            Bar(step.title, step.gain, index == last) for index, step in enumerate(snapshot.activations)
+        )
+        self.activations.plot.placeholder = "No property is active."
+        self.activations.show_data(
+            Bars(("property", "gain"), gains, "+.3f", numbered=True), "gain" * bool(gains)
+        )
+        rivals = tuple(Bar(rival.title, rival.objective, rival.leading) for rival in snapshot.candidates)
+        self.candidates.show_data(Bars(("candidate", "objective"), rivals[:_MAX_CANDIDATES], ".3f"))
+        for colour, (panel, curve) in enumerate(zip(self.curves, snapshot.curves, strict=True)):
+            panel.set_heading(curve.title[:1].upper() + curve.title[1:], curve.help)
+            panel.show_data(_lines(curve, 2 * colour) if curve.values else None)
+
+
+def _lines(curve: Curve, colour: int) -> Lines:
+    steps, last = len(curve.values), curve.values[-1]
+    return Lines(
+        ("step", curve.title),
+        (Series(curve.title, np.arange(1, steps + 1), np.array(curve.values, float), colour, filled=True),),
+        labelled=False,
+        x_range=(1, max(steps, 5)),
+        point=(steps, last),
+        caption=f"{last:.3g}".replace("-", "−"),
+    )
+
+
+class LivePanels(ModelPanels):
+    """The panels in two rows, for a space of about 900 × 380 or more."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(8)
+        for height, panels, widths in (
+            (8, self.panels[:2], (75, 25)),
+            (5, self.panels[2:], (29, 21, 21, 29)),
+        ):
+            row = QHBoxLayout()
+            for panel, width in zip(panels, widths, strict=True):
+                row.addWidget(panel, width)
+            layout.addLayout(row, height)

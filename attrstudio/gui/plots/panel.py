@@ -1,0 +1,132 @@
+"""A card that holds a plot, with its title, legend and export menu."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QFrame, QMenu, QScrollArea, QVBoxLayout, QWidget
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.gui.plots.figure import FORMATS, Figure, draw_legend, export_plot, legend_width
+from attrstudio.gui.plots.ink import RIGHT, Ink, fill, font, text_width, write
+from attrstudio.gui.plots.plot import Plot, tooltip
+
+P = TypeVar("P", bound=Plot)
+_HEADING = 28
+
+
+class _ExportButton(QAbstractButton):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ink = Ink.of(self.palette())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.underMouse() or self.hasFocus():
+                fill(painter, QRectF(self.rect()), ink.rule, 4)
+            painter.setPen(QPen(ink.muted, 1.2, c=Qt.PenCapStyle.RoundCap))
+            for stroke in (((10, 5), (10, 12)), ((7, 9), (10, 12), (13, 9)), ((5.5, 15), (14.5, 15))):
+                painter.drawPolyline(QPolygonF([QPointF(*point) for point in stroke]))
+
+
+class Panel(QWidget, Generic[P]):
+    failed = Signal(str)  # an export went wrong
+
+    def __init__(self, title: str, help: str, plot: P, placeholder: str = "") -> None:
+        super().__init__()
+        self.plot, self.title, self._note = plot, "", ""
+        plot.placeholder = placeholder
+        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(plot)
+        scroller.viewport().setAutoFillBackground(False)
+        plot.setAutoFillBackground(False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(7, _HEADING, 7, 6)
+        layout.addWidget(scroller)
+
+        self._button = _ExportButton(self)
+        self._button.setFixedSize(20, 20)
+        self._button.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self._button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._button.setToolTip("Export this plot or its data")
+        self._button.hide()
+        self._button.clicked.connect(self._open_menu)
+        self.menu = QMenu(self)
+        for suffix, words in FORMATS.items():
+            self.menu.addAction(f"{words}…").setData(suffix)
+        self.menu.addAction("Copy as image")
+        self.menu.triggered.connect(self._chosen)
+        self.set_heading(title, help)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 150)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(110, 80)
+
+    def set_heading(self, title: str, help: str) -> None:
+        if title != self.title:
+            self.title = title
+            self.setToolTip(tooltip(title, help))
+            self.plot.setAccessibleName(title)
+            self._button.setAccessibleName(f"Export {title}")
+
+    def show_data(self, data: object, note: str = "") -> None:
+        """`note` stands at the right of the heading."""
+        self._note = note
+        self.plot.show_data(data)
+        self._button.setVisible(bool(self.plot.data))
+        self.update(0, 0, self.width(), _HEADING)
+
+    def file_stem(self) -> str:
+        return re.sub(r"\W+", "-", self.title.lower()).strip("-")[:60] or "plot"
+
+    def export(self, path: Path) -> None:
+        export_plot(self.plot, self.title, path)
+
+    def _open_menu(self) -> None:
+        self.menu.popup(self._button.mapToGlobal(QPoint(0, self._button.height())))
+
+    def _chosen(self, action: QAction) -> None:
+        if not (suffix := action.data()):
+            QGuiApplication.clipboard().setImage(Figure(self.plot, self.title).image())
+            return
+        name, _ = QFileDialog.getSaveFileName(
+            self, "Export plot", self.file_stem() + suffix, f"{FORMATS[suffix]} (*{suffix})"
+        )
+        if name:
+            try:
+                self.export(Path(name if Path(name).suffix.lower() in FORMATS else name + suffix))
+            except AttrstudioError as error:
+                self.failed.emit(str(error))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._button.move(self.width() - 25, 4)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        ink = Ink.of(self.palette())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(ink.rule, 1))
+            painter.setBrush(ink.paper)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+            line = QRectF(11, 2, self.width() - 11 - 28, _HEADING - 4)
+            face = font(12, bold=True)
+            line.setLeft(line.left() + write(painter, line, self.title, ink.text, face) + 10)
+            if self._note and text_width(self._note, font(11)) <= line.width():
+                line.setRight(line.right() - write(painter, line, self._note, ink.muted, font(11), RIGHT) - 6)
+            legend = self.plot.legend() if self.plot.data else ()
+            if legend and legend_width(legend) - 8 <= line.width():
+                draw_legend(
+                    painter, line.adjusted(line.width() - legend_width(legend) + 8, 0, 8, 0), legend, ink
+                )
+
+
+def export_panels(panels: Iterable[Panel], folder: Path) -> None:
+    """Every plot that shows something, in every format."""
+    for panel in panels:
+        for suffix in FORMATS if panel.plot.data else ():
+            panel.export(folder / (panel.file_stem() + suffix))

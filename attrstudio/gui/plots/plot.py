@@ -1,0 +1,144 @@
+"""What every plot offers, and the base of those that paint themselves."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from attrstudio.gui.plots.ink import CENTRE, Ink, font
+
+T = TypeVar("T")
+Table = tuple[Sequence[str], Sequence[Sequence[object]]]
+Legend = Sequence[tuple[str, int]]  # words, and the index of `Ink.series` that they stand for
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
+
+
+def tooltip(title: str, body: str = "") -> str:
+    return f"<b>{html.escape(title)}</b>" + (f"<br>{html.escape(body)}" if body else "")
+
+
+class Plot(QWidget, Generic[T]):
+    """Shows one immutable value. A twin that is given the same value draws the exported figure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: T | None = None
+        self.placeholder = ""
+
+    def show_data(self, data: T | None) -> None:
+        self.data = data
+        self.updateGeometry()
+        self.update()
+
+    @property
+    def ink(self) -> Ink:
+        return Ink.of(self.palette())
+
+    def legend(self) -> Legend:
+        return ()
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def figure_size(self) -> QSize:
+        raise NotImplementedError
+
+    def paint_figure(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(self.ink.muted)
+            painter.setFont(font(12))
+            area = self.rect().adjusted(8, 0, -8, 0)
+            painter.drawText(area, CENTRE | Qt.TextFlag.TextWordWrap, self.placeholder)
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A part of a plot that explains itself, and may be clicked."""
+
+    area: QRectF
+    item: Any
+    title: str
+    help: str = ""
+
+
+class PaintedPlot(Plot[T]):
+    """For dozens of small marks, which one painter draws far quicker than a scene of items."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spots: list[Spot] = []
+        self._current: int | None = None  # the spot under the mouse or the keyboard
+
+    def make_clickable(self) -> None:
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def draw(self, painter: QPainter, data: T) -> list[Spot]:
+        raise NotImplementedError
+
+    def choose(self, spot: Spot, point: QPointF | None) -> None:
+        """A spot was clicked at a point, or chosen with the keyboard."""
+
+    def paint_figure(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.spots = self.draw(painter, self.data) if self.data else []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.data:
+            self.spots = []
+            return super().paintEvent(event)
+        with QPainter(self) as painter:
+            self.paint_figure(painter)
+            if self._current is not None and self._current < len(self.spots):
+                painter.setPen(QPen(self.ink.muted, 1))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(self.spots[self._current].area.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+
+    def _spot_at(self, point: QPointF) -> int | None:
+        return next((index for index, spot in enumerate(self.spots) if spot.area.contains(point)), None)
+
+    def _move_to(self, index: int | None) -> None:
+        if index != self._current:
+            self._current = index
+            self.setCursor(Qt.CursorShape.ArrowCursor if index is None else Qt.CursorShape.PointingHandCursor)
+            self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (index := self._spot_at(QPointF(event.pos()))) is not None:
+            spot = self.spots[index]
+            QToolTip.showText(event.globalPos(), tooltip(spot.title, spot.help), self, spot.area.toRect())
+            return True
+        return super().event(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.hasMouseTracking():
+            self._move_to(self._spot_at(event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._move_to(None)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._move_to(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        index = self._spot_at(event.position())
+        if index is not None and event.button() == Qt.MouseButton.LeftButton:
+            self.choose(self.spots[index], event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if self.spots and key in _STEPS:
+            index = 0 if self._current is None else (self._current + _STEPS[key]) % len(self.spots)
+            self._move_to(index)
+            self.setAccessibleDescription(self.spots[index].title)
+        elif self.spots and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._current is not None:
+            self.choose(self.spots[self._current % len(self.spots)], None)
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,106 @@
+import re
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QFileDialog
+
+from attrstudio.base.tables import read_table
+from attrstudio.gui.plots.distributions import arrange
+from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.panel import export_panels
+from attrstudio.images.decode import load_image
+from tests.evaluation.toy import ToyModel, factor, snapshot
+
+
+@pytest.fixture
+def live(qtbot):
+    panels = LivePanels()
+    qtbot.addWidget(panels)
+    panels.resize(960, 400)
+    panels.show()
+    panels.show_snapshot(snapshot(ToyModel(("red", "blue"))))
+    qtbot.waitUntil(lambda: bool(panels.distributions.plot.spots and panels.swatches.plot.spots))
+    return panels
+
+
+def test_the_panels_hold_the_snapshot_and_empty_again(live):
+    assert live.activations.plot.table()[1] == [("red", 0.3), ("blue", 0.15)]
+    assert live.candidates.plot.table()[1] == [("red + blue", 0.4), ("a rival", -0.1)]
+    assert [row[2] for row in live.curves[1].plot.table()[1]] == [0.3, 0.25, 0.2]
+    assert live.curves[1].title == "Share of wrong labels"
+    live.show_snapshot(None)
+    assert not any(panel.plot.data for panel in live.panels)
+    assert "switch on here" in live.activations.plot.placeholder
+
+
+def test_a_click_names_the_bar_under_it(live, qtbot):
+    plot = live.distributions.plot
+    area = next(spot.area for spot in plot.spots if spot.item.key == "green")
+    with qtbot.waitSignal(live.bar_clicked) as clicked:
+        point = QPointF(area.left() + 0.25 * area.width(), area.center().y())
+        qtbot.mouseClick(plot, Qt.MouseButton.LeftButton, pos=point.toPoint())
+    assert clicked.args == ["green", 2]
+
+
+def test_a_swatch_shows_its_colour_and_answers_the_keyboard(live, qtbot):
+    plot = live.swatches.plot
+    middle = plot.spots[1].area.center().toPoint()
+    assert plot.grab().toImage().pixelColor(middle) == QColor("red")
+    with qtbot.waitSignal(live.swatch_clicked) as clicked:
+        for key in (Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Return):
+            qtbot.keyClick(plot, key)
+    assert clicked.args == [1]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("ABCD"), st.booleans()), min_size=1, max_size=40),
+    st.integers(1, 8),
+    st.integers(1, 4),
+)
+def test_every_factor_has_one_place_and_hidden_ones_are_inactive_first(kinds, columns, visible):
+    factors = [factor(str(index), group, active) for index, (group, active) in enumerate(kinds)]
+    rows = arrange(factors, columns, visible)
+    placed = [item for row in rows for item in row]
+    assert sorted(item.key for item in placed) == sorted(item.key for item in factors)
+    assert max(map(len, rows)) <= columns
+    if len(rows) > visible:
+        assert [item.active for item in placed] == sorted((item.active for item in placed), reverse=True)
+
+
+def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, tmp_path):
+    dark = QPalette(QColor("#202020"))
+    dark.setColor(QPalette.ColorRole.Base, QColor("#101010"))
+    live.setPalette(dark)
+    export_panels(live.panels, tmp_path)
+    for panel in live.panels:
+        stem = tmp_path / panel.file_stem()
+        png = load_image(stem.with_suffix(".png"))
+        assert panel.title in "".join(ET.parse(stem.with_suffix(".svg")).getroot().itertext())
+        drawn = QImage(png.shape[1], png.shape[0], QImage.Format.Format_RGB32)
+        with QPainter(drawn) as painter:
+            QSvgRenderer(str(stem.with_suffix(".svg"))).render(painter)
+        drawn.save(str(tmp_path / "drawn.png"))
+        assert np.abs(load_image(tmp_path / "drawn.png").astype(int) - png).mean() < 3
+        assert png[2, 2].tolist() == [255, 255, 255]
+        assert png.std() > 10
+        pdf = stem.with_suffix(".pdf").read_bytes()
+        assert len(re.findall(rb"/Type /Page\b", pdf)) == 1
+        assert b"/Font" in pdf
+    rows = [
+        row for _, row in read_table(tmp_path / "distributions.csv", ["factor"]) if row["factor"] == "red"
+    ]
+    assert [float(row["attribute"]) for row in rows] == pytest.approx(factor("red").foreground)
+
+
+def test_a_failed_export_is_reported(live, qtbot, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "file" / "plot"), ""))
+    with qtbot.waitSignal(live.failed) as failure:
+        live.candidates.menu.actions()[0].trigger()
+    assert "plot.svg" in failure.args[0]
