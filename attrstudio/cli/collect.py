@@ -29,9 +29,9 @@ def command(query: str, out: Path, **choices: Any) -> None:
     with progress_bar() as observer:
         collected = collect(query, out, settings, observer)
     list_skipped(collected.skipped)
-    if not collected.paths:
+    if not collected.pictures:
         raise AttrstudioError(collected.shortfall)
     if collected.shortfall:
         click.echo(collected.shortfall, err=True)
-    click.echo(f"Pictures in {out}: {len(collected.paths)}, {collected.new} of them new.")
+    click.echo(f"Pictures in {out}: {len(collected.pictures)}, {collected.new} of them new.")
     click.echo(f"Authors and licences: {out / CREDITS_NAME}")

@@ -1,6 +1,6 @@
-"""What a project keeps of reviewing and collecting."""
+"""What a project keeps of reviewing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 # The label that a person gave. It outranks the folder's, which stays as it is.
@@ -9,16 +9,7 @@ Decision = Literal["positive", "negative", "exclude", "unsure"]
 
 @dataclass(frozen=True)
 class ReviewState:
+    queue: str = "suspects"
     position: str | None = None  # the digest under the cursor
     audit: tuple[str, ...] = ()  # the digests of the blind sample
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a collected picture came from, and whom to credit."""
-
-    query: str
-    rank: int
-    source: str
-    author: str
-    licence: str
+    disagreements: dict[str, Decision] = field(default_factory=dict)  # a colleague's, until decided again

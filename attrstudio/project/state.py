@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.images.find import Skipped
-from attrstudio.project.review import Decision, Origin, ReviewState
+from attrstudio.project.review import Decision, ReviewState
 from attrstudio.project.segment import Correction, SegmentState
 from attrstudio.project.truth import Truth
 
@@ -125,7 +125,6 @@ class Study:
 class Project:
     studies: tuple[Study, ...] = field(default_factory=lambda: (Study("attribute"),))
     current: str | None = None  # a study's id
-    origins: dict[str, Origin] = field(default_factory=dict)
     segment: SegmentState = field(default_factory=SegmentState)
 
     def __post_init__(self) -> None:

@@ -41,7 +41,7 @@ def test_commons_pages_arrive_in_rank_order_with_credits(service, run, credits):
         service.commons(3, 1, 2, gsroffset=3, **{"continue": "gsroffset||"}), service.commons(5, 4)
     )
     collected = run()
-    assert [path.read_bytes() for path in collected.paths] == [jpeg(number) for number in range(1, 6)]
+    assert [p.path.read_bytes() for p in collected.pictures] == [jpeg(number) for number in range(1, 6)]
     assert credits("rank") == list("12345")
     assert [credits(column)[0] for column in ("query", "source", "author", "licence")] == [
         "polka dots", "Wikimedia Commons", "author 1", "CC BY 4.0",
@@ -69,7 +69,7 @@ def test_a_batch_in_parts_is_merged_and_old_continuation_keys_are_dropped(servic
 def test_one_file_with_endless_older_versions_ends(service, run):
     older = service.page(1, thumburl=f"{service.url}/thumb/9")
     service.answer(service.commons(1, iistart="2020"), service.commons(older, iistart="2019"))
-    assert len(run().paths) == 1
+    assert len(run().pictures) == 1
     assert service.downloads() == [1]
 
 
@@ -91,7 +91,7 @@ def test_odd_commons_entries_are_used_or_listed(service, run, credits):
     )
     collected = run()
     assert [item.path for item in collected.skipped] == ["bare.jpg", "2.jpg"]
-    assert [path.suffix for path in collected.paths] == [".jpg", ".jpg"]
+    assert [p.path.suffix for p in collected.pictures] == [".jpg", ".jpg"]
     assert (credits("author"), credits("licence")) == (["=Studio & Co", ""], ["", ""])
     assert credits("page_url")[0] == ""
     assert service.requests[-1][1] == {"utm_source": "a.php"}
@@ -107,7 +107,7 @@ def test_odd_commons_entries_are_used_or_listed(service, run, credits):
 )
 def test_a_busy_service_is_given_time(service, run, refusals, waits):
     service.answer(*refusals, service.commons(1))
-    assert len(run().paths) == 1
+    assert len(run().pictures) == 1
     assert [wait for wait in service.waits if wait > 1] == waits
 
 
@@ -175,12 +175,12 @@ def test_other_addresses_are_not_visited_even_by_redirect(service, run):
         service.answer(service.commons(service.page(1, thumburl=f"{other.url}/thumb/1"), 2, 3))
         service.answer((302, {"Location": f"{other.url}/thumb/2"}, b""), path="/thumb/2")
         collected = run()
-    assert (len(collected.paths), len(collected.skipped), other.requests) == (1, 2, [])
+    assert (len(collected.pictures), len(collected.skipped), other.requests) == (1, 2, [])
 
 
 def test_openverse_stays_within_its_anonymous_depth(service, run):
     service.answer(*(service.openverse(number, pages=500) for number in range(1, 20)))
-    assert len(run(service="openverse", count=1000).paths) == 12
+    assert len(run(service="openverse", count=1000).pictures) == 12
     assert [(s["page"], s["page_size"]) for s in service.searches()] == [(str(n), "20") for n in range(1, 13)]
 
 
@@ -212,9 +212,9 @@ def test_odd_openverse_entries_are_used_or_listed(service, run, credits, tmp_pat
 
 def test_resuming_downloads_nothing_twice_not_even_what_was_deleted(service, run, credits):
     service.answer(service.openverse(1, 2, 3, 4, 5))
-    run(service="openverse", count=2).paths[0].unlink()
+    run(service="openverse", count=2).pictures[0].path.unlink()
     collected = run(service="openverse", count=3)
-    assert (len(collected.paths), collected.new, collected.shortfall) == (3, 2, "")
+    assert (len(collected.pictures), collected.new, collected.shortfall) == (3, 2, "")
     assert run(service="openverse", count=3).new == 0
     assert (service.downloads(), credits("rank")) == ([1, 2, 3, 4], ["2", "3", "4"])
 
@@ -224,7 +224,7 @@ def test_the_byte_limit_stops_it(service, run):
     for number in (1, 2, 3):
         service.answer(jpeg(number) + bytes(600_000), path=f"/thumb/{number}")
     collected = run(megabytes=1)
-    assert (len(collected.paths), collected.shortfall) == (2, "The download limit of 1 MB is reached.")
+    assert (len(collected.pictures), collected.shortfall) == (2, "The download limit of 1 MB is reached.")
 
 
 def test_bad_requests_are_refused_before_anything_is_sent(service, run):

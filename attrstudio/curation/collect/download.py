@@ -19,6 +19,7 @@ from attrstudio.curation.collect.settings import SERVICE_TITLES, CollectSettings
 from attrstudio.curation.collect.web import Hit, Unreachable, Unusable, Web
 from attrstudio.images.decode import decode, opened
 from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
 
 MAX_QUERY_LENGTH = 200  # Openverse silently cuts the rest off
 _SERVICES = {"commons": commons, "openverse": openverse}
@@ -29,7 +30,7 @@ _MAX_FAILED_CONNECTIONS = 3  # in a row
 class Collected:
     """The result, and each `Progress.snapshot` on the way to it."""
 
-    paths: tuple[Path, ...]  # all that the folder holds for this query and service
+    pictures: tuple[Picture, ...]  # all that the folder holds for this query and service
     new: int
     skipped: tuple[Skipped, ...]  # by title
     shortfall: str  # a sentence on why there are fewer than were asked for, or ""
@@ -54,6 +55,13 @@ def collect(query: str, folder: Path, settings: CollectSettings, observer: Obser
         raise AttrstudioError(f"Cannot write {folder}: {error.strerror}.") from error
 
 
+def collected_so_far(query: str, folder: Path, settings: CollectSettings) -> list[Picture]:
+    wanted = SERVICE_TITLES[settings.service], " ".join(query.split())
+    credits = (credit for credit in read_record(folder) if (credit.source, credit.query) == wanted)
+    pictures = (Picture(credit.digest, folder / credit.file) for credit in credits)
+    return list(dict.fromkeys(picture for picture in pictures if picture.path.exists()))
+
+
 class _Run:
     def __init__(self, query: str, folder: Path, settings: CollectSettings) -> None:
         self.query, self.folder, self.settings = query, folder, settings
@@ -62,14 +70,13 @@ class _Run:
         self.credits = read_record(folder)
         # A picture that the user has deleted stays known, so that it does not come back.
         self.known = {credit.id for credit in self.credits if credit.source == title}
-        earlier = (folder / c.file for c in self.credits if (c.source, c.query) == (title, query))
-        self.paths = [path for path in earlier if path.exists()]
+        self.pictures = collected_so_far(query, folder, settings)
         self.new = 0
         self.skipped: list[Skipped] = []
         self.saved_at = monotonic()
 
     def state(self, shortfall: str = "") -> Collected:
-        return Collected(tuple(self.paths), self.new, tuple(self.skipped), shortfall)
+        return Collected(tuple(self.pictures), self.new, tuple(self.skipped), shortfall)
 
     def save(self) -> None:
         if self.credits:
@@ -81,7 +88,7 @@ class _Run:
         try:
             while not task.done():
                 await asyncio.wait([task], timeout=0.1)
-                done, total = min(len(self.paths), self.settings.count), self.settings.count
+                done, total = min(len(self.pictures), self.settings.count), self.settings.count
                 stage = self.web.notice or ("Downloading" if self.new else f"Searching {self.web.title}")
                 observer(Progress(stage, done / total, done, total, self.state()))
         finally:
@@ -91,7 +98,7 @@ class _Run:
         return self.state(task.result())
 
     async def _fill(self) -> str:
-        if len(self.paths) >= self.settings.count:
+        if len(self.pictures) >= self.settings.count:
             return ""
         failed_connections = 0
         async for hit in self.service.search(self.web, self.query):
@@ -108,11 +115,11 @@ class _Run:
                 self.skipped.append(Skipped(hit.title or f"result {hit.rank}", str(error)))
             except UnreadableImage as error:
                 self.skipped.append(Skipped(hit.title or f"result {hit.rank}", error.reason))
-            if len(self.paths) >= self.settings.count:
+            if len(self.pictures) >= self.settings.count:
                 return ""
             if self.web.received >= self.settings.megabytes * 2**20:
                 return f"The download limit of {self.settings.megabytes} MB is reached."
-        return f"{self.web.title} has no {'more ' * bool(self.paths)}pictures for “{self.query}”."
+        return f"{self.web.title} has no {'more ' * bool(self.pictures)}pictures for “{self.query}”."
 
     async def _download(self, hit: Hit) -> bytes:
         if not hit.picture_url:
@@ -134,8 +141,8 @@ class _Run:
             file.write(content)
         origin = hit.id, hit.title, hit.author, hit.licence, hit.licence_url, hit.page_url
         self.credits.append(Credit(path.name, digest, self.query, hit.rank, self.web.title, *origin))
-        if path not in self.paths:
-            self.paths.append(path)
+        if (picture := Picture(digest, path)) not in self.pictures:
+            self.pictures.append(picture)
             self.new += 1
         if monotonic() > self.saved_at + 5:
             self.save()
