@@ -111,7 +111,7 @@ def snapshot(model, steps=3):
     )
 
 
-def toy_attribute(trained_on=(), name="red", model=ToyModel()):  # noqa: B008 (frozen)
+def toy_attribute(trained_on=(), name="red", model=ToyModel()):
     history = snapshot(ToyModel(()), 1), snapshot(ToyModel(("green",)), 2), snapshot(model, 3)
     report = Report(3, 3, 0, 0, 1.0, False, None, True, ())
     digests = tuple(picture.digest for picture in trained_on)

@@ -17,6 +17,7 @@ class Bar:
     value: float
     strong: bool = False
     help: str = ""
+    colour: int = 0  # an index of `Ink.series`
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class BarPlot(PaintedPlot[Bars]):
         spots = []
         for index, bar in enumerate(data.bars):
             row = QRectF(0, index * height + 1, self.width(), height - 2)
-            colour = ink.mark if data.signed and bar.value < 0 else ink.accent
+            colour = ink.mark if data.signed and bar.value < 0 else ink.series(bar.colour)
             length = QRectF(QPointF(zero, row.top()), QPointF((bar.value - low) * scale, row.bottom()))
             fill(painter, row, faded(ink.text, 0.04), 3)
             fill(painter, length.normalized(), faded(colour, 0.42 if bar.strong else 0.2), 3)

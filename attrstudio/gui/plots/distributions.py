@@ -1,7 +1,7 @@
 """Each factor's distribution in the attribute's regions against that in the negatives'."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -21,20 +21,20 @@ _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
 class Distributions:
     factors: tuple[Factor, ...]
     terms: tuple[Term, ...] = ()  # a clicked region's measurements, to be marked
+    leading: frozenset[str] | None = None  # the keys that come first when not all fit; by default the active
 
     def __bool__(self) -> bool:
         return bool(self.factors)
 
 
-def bin_of(factor: Factor, values: np.ndarray) -> np.ndarray:
-    return np.clip(np.searchsorted(factor.edges, values, side="right") - 1, 0, len(factor.edges) - 2)
-
-
-def arrange(factors: Sequence[Factor], columns: int, visible_rows: int) -> list[list[Factor]]:
+def arrange(
+    factors: Sequence[Factor], columns: int, visible_rows: int, leading: Collection[str] | None = None
+) -> list[list[Factor]]:
     """Rows of factors. They keep their places while all are visible; otherwise the active come first."""
     order = {group: index for index, group in enumerate(dict.fromkeys(f.group for f in factors))}
     crowded = len(factors) > columns * visible_rows
-    ranked = sorted(factors, key=lambda factor: (crowded and not factor.active, order[factor.group]))
+    first = {factor.key for factor in factors if factor.active} if leading is None else leading
+    ranked = sorted(factors, key=lambda factor: (crowded and factor.key not in first, order[factor.group]))
     groups = [list(members) for _, members in groupby(ranked, lambda factor: factor.group)]
     if not crowded and max(map(len, groups)) <= columns:
         # A row for each group, with the last ones filling the gaps if rows run out.
@@ -50,6 +50,8 @@ def arrange(factors: Sequence[Factor], columns: int, visible_rows: int) -> list[
 
 class DistributionPlot(PaintedPlot[Distributions]):
     bar_clicked = Signal(str, int)  # a factor's key, and the bin
+    switched = Signal(str)  # a factor's key; only where the plot is `switchable`
+    switchable = False
 
     def legend(self) -> Legend:
         clicked = [("clicked", 1)] if self.data and self.data.terms else []
@@ -83,7 +85,7 @@ class DistributionPlot(PaintedPlot[Distributions]):
                 math.ceil(math.sqrt(len(factors) * width / max(height, 1) / 1.4)),
             )
             columns = min(columns, wanted)
-        grid = arrange(factors, columns, rows)
+        grid = arrange(factors, columns, rows, self.data.leading if self.data else None)
         return grid, max(map(len, grid)), min(_MAX_HEIGHT, max(_MIN_HEIGHT, height / min(rows, len(grid))))
 
     def hasHeightForWidth(self) -> bool:
@@ -108,11 +110,15 @@ class DistributionPlot(PaintedPlot[Distributions]):
                 for factor in members:
                     cell = QRectF(left, top + _GROUP_LINE, width, height - _GROUP_LINE - 2)
                     if cell.intersects(seen):
-                        _draw_factor(
-                            painter, cell.adjusted(_PAD, 0, -_PAD, 0), factor, terms.get(factor.key), ink
-                        )
+                        inner = cell.adjusted(_PAD, 0, -_PAD, 0)
+                        _draw_title(painter, inner, factor, self.switchable, ink)
+                        _draw_chart(painter, inner, factor, terms.get(factor.key), ink)
                     state = "Active" if factor.active else "Not active"
                     words = f"{factor.help} From {factor.ends[0]} to {factor.ends[1]}. {state}."
+                    if self.switchable:
+                        words += (
+                            " Click its name to switch it, or a bar for the training regions behind that."
+                        )
                     spots.append(Spot(cell, factor, f"{factor.group}: {factor.title}", words))
                     left += width
                 line = QRectF(start + _PAD, top, left - start - 2 * _PAD, _GROUP_LINE)
@@ -122,6 +128,9 @@ class DistributionPlot(PaintedPlot[Distributions]):
         return spots
 
     def choose(self, spot: Spot, point: QPointF | None) -> None:
+        if self.switchable and point is not None and point.y() < spot.area.top() + _TITLE_LINE:
+            self.switched.emit(spot.item.key)
+            return
         bins = len(spot.item.foreground)
         if point is None:
             index = np.argmax(spot.item.foreground)
@@ -130,13 +139,24 @@ class DistributionPlot(PaintedPlot[Distributions]):
         self.bar_clicked.emit(spot.item.key, int(np.clip(index, 0, bins - 1)))
 
 
-def _draw_factor(painter: QPainter, cell: QRectF, factor: Factor, term: Term | None, ink: Ink) -> None:
-    title = QRectF(cell.left() + 11, cell.top(), cell.width() - 11, _TITLE_LINE)
+def _draw_title(painter: QPainter, cell: QRectF, factor: Factor, as_box: bool, ink: Ink) -> None:
+    x, y = cell.left(), cell.top() + _TITLE_LINE / 2
     painter.setPen(QPen(ink.accent if factor.active else ink.muted, 1))
     painter.setBrush(ink.accent if factor.active else Qt.BrushStyle.NoBrush)
-    painter.drawEllipse(QPointF(cell.left() + 3.5, title.center().y()), 3, 3)
+    if as_box:
+        painter.drawRoundedRect(QRectF(x + 0.5, y - 4.5, 10, 10), 2, 2)
+        if factor.active:
+            painter.setPen(QPen(ink.paper, 1.5))
+            painter.drawPolyline(
+                [QPointF(x + 2.7, y + 0.6), QPointF(x + 4.7, y + 2.8), QPointF(x + 8.5, y - 2)]
+            )
+    else:
+        painter.drawEllipse(QPointF(x + 3.5, y), 3, 3)
+    title = cell.adjusted(15 if as_box else 11, 0, 0, _TITLE_LINE - cell.height())
     write(painter, title, factor.title, ink.text if factor.active else ink.muted, font(11, factor.active))
 
+
+def _draw_chart(painter: QPainter, cell: QRectF, factor: Factor, term: Term | None, ink: Ink) -> None:
     chart = cell.adjusted(0, _TITLE_LINE + 3, 0, -_ENDS_LINE)
     _draw_bars(painter, chart, factor, ink)
     if term is not None and math.isfinite(term.value):
@@ -165,7 +185,7 @@ def _draw_bars(painter: QPainter, chart: QRectF, factor: Factor, ink: Ink) -> No
     for left, height in zip(lefts, (factor.background * scale).tolist(), strict=True):
         outline += QPointF(left, floor - height), QPointF(left + step, floor - height)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(ink.text, 0.2 if factor.active else 0.11))
+    painter.setBrush(faded(ink.faint, 0.7 if factor.active else 0.4))
     painter.drawPolygon(QPolygonF([*outline, chart.bottomRight()]))
 
     gap, opacity = 0.16 * step, 0.92 if factor.active else 0.3

@@ -10,7 +10,7 @@ from PySide6.QtSvg import QSvgGenerator
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
-from attrstudio.gui.plots.ink import Ink, fill, font, print_palette, text_width, write
+from attrstudio.gui.plots.ink import Ink, fill, font, text_width, write
 from attrstudio.gui.plots.plot import Legend, Plot
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG image", ".csv": "Data as CSV"}
@@ -35,7 +35,7 @@ class Figure:
 
     def __init__(self, plot: Plot, title: str) -> None:
         self._title, self._twin = title, type(plot)()
-        self._twin.setPalette(print_palette())
+        self._twin.for_print = True
         self._twin.show_data(plot.data)
         self._twin.resize(self._twin.figure_size())
         legend = list(plot.legend())

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGraphicsView, QVBoxLayout
+from PySide6.QtWidgets import QVBoxLayout
 
 from attrstudio.base.arrays import Array
-from attrstudio.gui.plots.ink import faded, font
+from attrstudio.gui.common import theme
+from attrstudio.gui.plots.ink import Ink, faded, font
 from attrstudio.gui.plots.plot import Legend, Plot, Table
 
 
@@ -60,39 +61,44 @@ class LinePlot(Plot[Lines]):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.view)
-        self._restyle()
+        self._style: tuple[Ink, float] | None = None
+        theme.watch(self._redraw)
 
     def _dragged(self) -> None:
         self.handle_moved.emit(self.handle.value())
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.layout():
-            self._restyle()
-            self.show_data(self.data)
+    def _redraw(self) -> None:
+        self.show_data(self.data)
 
-    def _restyle(self) -> None:
-        ink = self.ink
+    def _restyle(self, ink: Ink, scale: float) -> None:
+        self._style = ink, scale
         self.view.setBackground(ink.paper)
         self._caption.setColor(ink.text)
-        self._dot.setPen(pg.mkPen(ink.paper, width=1))
-        self.handle.setPen(pg.mkPen(ink.text, width=2))
-        self.handle.setHoverPen(pg.mkPen(ink.accent, width=3))
+        self._dot.setPen(pg.mkPen(ink.paper, width=scale))
+        self.handle.setPen(pg.mkPen(ink.text, width=2 * scale))
+        self.handle.setHoverPen(pg.mkPen(ink.accent, width=3 * scale))
         for side in ("bottom", "left"):
             axis = self.view.getAxis(side)
-            axis.setPen(ink.grey(0.3))
-            axis.setTextPen(ink.grey(0.64))
+            axis.setPen(pg.mkPen(ink.faint, width=scale))
+            axis.setTextPen(ink.muted)
             axis.setStyle(tickFont=font(10), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
             axis.setTickDensity(1.6)
             axis.label.setFont(font(11))
             axis.enableAutoSIPrefix(False)
 
     def show_data(self, data: Lines | None) -> None:
+        self._show(data, self.devicePixelRatioF())
+
+    def _show(self, data: Lines | None, scale: float) -> None:
+        """pyqtgraph's pens are measured in the device's own pixels, `scale` of which make one of ours."""
         drawn = [series for series in data.series if len(series.x)] if data else []
         self.data = data if drawn else None
         self.view.setVisible(bool(drawn))
         if data is None or not drawn:
             return
         ink = self.ink
+        if self._style != (ink, scale):
+            self._restyle(ink, scale)
         x_range = data.x_range or _extent(np.concatenate([series.x for series in drawn]))
         y_range = data.y_range or _extent(np.concatenate([series.y for series in drawn]), 0.1)
         while len(self._curves) < len(drawn):
@@ -104,7 +110,7 @@ class LinePlot(Plot[Lines]):
         for curve, series in zip(self._curves, drawn, strict=True):
             colour = ink.series(series.colour)
             area = {"fillLevel": y_range[0] if series.filled else None, "brush": faded(colour, 0.16)}
-            curve.setData(series.x, series.y, pen=pg.mkPen(colour, width=2), **area)
+            curve.setData(series.x, series.y, pen=pg.mkPen(colour, width=2 * scale), **area)
         self._dot.setData(pos=[data.point] if data.point else [], brush=ink.series(drawn[0].colour))
         self._caption.setText(data.caption if data.point else "")
         if data.point:  # the caption lies towards the middle
@@ -138,9 +144,11 @@ class LinePlot(Plot[Lines]):
         return QSize(440, 380 if self.data and self.data.x_range == self.data.y_range == (0, 1) else 280)
 
     def paint_figure(self, painter: QPainter) -> None:
-        self.grab()  # axes find their size only as they are painted
-        self.view.plotItem.layout.activate()
-        QGraphicsView.render(self.view, painter, QRectF(self.rect()), self.view.viewport().rect())
+        self._show(self.data, painter.device().devicePixelRatioF())
+        for _ in range(2):  # axes find their size only as they are painted
+            self.grab()
+            self.view.plotItem.layout.activate()
+        self.view.render(painter, QRectF(self.rect()), self.view.viewport().rect())
 
 
 def _extent(values: Array, margin: float = 0) -> tuple[float, float]:

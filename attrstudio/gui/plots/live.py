@@ -5,11 +5,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
+from attrstudio.gui.common.widgets import GAP
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
-from attrstudio.gui.plots.swatches import SwatchPlot, Swatches
+from attrstudio.gui.plots.swatches import Swatches, SwatchPlot
 
 _MAX_CANDIDATES = 24
 _BEFORE_ACTIVATIONS = "Properties switch on here, the most useful first."
@@ -71,12 +72,17 @@ class ModelPanels(QWidget):
         self.swatches.plot.make_clickable()
         self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
 
-    def show_model(self, model: Model | None, explanation: Explanation | None = None) -> None:
+    def show_model(
+        self,
+        model: Model | None,
+        explanation: Explanation | None = None,
+        leading: frozenset[str] | None = None,
+    ) -> None:
         """The distributions and appearances alone, with a clicked region's measurements marked."""
         terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
         factors = model.factors if model else ()
         active = f"{sum(factor.active for factor in factors)} of {len(factors)} active" if factors else ""
-        self.distributions.show_data(Distributions(factors, terms), active)
+        self.distributions.show_data(Distributions(factors, terms, leading), active)
         self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
@@ -120,7 +126,7 @@ class LivePanels(ModelPanels):
         super().__init__()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(8)
+        layout.setSpacing(GAP)
         for height, panels, widths in (
             (8, self.panels[:2], (75, 25)),
             (5, self.panels[2:], (29, 21, 21, 29)),

@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QFrame, QMenu, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QFrame, QMenu, QScrollArea, QVBoxLayout, QWidget
 
 from attrstudio.base.errors import AttrstudioError
+from attrstudio.gui.common import theme
+from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.preferences import ask_new_file
 from attrstudio.gui.plots.figure import FORMATS, Figure, draw_legend, export_plot, legend_width
-from attrstudio.gui.plots.ink import RIGHT, Ink, fill, font, text_width, write
+from attrstudio.gui.plots.ink import RIGHT, fill, font, ink_of, text_width, write
 from attrstudio.gui.plots.plot import Plot, tooltip
 
 P = TypeVar("P", bound=Plot)
@@ -20,14 +23,12 @@ _HEADING = 28
 
 class _ExportButton(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink = Ink.of(self.palette())
+        ink = ink_of(theme.current())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.underMouse() or self.hasFocus():
                 fill(painter, QRectF(self.rect()), ink.rule, 4)
-            painter.setPen(QPen(ink.muted, 1.2, c=Qt.PenCapStyle.RoundCap))
-            for stroke in (((10, 5), (10, 12)), ((7, 9), (10, 12), (13, 9)), ((5.5, 15), (14.5, 15))):
-                painter.drawPolyline(QPolygonF([QPointF(*point) for point in stroke]))
+            icon("export").paint(painter, self.rect().adjusted(3, 3, -3, -3))
 
 
 class Panel(QWidget, Generic[P]):
@@ -94,12 +95,11 @@ class Panel(QWidget, Generic[P]):
         if not (suffix := action.data()):
             QGuiApplication.clipboard().setImage(Figure(self.plot, self.title).image())
             return
-        name, _ = QFileDialog.getSaveFileName(
+        if path := ask_new_file(
             self, "Export plot", self.file_stem() + suffix, f"{FORMATS[suffix]} (*{suffix})"
-        )
-        if name:
+        ):
             try:
-                self.export(Path(name if Path(name).suffix.lower() in FORMATS else name + suffix))
+                self.export(path)
             except AttrstudioError as error:
                 self.failed.emit(str(error))
 
@@ -107,12 +107,12 @@ class Panel(QWidget, Generic[P]):
         self._button.move(self.width() - 25, 4)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink = Ink.of(self.palette())
+        ink = ink_of(theme.current())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(ink.rule, 1))
             painter.setBrush(ink.paper)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             line = QRectF(11, 2, self.width() - 11 - 28, _HEADING - 4)
             face = font(12, bold=True)
             line.setLeft(line.left() + write(painter, line, self.title, ink.text, face) + 10)

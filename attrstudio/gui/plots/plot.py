@@ -9,7 +9,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from attrstudio.gui.plots.ink import CENTRE, Ink, font
+from attrstudio.gui.common import theme
+from attrstudio.gui.plots.ink import CENTRE, Ink, font, ink_of
 
 T = TypeVar("T")
 Table = tuple[Sequence[str], Sequence[Sequence[object]]]
@@ -28,6 +29,7 @@ class Plot(QWidget, Generic[T]):
         super().__init__()
         self.data: T | None = None
         self.placeholder = ""
+        self.for_print = False  # on white, whatever the theme
 
     def show_data(self, data: T | None) -> None:
         self.data = data
@@ -36,7 +38,7 @@ class Plot(QWidget, Generic[T]):
 
     @property
     def ink(self) -> Ink:
-        return Ink.of(self.palette())
+        return ink_of(theme.LIGHT if self.for_print else theme.current())
 
     def legend(self) -> Legend:
         return ()

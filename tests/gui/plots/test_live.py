@@ -6,12 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPalette
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog
 
 from attrstudio.base.tables import read_table
+from attrstudio.gui.common import theme
 from attrstudio.gui.plots.distributions import arrange
+from attrstudio.gui.plots.figure import export_plot
+from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.live import LivePanels
 from attrstudio.gui.plots.panel import export_panels
 from attrstudio.images.decode import load_image
@@ -74,9 +77,7 @@ def test_every_factor_has_one_place_and_hidden_ones_are_inactive_first(kinds, co
 
 
 def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, tmp_path):
-    dark = QPalette(QColor("#202020"))
-    dark.setColor(QPalette.ColorRole.Base, QColor("#101010"))
-    live.setPalette(dark)
+    theme.apply("dark")
     export_panels(live.panels, tmp_path)
     for panel in live.panels:
         stem = tmp_path / panel.file_stem()
@@ -104,3 +105,23 @@ def test_a_failed_export_is_reported(live, qtbot, tmp_path, monkeypatch):
     with qtbot.waitSignal(live.failed) as failure:
         live.candidates.menu.actions()[0].trigger()
     assert "plot.svg" in failure.args[0]
+
+
+def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):
+    plot = LinePlot()
+    plot.show_data(
+        Lines(("x", "y"), (Series("", np.r_[0, 1], np.r_[0, 1], 1),), x_range=(0, 1), y_range=(0, 1))
+    )
+    export_plot(plot, "Diagonal", tmp_path / "line.png")
+    pixels = load_image(tmp_path / "line.png").astype(int)
+
+    def where(name):
+        return np.nonzero(np.abs(pixels - QColor(name).getRgb()[:3]).sum(axis=2) < 12)
+
+    rows, columns = where(theme.LIGHT.faint)
+    left, bottom = np.bincount(columns).argmax(), np.bincount(rows).argmax()
+    right, top = columns[rows == bottom].max(), rows[columns == left].min()
+    rows, columns = where(theme.LIGHT.series[1])
+    margins = np.r_[columns.min() - left, right - columns.max()] / (right - left)
+    assert margins == pytest.approx(0.028, abs=0.008)
+    assert np.r_[rows.min() - top, bottom - rows.max()] / (bottom - top) == pytest.approx(0.028, abs=0.008)
