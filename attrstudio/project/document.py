@@ -35,8 +35,21 @@ def untitled_folder() -> Path:
     return data_folder() / "untitled"
 
 
+def project_folder(path: Path) -> Path:
+    """A project may be named by its folder, or by the state file in it."""
+    return Path(os.path.abspath(path.parent if path.name == STATE_FILE else path))  # noqa: PTH100
+
+
 def is_project(path: Path) -> bool:
-    return path.name == STATE_FILE or os.path.isfile(path / STATE_FILE)  # noqa: PTH113 (never raises)
+    return os.path.isfile(project_folder(path) / STATE_FILE)  # noqa: PTH113 (never raises)
+
+
+def is_in_use(folder: Path) -> bool:
+    try:
+        _acquire(folder).release()
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
 
 
 class Document:
@@ -47,7 +60,8 @@ class Document:
         self.remark = ""  # what the user should know about where the project is kept
         self._saved = project, pictures
         self._lock: FileLock | None = None
-        self._disk = threading.RLock()
+        self._closed = False
+        self._disk, self._remembering = threading.RLock(), threading.Lock()
         self._unwritten: dict[str, tuple[Any, Callable[[Any, Path], None]]] = {}
         self._loaded: LRUCache = LRUCache(16)
 
@@ -59,8 +73,7 @@ class Document:
     @classmethod
     def open(cls, path: Path) -> "Document":
         """Open a project's folder. One that is in use or read-only opens as an untitled copy."""
-        path = Path(os.path.abspath(path))  # noqa: PTH100
-        folder = path.parent if path.name == STATE_FILE else path
+        folder = project_folder(path)
         if not is_project(folder):
             raise AttrstudioError(f"{path} is no attrstudio project.")
         # Locked first, so that what is read is the other window's last word.
@@ -101,7 +114,8 @@ class Document:
 
     def remember(self, pictures: Iterable[Picture]) -> None:
         """Note where pictures lie, before their digests enter the state."""
-        self.pictures = self.pictures | {picture.digest: picture for picture in pictures}
+        with self._remembering:
+            self.pictures = self.pictures | {picture.digest: picture for picture in pictures}
 
     def own_pictures(self) -> Path:
         """The folder for pictures that have no other home, such as pasted ones."""
@@ -143,6 +157,8 @@ class Document:
     def save(self) -> None:
         """Models first and the state last, each atomically: a failure leaves the last good state."""
         with self._disk:
+            if self._closed:
+                return
             project, pictures = self.project, self.pictures
             if self._lock is None:
                 self._lock = _create(self.folder)
@@ -186,6 +202,7 @@ class Document:
     def close(self, *, discard: bool = False) -> None:
         """Let go of the folder, and of the models that only undo could have brought back."""
         with self._disk:
+            self._closed = True
             if self._lock is None:
                 return
             needed = self._saved[0].attachments()

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.preferences import preferences
@@ -58,6 +58,7 @@ def show(qtbot, session):
 
     def show(widget, size=(1000, 640)):
         qtbot.addWidget(widget)
+        widget.setWindowState(Qt.WindowState.WindowNoState)
         widget.resize(*size)
         with qtbot.waitActive(widget, timeout=PATIENCE):
             widget.show()

@@ -120,6 +120,10 @@ class ThumbnailGrid(QListView):
             bar.setValue(position)
         self.viewport().update()
 
+    def set_empty(self, text: str) -> None:
+        self.empty = text
+        self.viewport().update()
+
     def set_detector(self, detector: Detector | None) -> None:
         """Overlay what this finds, such as `model.detect`. Old overlays stay until new ones are ready."""
         self._detector = detector

@@ -1,7 +1,8 @@
 """The state that workspaces share, and the only way in which they reach each other."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,7 @@ from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.gui.common.jobs import Job, Jobs, Lookup
+from attrstudio.images.find import Skipped
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 from attrstudio.project.document import Document
@@ -26,6 +28,7 @@ class Notice:
     text: str
     level: Level = "info"
     action: tuple[str, Callable[[], object]] | None = None  # a button's label, and what it does
+    topic: str = ""  # a later notice on the same topic takes its place
 
 
 class Session(QObject):
@@ -38,6 +41,7 @@ class Session(QObject):
     learning_changed = Signal()  # `learning` began or ended
     snapshot_taken = Signal(object)  # a live Snapshot of the current attribute
     noticed = Signal(object)  # a Notice
+    withdrawn = Signal(str)  # a topic
     workspace_requested = Signal(str)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -117,6 +121,21 @@ class Session(QObject):
         self.document.history.redo()
         self._announce()
 
+    def change_settings(self, settings: LearnSettings) -> None:
+        self.edit_study("Change settings", lambda study: replace(study, settings=settings))
+
+    def list_skipped(self, study_id: str, skipped: Sequence[Skipped]) -> None:
+        """Note files that a job could not use, for the sidebar's list."""
+        if skipped:
+            self.amend(lambda project: project.with_study(study_id, lambda s: with_skipped(s, skipped)))
+
+    def relocate(self, pictures: Iterable[Picture]) -> None:
+        """Pictures of the project were found in other places."""
+        self.document.remember(pictures)
+        if self.picture:
+            self.picture = self.document.pictures.get(self.picture.digest, self.picture)
+        self._announce()
+
     def select_study(self, study_id: str) -> None:
         self.amend(lambda project: replace(project, current=study_id))
 
@@ -147,10 +166,18 @@ class Session(QObject):
             self.style_changed.emit()
 
     def notify(
-        self, text: str, level: Level = "info", action: tuple[str, Callable[[], object]] | None = None
+        self,
+        text: str,
+        level: Level = "info",
+        action: tuple[str, Callable[[], object]] | None = None,
+        *,
+        topic: str = "",
     ) -> None:
-        """A message beside the work. Warnings and errors stay until they are dismissed."""
-        self.noticed.emit(Notice(text, level, action))
+        """A message beside the work. Warnings, errors and offers stay until they are dismissed."""
+        self.noticed.emit(Notice(text, level, action, topic))
+
+    def withdraw(self, topic: str) -> None:
+        self.withdrawn.emit(topic)
 
     def fail(self, message: str) -> None:
         self.notify(message, "error")
@@ -174,9 +201,7 @@ class Session(QObject):
                 self.snapshot_taken.emit(progress.snapshot)
 
         def done(attribute: Attribute) -> None:
-            self.document.history.amend(
-                lambda project: project.with_study(study.id, lambda s: with_skipped(s, attribute.skipped))
-            )
+            self.list_skipped(study.id, attribute.skipped)
             self.add_run(study.id, attribute, inputs)
 
         def ended() -> None:
@@ -184,7 +209,9 @@ class Session(QObject):
                 self.learning = self.learning_study = None
                 self.learning_changed.emit()
 
-        job = self.jobs.start(f"Learning {study.name}", work, done, quiet=quiet)
+        self.withdraw("learning")
+        failed = partial(self.notify, level="error", topic="learning")
+        job = self.jobs.start(f"Learning {study.name}", work, done, on_error=failed, quiet=quiet)
         job.progressed.connect(progressed)
         job.ended.connect(ended)
         self.learning, self.learning_study = job, study.id

@@ -86,7 +86,12 @@ def apply(mode: str) -> None:
     _state().theme = theme
     application.setPalette(_palette(theme))
     size = application.font().pointSizeF()
-    sizes = {"small": f"{size * 0.9:.1f}pt", "large": f"{size * 1.4:.1f}pt", "huge": f"{size * 2.5:.1f}pt"}
+    sizes = {
+        "medium": f"{size * 1.15:.1f}pt",
+        "small": f"{size * 0.9:.1f}pt",
+        "large": f"{size * 1.4:.1f}pt",
+        "huge": f"{size * 2.5:.1f}pt",
+    }
     sheet = Template(resource("style/window.qss").read_text(encoding="utf-8"))
     folder = resource("style").as_posix()
     shade = "dark" if theme.dark else "light"

@@ -1,13 +1,15 @@
 """The small parts that give every workspace the same look. Text is always plain text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QButtonGroup,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -59,18 +61,26 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, help: str = "")
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way instead of widening the window."""
+    """One line that gives way instead of widening the window. One that `shrinks` tries smaller type first."""
 
-    def __init__(self, text: str = "", role: str = "") -> None:
+    def __init__(self, text: str = "", role: str = "", *, shrinks: bool = False) -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
+        self._shrinks = shrinks
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
+            needed = self.fontMetrics().horizontalAdvance(self.text())
+            if self._shrinks and needed > self.width():
+                font = self.font()
+                font.setPointSizeF(font.pointSizeF() * max(0.7, 0.95 * self.width() / needed))
+                painter.setFont(font)
+            text = painter.fontMetrics().elidedText(
+                self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
+            )
             painter.drawText(self.rect(), self.alignment(), text)
 
 
@@ -161,6 +171,48 @@ class Card(QFrame):
         self.title.setVisible(bool(title))
         if content is not None:
             _fill(self.body, ((content, 1),), 6, 10)
+
+
+class Segments(QFrame):
+    """A choice among a few words that are all in sight."""
+
+    chosen = Signal(int)  # by the user
+
+    def __init__(self, name: str, words: Sequence[str], help: str = "") -> None:
+        super().__init__(accessibleName=name, toolTip=tip(help))
+        self.setProperty("role", "segments")
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.buttons = [QPushButton(word, checkable=True, autoDefault=False) for word in words]
+        self._group = QButtonGroup(self)
+        for index, item in enumerate(self.buttons):
+            self._group.addButton(item, index)
+        self._group.idClicked.connect(self.chosen)
+        self.setLayout(row(*self.buttons, spacing=0, margin=2))
+        self.set_index(0)
+
+    @property
+    def index(self) -> int:
+        return self._group.checkedId()
+
+    def set_index(self, index: int) -> None:
+        self.buttons[index].setChecked(True)
+
+
+class Dialog(QDialog):
+    """A title over `body`. Show it with `open`; it is deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, windowTitle=title, minimumWidth=520)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.body = column(label(title, "title"), spacing=14, margin=20)
+        self.setLayout(self.body)
+
+    def add_buttons(self, *parts: Part) -> None:
+        self.body.addLayout(row(*parts))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.size().boundedTo(self.screen().availableSize() * 0.92))
+        super().showEvent(event)
 
 
 class EmptyState(QWidget):

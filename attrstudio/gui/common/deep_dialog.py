@@ -1,0 +1,75 @@
+"""Ask before the pretrained network is downloaded."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from attrstudio.base.jobs import Observer, Progress
+from attrstudio.features.deep import weights
+from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.preferences import ask_folder
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import Dialog, button, label, restyle
+
+_MEGABYTES = weights.DOWNLOAD_BYTES // 10**6
+
+
+def with_weights(session: Session, parent: QWidget, then: Callable[[], object]) -> None:
+    """Call `then` once the network is here; never, if the user declines."""
+    if weights.ready():
+        then()
+        return
+    dialog = DeepDialog(session, parent)
+    dialog.accepted.connect(then)
+    dialog.open()
+
+
+class DeepDialog(Dialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent, "Deep cues need a pretrained network")
+        self._session = session
+        self._job: Job | None = None
+        text = (
+            f"It helps most with patterns and textures. {weights.REPOSITORY} ({_MEGABYTES} MB) is downloaded "
+            "once from Hugging Face and runs on this computer. None of your pictures is sent anywhere."
+        )
+        self.bar = QProgressBar(maximum=1000, textVisible=False, visible=False, accessibleName="Download")
+        self.state = label(role="muted", wrap=True)
+        for widget in (label(text, wrap=True), self.bar, self.state):
+            self.body.addWidget(widget)
+        self.folder_button = button("Use a folder…", self._browse, f"A folder that holds its {weights.FILE}.")
+        self.download_button = button(
+            f"Download {_MEGABYTES} MB", partial(self._run, weights.ensure), primary=True
+        )
+        self.add_buttons(self.folder_button, None, button("Cancel", self.reject), self.download_button)
+
+    def reject(self) -> None:
+        if self._job:
+            self._job.cancel()
+        super().reject()
+
+    def _browse(self) -> None:
+        if folder := ask_folder(self, f"Choose the folder that holds {weights.FILE}"):
+            self._run(lambda observer: (weights.use_folder(folder, observer), weights.require()))
+
+    def _run(self, work: Callable[[Observer], object]) -> None:
+        self._job = self._session.jobs.start(
+            "Fetching the network", work, lambda _: self.accept(), on_error=self._failed, quiet=True
+        )
+        self._job.progressed.connect(self._progressed)
+        self._show("Starting…", busy=True)
+
+    def _progressed(self, progress: Progress) -> None:
+        self.bar.setValue(round(1000 * progress.fraction))
+        self.state.setText(f"{round(progress.fraction * _MEGABYTES)} of {_MEGABYTES} MB")
+
+    def _failed(self, message: str) -> None:
+        self._show(message, busy=False)
+
+    def _show(self, text: str, busy: bool) -> None:
+        self.state.setText(text)
+        restyle(self.state, role="muted" if busy else "error")
+        self.bar.setVisible(busy)
+        self.folder_button.setEnabled(not busy)
+        self.download_button.setEnabled(not busy)

@@ -1,0 +1,106 @@
+"""The model's scores for a list of pictures, found in the background and kept."""
+
+import operator
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from attrstudio.attributes.contract import Model
+from attrstudio.base.jobs import Observer, Progress
+from attrstudio.gui.common.grid import Tile
+from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.session import Session
+from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
+
+_FEW = 12  # so few are scored without a progress bar
+_BATCH_SECONDS = 1.0
+
+
+class Score(NamedTuple):
+    value: float
+    present: bool
+
+
+class Scores(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._model: Model | None = None
+        self._known: dict[str, Score] = {}
+        self._asked: Sequence[Picture] = ()
+        self._job: Job | None = None
+
+    def get(self, picture: Picture) -> Score | None:
+        return self._known.get(picture.digest)
+
+    def ask(self, model: Model | None, pictures: Sequence[Picture]) -> None:
+        if (
+            model is self._model
+            and len(pictures) == len(self._asked)
+            and all(map(operator.is_, pictures, self._asked))
+        ):
+            return
+        if self._job:
+            self._job.cancel()
+        if model is not self._model:
+            self._model, self._known = model, {}
+        self._asked = pictures
+        wanted = [picture for picture in pictures if picture.digest not in self._known]
+        if model and wanted:
+            self._start(model, wanted)
+
+    def ranked(self, pictures: Sequence[Picture]) -> list[Tile]:
+        """The likeliest first, and those without a score last."""
+        known, unknown = self._known, Score(-1, False)
+        ordered = sorted(pictures, key=lambda picture: -known.get(picture.digest, unknown).value)
+        return [_tile(picture, known.get(picture.digest)) for picture in ordered]
+
+    def _start(self, model: Model, pictures: list[Picture]) -> None:
+        study_id, known = self._session.study.id, self._known
+
+        def work(observer: Observer) -> tuple[dict[str, Score], list[Skipped]]:
+            from attrstudio.attributes.apply import detections
+
+            scores: dict[str, Score] = {}
+            skipped, due = [], time.monotonic() + _BATCH_SECONDS
+
+            def report(progress: Progress) -> None:
+                nonlocal due
+                if time.monotonic() > due:
+                    progress, due = (
+                        replace(progress, snapshot=dict(scores)),
+                        time.monotonic() + _BATCH_SECONDS,
+                    )
+                observer(progress)
+
+            for picture, found in detections(model, pictures, report):
+                if isinstance(found, Skipped):
+                    skipped.append(found)
+                else:
+                    scores[picture.digest] = Score(found.score, found.present)
+            return scores, skipped
+
+        def take(scores: dict[str, Score] | None) -> None:
+            if scores:
+                known.update(scores)
+                self.changed.emit()
+
+        def done(result: tuple[dict[str, Score], list[Skipped]]) -> None:
+            take(result[0])
+            self._session.list_skipped(study_id, result[1])
+
+        self._job = self._session.jobs.start("Scoring pictures", work, done, quiet=len(pictures) <= _FEW)
+        self._job.progressed.connect(lambda progress: take(progress.snapshot))
+
+
+def _tile(picture: Picture, score: Score | None) -> Tile:
+    if score is None:
+        return Tile(picture)
+    badge = f"{'✓ ' * score.present}{score.value:.2f}"
+    return Tile(picture, badge=badge, tone="accent" if score.present else "muted")

@@ -1,0 +1,194 @@
+"""Live plots over a strip of overlays, or the ranked pictures with a large view."""
+
+import operator
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from PySide6.QtWidgets import QStackedWidget
+
+from attrstudio.attributes.contract import Model, Snapshot
+from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.preferences import ask_folder, splitter
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import GAP, MARGIN, Card, Segments, column, plural
+from attrstudio.gui.common.workspace import Workspace
+from attrstudio.gui.learn.headline import Headline
+from attrstudio.gui.learn.results import SETS, Results
+from attrstudio.gui.learn.scores import Scores
+from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.panel import export_panels
+from attrstudio.images.picture import Picture
+from attrstudio.project.state import Side
+
+PLOTS, PICTURES = 0, 1
+_STRIP_LENGTH = 200
+
+
+class LearnWorkspace(Workspace):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._live: Snapshot | None = None
+        self._drawn: Snapshot | None = None
+        self._overlaid: Model | None = None
+        self._side: Side | None = None  # the user's choice of set
+        self._pictures: tuple[Picture, ...] = ()
+        self._listed: tuple[object, ...] = ()
+        self.switch = Segments("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
+        self.headline = Headline(session, self.switch)
+        self.panels = LivePanels()
+        self.strip = ThumbnailGrid(
+            session,
+            "Overlays",
+            strip=True,
+            empty="Your pictures appear here, with what the model finds in them.",
+        )
+        self.strip.setMinimumHeight(60)
+        self.results = Results(session)
+        self.scores = Scores(session, self)
+        strip_card = Card(content=self.strip)
+        strip_card.body.setContentsMargins(6, 6, 6, 0)
+        self._views = QStackedWidget()
+        self._views.addWidget(splitter("learn-plots", (self.panels, 73), (strip_card, 27), vertical=True))
+        self._views.addWidget(self.results)
+        self.setLayout(column(self.headline, (self._views, 1), spacing=GAP - 2, margin=MARGIN))
+
+        self.add_action("Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
+        self.add_action("Next picture", partial(self._step, 1), "]")
+        self.add_action("Previous picture", partial(self._step, -1), "[")
+        self.add_action("Explain this picture", self._explain, "I", "Open it in Inspect")
+        self.add_separator()
+        self._export = self.add_action("Export every plot…", self._export_plots)
+
+        self.switch.chosen.connect(self.show_view)
+        self.strip.clicked.connect(lambda: self._open(self.strip.current_picture()))
+        self.strip.opened.connect(self._open)
+        self.results.sets.chosen.connect(self._choose_set)
+        self.scores.changed.connect(self._show_tiles)
+        self.panels.failed.connect(session.fail)
+        session.snapshot_taken.connect(self._take_snapshot)
+        session.learning_changed.connect(self._learning_changed)
+        session.study_changed.connect(self._study_changed)
+        session.picture_changed.connect(self._picture_changed)
+        self.follow(
+            self._refresh,
+            session.project_changed,
+            session.model_changed,
+            session.learning_changed,
+            session.snapshot_taken,
+            session.picture_changed,
+        )
+
+    def show_view(self, view: int) -> None:
+        self.switch.set_index(view)
+        self._views.setCurrentIndex(view)
+
+    @property
+    def _is_learning(self) -> bool:
+        return self.session.learning_study == self.session.study.id
+
+    def _take_snapshot(self, snapshot: Snapshot) -> None:
+        self._live = snapshot
+
+    def _learning_changed(self) -> None:
+        self._live = None
+        if self._is_learning and self.session.learning and not self.session.learning.quiet:
+            self.show_view(PLOTS)
+
+    def _study_changed(self) -> None:
+        self._live = self._side = None
+
+    def _picture_changed(self) -> None:
+        if self.session.picture and self.isVisible():
+            self.show_view(PICTURES)
+
+    def _open(self, picture: Picture | None) -> None:
+        self.session.set_picture(picture)
+        self.show_view(PICTURES)
+        self.results.grid.setFocus()
+
+    def _choose_set(self, index: int) -> None:
+        self._side = SETS[index]
+        self.session.set_picture(None)
+        self._refresh()
+
+    def _step(self, by: int) -> None:
+        grid = self.results.grid
+        if grid.tiles:
+            self._open(grid.tiles[(grid.currentIndex().row() + by) % len(grid.tiles)].picture)
+
+    def _explain(self) -> None:
+        self.session.set_picture(self.results.viewer.picture)
+        self.session.workspace_requested.emit("Inspect")
+
+    def _export_plots(self) -> None:
+        if folder := ask_folder(self, "Export every plot, with its data"):
+            export_panels(self.panels.panels, folder)
+            self.session.notify(f"Exported the plots to {folder}.", "success")
+
+    def _refresh(self) -> None:
+        session, attribute = self.session, self.session.attribute
+        if self._is_learning:
+            snapshot, model = self._live, self._live.model if self._live else None
+        else:
+            snapshot, model = attribute.history[-1] if attribute else None, session.model
+            if snapshot and model and model is not snapshot.model:
+                snapshot = self._drawn if model is self._overlaid else replace(snapshot, model=model)
+        if snapshot is not self._drawn:
+            self._drawn = snapshot
+            self.panels.show_snapshot(snapshot)
+        if model is not self._overlaid:
+            self._overlaid = model
+            detector = lru_cache(64)(model.detect) if model else None
+            self.strip.set_detector(detector)
+            self.results.set_detector(detector)
+        self._export.setEnabled(snapshot is not None)
+        self._show_headline()
+        self._show_set(None if self._is_learning else model)
+
+    def _show_headline(self) -> None:
+        session, study = self.session, self.session.study
+        if self._is_learning and self._live:
+            self.headline.show_snapshot(self._live)
+        elif self._is_learning:
+            count = plural(len(study.positive) + len(study.negative), "picture")
+            self.headline.show_waiting(
+                f"Learning “{study.name}”…", f"First, each of the {count} is measured."
+            )
+        elif session.attribute and session.model:
+            remark = "Changed in Inspect." if session.override else ""
+            self.headline.show_result(session.model.sentence, session.attribute.report, remark)
+        elif session.run:
+            self.headline.show_waiting(study.name, "Opening the model…")
+        elif not study.positive:
+            self.headline.show_waiting(
+                "Start with pictures that have the attribute",
+                "Drop a folder on Positive, at the left. A dozen or two will do, and some may be wrong.",
+            )
+        elif not study.negative:
+            self.headline.show_waiting(
+                "Now add pictures that lack it",
+                "Drop a folder on Negative, or press Learn to use generated ones.",
+            )
+        else:
+            self.headline.show_waiting(
+                f"Ready to learn “{study.name}”", "Press Learn, and watch it happen here."
+            )
+
+    def _show_set(self, model: Model | None) -> None:
+        session, study = self.session, self.session.study
+        side = self._side or next((side for side in SETS if study.side(side)), "test")
+        if session.picture and session.picture.digest not in study.side(side):
+            side = next((other for other in SETS if session.picture.digest in study.side(other)), side)
+        self.results.sets.set_index(SETS.index(side))
+        listed = study.side(side), session.document.pictures, model
+        if self._listed and all(map(operator.is_, listed, self._listed)):
+            self.results.show_picture()
+            return
+        self._listed, self._pictures = listed, session.pictures(study.side(side))
+        self.scores.ask(model, self._pictures)
+        self._show_tiles()
+
+    def _show_tiles(self) -> None:
+        tiles = self.scores.ranked(self._pictures)
+        self.strip.set_tiles(tiles[:_STRIP_LENGTH])
+        self.results.show_tiles(tiles)

@@ -1,0 +1,87 @@
+"""A project's attributes: choose, add, rename and delete."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import make_action, tip
+from attrstudio.gui.shell.importer import Importer, dropped_paths
+from attrstudio.project.state import Study, unused_name
+
+_ROWS_SHOWN, _LONGEST_NAME = 5, 80
+
+
+class AttributeList(QListWidget):
+    def __init__(self, session: Session, importer: Importer) -> None:
+        super().__init__(accessibleName="Attributes", acceptDrops=True)
+        self._session, self._importer = session, importer
+        self._shown: list[tuple[str, str, bool]] = []
+        self.viewport().setAcceptDrops(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addActions([make_action(self, "Rename", self.rename), make_action(self, "Delete", self.delete)])
+        self.currentRowChanged.connect(self._chosen)
+        self.itemChanged.connect(self._renamed)
+        session.project_changed.connect(self._refresh)
+        self._refresh()
+
+    def add(self) -> None:
+        self._session.edit("New attribute", lambda project: project.with_new([Study("attribute")]))
+        self.rename()
+
+    def rename(self) -> None:
+        self.setFocus()
+        self.editItem(self.currentItem())
+
+    def delete(self) -> None:
+        study = self._session.study
+        self._session.edit(f"Delete {study.name}", lambda project: project.without(study.id))
+        self._session.notify(f"Deleted {study.name}. Undo brings it back.")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(len(dropped_paths(event.mimeData())) == 1)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._importer.take_drop(event, lambda paths: self._importer.add_subfolders(paths[0]))
+
+    def _chosen(self, row: int) -> None:
+        if row >= 0:
+            self._session.select_study(self._shown[row][0])
+
+    def _renamed(self, item: QListWidgetItem) -> None:
+        study_id, old, _ = self._shown[self.row(item)]
+        others = {name for other, name, _ in self._shown if other != study_id}
+        name = unused_name(" ".join(item.text().split())[:_LONGEST_NAME] or old, others)
+        self._session.edit_study("Rename", lambda study: replace(study, name=name), study_id=study_id)
+        with QSignalBlocker(self):
+            item.setText(name)
+
+    def _refresh(self) -> None:
+        project = self._session.project
+        shown = [(study.id, study.name, bool(study.runs)) for study in project.studies]
+        with QSignalBlocker(self):
+            if shown != self._shown:
+                self._shown = shown
+                # Items are reused, since one of them may be in the middle of being renamed.
+                while self.count() > len(shown):
+                    self.takeItem(self.count() - 1)
+                self.addItems([""] * (len(shown) - self.count()))
+                for row, (_, name, learnt) in enumerate(shown):
+                    item = self.item(row)
+                    item.setText(name)
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                    item.setIcon(icon("check", "accent") if learnt else icon("ring", "faint"))
+                    item.setToolTip(
+                        tip(f"{'Learnt' if learnt else 'Not learnt yet'}. Double-click to rename.")
+                    )
+                self.setFixedHeight(min(len(shown), _ROWS_SHOWN) * self.sizeHintForRow(0) + 2)
+            self.setCurrentRow([entry[0] for entry in shown].index(project.study.id))

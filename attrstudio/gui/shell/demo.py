@@ -1,0 +1,80 @@
+"""The demo: a project of generated scenes, which then learns like any other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject
+
+from attrstudio.base.jobs import Observer, span
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.shell.projects import Projects
+from attrstudio.images.find import find_pictures
+from attrstudio.images.picture import Picture
+from attrstudio.project.state import Study
+from attrstudio.project.truth import Truth
+
+NAMES = ("striped", "dotted", "checked", "red", "round")
+
+
+class _Made(NamedTuple):
+    studies: list[Study]
+    pictures: list[Picture]
+    notice: str
+
+
+def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
+    from attrstudio.demo.sets import NOTICE, demo_set
+
+    made = _Made([], [], NOTICE)
+    for index, name in enumerate(names):
+        part = span(observer, index / len(names), (index + 1) / len(names))
+        scenes = demo_set(name, part, count=count, tests=count // 3)
+        folders = scenes.positive, scenes.negative, scenes.test_positive, scenes.test_negative, scenes.masks
+        sets = [find_pictures([folder]).pictures for folder in folders]
+        positive, negative, present, absent, masks = (tuple(p.digest for p in pictures) for pictures in sets)
+        test = tuple(digest for pair in zip(present, absent, strict=True) for digest in pair)
+        truth = Truth(present, absent, dict(zip(present, masks, strict=True)))
+        made.studies.append(Study(name, positive=positive, negative=negative, test=test, truth=truth))
+        made.pictures.extend(picture for pictures in sets for picture in pictures)
+    return made
+
+
+class Demo(QObject):
+    count = 24  # scenes in each training set
+
+    def __init__(self, session: Session, projects: Projects) -> None:
+        super().__init__(projects)
+        self._session, self._projects = session, projects
+
+    def start(self, name: str = NAMES[0]) -> None:
+        """The other attributes are generated once the first is learnt, so that they do not hold it up."""
+        self._projects.new(partial(self._generate, name))
+
+    def _generate(self, name: str) -> None:
+        self._session.workspace_requested.emit("Learn")
+        self._session.jobs.start("Generating scenes", partial(_make, [name], self.count), self._learn)
+
+    def _learn(self, made: _Made) -> None:
+        session, document = self._session, self._session.document
+        self._keep(made)
+        session.amend(lambda project: project.with_new(made.studies), everywhere=True)
+        session.notify(made.notice)
+        others = partial(_make, [name for name in NAMES if name != made.studies[0].name], self.count)
+
+        def carry_on() -> None:
+            if session.document is document:
+                session.jobs.start("Generating scenes", others, self._add, quiet=True)
+
+        session.learn().ended.connect(carry_on)
+
+    def _add(self, made: _Made) -> None:
+        self._keep(made)
+        self._session.amend(
+            lambda project: replace(project.with_new(made.studies), current=project.current), everywhere=True
+        )
+
+    def _keep(self, made: _Made) -> None:
+        self._session.document.remember(made.pictures)
+        self._projects.disposable |= {picture.digest for picture in made.pictures}

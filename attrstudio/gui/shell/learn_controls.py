@@ -1,0 +1,79 @@
+"""The method, the deep switch and the Learn button, with the other settings folded away."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from attrstudio.attributes.settings import METHODS, LearnSettings
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.settings import describe
+from attrstudio.features.deep import weights
+from attrstudio.gui.common.deep_dialog import with_weights
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import Segments, action_button, column, icon_button, make_action, row, tip
+from attrstudio.gui.shell.importer import Importer
+from attrstudio.gui.shell.settings_dialog import SettingsDialog
+
+
+class LearnControls(QWidget):
+    def __init__(self, session: Session, importer: Importer) -> None:
+        super().__init__()
+        self._session, self._importer = session, importer
+        described = describe(LearnSettings)
+        self.method = Segments("Method", [name.title() for name in METHODS], described["method"].help)
+        self.deep = QCheckBox(described["deep"].label, toolTip=tip(described["deep"].help))
+        self.learn_action = make_action(self, "Learn", self.learn, "Ctrl+L", "Learn from the two sets")
+        self.learn_button = action_button(self.learn_action, primary=True)
+        self.learn_button.setProperty("size_class", "large")
+        settings = icon_button("settings", "More settings", self.show_settings)
+        self.setLayout(column(row(self.method, None, self.deep), row((self.learn_button, 1), settings)))
+
+        self.method.chosen.connect(self._choose_method)
+        self.deep.clicked.connect(self._switch_deep)
+        for signal in (session.project_changed, session.learning_changed, importer.changed):
+            signal.connect(self._refresh)
+        session.attribute_changed.connect(self._ask_for_missing_weights)
+        self._refresh()
+
+    def learn(self) -> None:
+        if self._session.study.settings.deep:
+            with_weights(self._session, self, self._session.learn)
+        else:
+            self._session.learn()
+
+    def show_settings(self) -> None:
+        SettingsDialog(self._session, self).open()
+
+    def _choose_method(self, index: int) -> None:
+        self._set(method=METHODS[index], deep=self._session.study.settings.deep and METHODS[index] != "paper")
+
+    def _switch_deep(self, on: bool) -> None:
+        self._refresh()  # it stays off unless the weights arrive
+        if on:
+            with_weights(self._session, self, partial(self._set, deep=True))
+        else:
+            self._set(deep=False)
+
+    def _set(self, **changes: object) -> None:
+        try:
+            self._session.change_settings(replace(self._session.study.settings, **changes))  # type: ignore[arg-type]
+        except AttrstudioError as error:
+            self._session.fail(str(error))
+            self._refresh()
+
+    def _ask_for_missing_weights(self) -> None:
+        session = self._session
+        if session.attribute and session.attribute.settings.deep and not weights.ready():
+            fetch = partial(with_weights, session, self, session.model_changed.emit)
+            text = "This model uses deep cues, and the network is not on this computer yet."
+            session.notify(text, "warning", ("Get the network…", fetch))
+
+    def _refresh(self) -> None:
+        session, study = self._session, self._session.study
+        self.method.set_index(METHODS.index(study.settings.method))
+        self.deep.setChecked(study.settings.deep)
+        self.deep.setEnabled(study.settings.method != "paper")
+        learning = session.learning_study == study.id
+        self.learn_action.setText("Learning…" if learning else "Learn again" if study.runs else "Learn")
+        self.learn_action.setEnabled(bool(study.positive) and not learning and not self._importer.busy)

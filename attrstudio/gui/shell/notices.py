@@ -1,0 +1,106 @@
+"""How the window tells things without getting in the way."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
+
+from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.session import Notice, Session
+from attrstudio.gui.common.widgets import ElidedLabel, button, column, holder, icon_button, label, row, tip
+
+_MOST_BANNERS = 3
+_REMARK_MS = 12_000
+
+
+def _stays(notice: Notice) -> bool:
+    return notice.level in ("warning", "error") or notice.action is not None
+
+
+class Notices(QWidget):
+    """Banners for what must be read or answered."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(accessibleName="Notices")
+        self.banners: dict[str, QFrame] = {}
+        self._column = column(spacing=0)
+        self.setLayout(self._column)
+        session.noticed.connect(self._add)
+        session.withdrawn.connect(self.dismiss)
+
+    def dismiss(self, topic: str) -> None:
+        if banner := self.banners.pop(topic, None):
+            banner.hide()
+            banner.deleteLater()
+
+    def clear(self) -> None:
+        for topic in list(self.banners):
+            self.dismiss(topic)
+
+    def _add(self, notice: Notice) -> None:
+        if not _stays(notice):
+            return
+        topic = notice.topic or notice.text
+        self.dismiss(topic)
+        if len(self.banners) >= _MOST_BANNERS:
+            self.dismiss(next(iter(self.banners)))
+        text = label(notice.text, wrap=True)
+        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        text.setMinimumWidth(100)  # a long path must not widen the window
+        line = row((text, 1))
+        line.setContentsMargins(14, 5, 8, 5)
+        if action := notice.action:
+            line.addWidget(button(action[0], lambda: (self.dismiss(topic), action[1]())))
+        line.addWidget(icon_button("close", "Dismiss", lambda: self.dismiss(topic)))
+        self.banners[topic] = banner = QFrame(accessibleName=notice.text)
+        banner.setProperty("role", "notice")
+        banner.setProperty("level", notice.level)
+        banner.setLayout(line)
+        self._column.addWidget(banner)
+
+
+class StatusBar(QStatusBar):
+    """Passing remarks, and the progress of the latest job."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session = session
+        self.remark, self.stage = ElidedLabel(role="muted"), ElidedLabel()
+        self.bar = QProgressBar(maximum=1000, textVisible=False, accessibleName="Progress")
+        self.bar.setFixedWidth(200)
+        self.cancel_button = button("Cancel", self.cancel, "Stop this, and keep things as they were (Esc)")
+        self.cancel_button.setProperty("role", "quiet")
+        line = row((self.remark, 1), self.stage, self.bar, self.cancel_button, spacing=12)
+        line.setContentsMargins(10, 0, 6, 0)
+        self.addWidget(holder(line), 1)
+        self.setFixedHeight(self.fontMetrics().height() + 14)
+        self._expiry = QTimer(self, singleShot=True, interval=_REMARK_MS)
+        self._expiry.timeout.connect(self.remark.clear)
+        session.noticed.connect(self._remark)
+        session.jobs.changed.connect(self._show_job)
+        self._show_job()
+
+    @property
+    def job(self) -> Job | None:
+        jobs = [job for job in self._session.jobs.running if not job.quiet]
+        return next((job for job in reversed(jobs) if not job.cancelling), jobs[-1] if jobs else None)
+
+    def cancel(self) -> None:
+        if job := self.job:
+            job.cancel()
+            self._show_job()
+
+    def _remark(self, notice: Notice) -> None:
+        if not _stays(notice):
+            self.remark.setText(notice.text)
+            self.remark.setToolTip(tip(notice.text))
+            self._expiry.start()
+
+    def _show_job(self) -> None:
+        job = self.job
+        for widget in (self.stage, self.bar, self.cancel_button):
+            widget.setVisible(job is not None)
+        if job:
+            progress = job.progress
+            count = f"  {progress.done:,} of {progress.total:,}" if progress.total else "…"
+            self.stage.setText("Cancelling…" if job.cancelling else progress.stage + count)
+            self.bar.setValue(round(1000 * progress.fraction))
+            self.cancel_button.setEnabled(not job.cancelling)

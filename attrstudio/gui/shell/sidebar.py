@@ -1,0 +1,49 @@
+"""The attributes, the current one's three sets, and the way to learn it."""
+
+from PySide6.QtWidgets import QFrame
+
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import button, column, icon_button, label, plural, row
+from attrstudio.gui.shell.attribute_list import AttributeList
+from attrstudio.gui.shell.dialogs import SkippedDialog
+from attrstudio.gui.shell.importer import Importer
+from attrstudio.gui.shell.learn_controls import LearnControls
+from attrstudio.gui.shell.zone import Zone
+from attrstudio.project.state import SIDES
+
+
+class Sidebar(QFrame):
+    def __init__(self, session: Session, importer: Importer) -> None:
+        super().__init__(objectName="sidebar", accessibleName="Sidebar")
+        self._session = session
+        self.attributes = AttributeList(session, importer)
+        self.zones = {side: Zone(session, importer, side) for side in SIDES}
+        self.controls = LearnControls(session, importer)
+        self.skipped = button(
+            "", self.show_skipped, "List the files that could not be used, with the reasons."
+        )
+        self.skipped.setProperty("role", "quiet")
+        heading = row(
+            label("Attributes", "heading"), None, icon_button("add", "New attribute", self.attributes.add)
+        )
+        heading.setContentsMargins(8, 0, 5, 0)
+        self.setLayout(
+            column(
+                column(heading, self.attributes, spacing=2),
+                *((zone, 1) for zone in self.zones.values()),
+                self.skipped,
+                self.controls,
+                margin=10,
+            )
+        )
+        self.setMinimumWidth(self.controls.minimumSizeHint().width() + 22)
+        session.project_changed.connect(self._refresh)
+        self._refresh()
+
+    def show_skipped(self) -> None:
+        SkippedDialog(self._session, self).open()
+
+    def _refresh(self) -> None:
+        count = len(self._session.study.skipped)
+        self.skipped.setText(f"{plural(count, 'file')} skipped")
+        self.skipped.setVisible(count > 0)
