@@ -1,0 +1,39 @@
+"""Ask the learner what it makes of each picture, given the decisions so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from attrstudio.attributes.opinions import Opinion, out_of_fold
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.jobs import Observer, ignore
+from attrstudio.curation.decisions import EXCLUDE, LABELS, NEGATIVE, POSITIVE, Decisions
+from attrstudio.curation.survey import Survey
+from attrstudio.images.picture import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """By digest. Pictures that were excluded or are unreadable are absent."""
+
+    opinions: Mapping[str, Opinion] = field(default_factory=dict)
+    presence: Mapping[str, float] = field(default_factory=dict)  # the probability of having the attribute
+
+
+def judge(
+    found: Survey, decisions: Decisions, settings: LearnSettings, observer: Observer = ignore
+) -> Judgement:
+    """Each picture is judged by a model that saw neither it nor a copy of it."""
+    found.check_distinct()
+    sets: dict[str, list[Picture]] = {POSITIVE: [], NEGATIVE: []}
+    trusted = {digest for digest, decision in decisions.items() if decision in LABELS}
+    for entry in found.entries:
+        if entry.readable and decisions.get(entry.digest) != EXCLUDE:
+            sets[decisions[entry.digest] if entry.digest in trusted else entry.label].append(entry.picture)
+    groups = {entry.digest: entry.original for entry in found.entries}
+    opinions = out_of_fold(sets[POSITIVE], sets[NEGATIVE], settings, observer, groups=groups, trusted=trusted)
+    positives = {picture.digest for picture in sets[POSITIVE]}
+    presence = {
+        digest: 1 - opinion.suspicion if digest in positives else opinion.suspicion
+        for digest, opinion in opinions.items()
+    }
+    return Judgement(opinions, presence)

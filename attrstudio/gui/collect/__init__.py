@@ -1,0 +1,1 @@
+"""The dialog that fills a set from a search on the web."""

@@ -1,0 +1,1 @@
+"""The Review workspace: find wrong labels, and settle them with one key each."""

@@ -1,0 +1,53 @@
+"""The annotator's own choice of keys."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QKeySequenceEdit, QWidget
+
+from attrstudio.gui.common.preferences import preferences
+from attrstudio.gui.common.widgets import MARGIN, column, label
+
+DEFAULT_KEYS = {"keep": "K", "flip": "F", "exclude": "X", "unsure": "U", "yes": "Y", "no": "N"}
+
+
+def key_for(name: str) -> str:
+    return str(preferences().value(f"review-keys/{name}", DEFAULT_KEYS[name]))
+
+
+class KeysDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, actions: Mapping[str, QAction], changed: Callable[[], object]
+    ) -> None:
+        super().__init__(parent, windowTitle="Review keys")
+        self._actions, self._changed = actions, changed
+        # The shell's actions and this workspace's, but not those of the other workspaces.
+        owners = (parent, parent.window())
+        others = [a for a in parent.window().findChildren(QAction) if a.parent() in owners]
+        keys = (key for action in others if action not in actions.values() for key in action.shortcuts())
+        self._taken = {"H", *(key.toString() for key in keys)}
+        self.editors = {name: QKeySequenceEdit(QKeySequence(key_for(name))) for name in DEFAULT_KEYS}
+        form = QFormLayout()
+        for name, editor in self.editors.items():
+            editor.setMaximumSequenceLength(1)
+            form.addRow(name.capitalize(), editor)
+        self.problem = label(role="error", wrap=True)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        hint = label("Click a field, and press its new key.", "muted")
+        self.setLayout(column(hint, form, self.problem, buttons, margin=MARGIN))
+
+    def accept(self) -> None:
+        keys = {name: editor.keySequence().toString() for name, editor in self.editors.items()}
+        for name, key in keys.items():
+            if not key or key in self._taken or list(keys.values()).count(key) > 1:
+                self.problem.setText(f"{name.capitalize()} needs a key that has no other use.")
+                return
+        for name, key in keys.items():
+            preferences().setValue(f"review-keys/{name}", key)
+            self._actions[name].setShortcut(QKeySequence(key))
+        self._changed()
+        super().accept()

@@ -1,0 +1,51 @@
+"""When to stop: the errors found against the pictures seen, and the audit's verdict on the rest."""
+
+import numpy as np
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from attrstudio.curation.audit import errors_found, estimate
+from attrstudio.curation.survey import Survey
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import GAP, Card, action_button, column, label, plural
+from attrstudio.gui.plots.lines import LinePlot, Lines, Series
+from attrstudio.gui.plots.panel import Panel
+
+_RECENT = 20
+_INVITATION = "Once the curve goes flat, a blind random sample tells how many errors are left."
+
+
+class Tally(QWidget):
+    def __init__(self, session: Session, audit: QAction) -> None:
+        super().__init__()
+        self._session = session
+        self._counts: list[int] | None = None
+        help = "Pictures that you flipped or excluded, against those that you have decided."
+        self.panel = Panel("Errors found", help, LinePlot(), "Your decisions will be counted here.")
+        self.panel.failed.connect(session.fail)
+        self.verdict = label(_INVITATION, "muted", wrap=True)
+        card = Card("When to stop", self.verdict)
+        card.header.addWidget(action_button(audit))
+        self.setLayout(column((self.panel, 1), card, spacing=GAP))
+
+    def show_progress(self, found: Survey, *, auditing: bool) -> None:
+        """During an audit nothing moves, or each answer would give the picture's label away."""
+        study = self._session.study
+        if auditing:
+            done = sum(digest in study.decisions for digest in study.review.audit)
+            self.verdict.setText(
+                f"{done} of {len(study.review.audit)} answered. The estimate comes at the end."
+            )
+            return
+        counts = [0, *errors_found(found, study.decisions)]
+        seen, errors = len(counts) - 1, counts[-1]
+        if counts != self._counts:
+            self._counts = counts
+            series = Series("errors", np.arange(len(counts)), np.array(counts), filled=True)
+            ranges = (0, max(10, seen)), (0, max(10, errors * 1.1))
+            lines = Lines(("pictures seen", "errors"), (series,), True, *ranges, point=(seen, errors))
+            self.panel.show_data(lines if seen else None, f"{errors:,} in {seen:,} seen" * bool(seen))
+        audited = estimate(found, study.decisions, study.review.audit)
+        lately = errors - counts[max(0, seen - _RECENT)]
+        recent = f"{plural(lately, 'error')} in the last {_RECENT}. " * (seen >= _RECENT)
+        self.verdict.setText(audited.sentence if audited else recent + _INVITATION)

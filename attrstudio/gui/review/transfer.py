@@ -1,0 +1,52 @@
+"""Decisions and the cleaned set on their way out of and into the window."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import cast
+
+from attrstudio.curation.cleaned import export_cleaned
+from attrstudio.curation.exchange import Imported, read_decisions, write_review
+from attrstudio.curation.queues import DISAGREEMENTS
+from attrstudio.curation.ranking import Ranking
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.review.cursor import with_review
+from attrstudio.project.review import Decision
+from attrstudio.project.state import Study
+
+
+def export_decisions(session: Session, ranking: Ranking, path: Path) -> None:
+    decisions = session.study.decisions
+    session.jobs.start(
+        "Exporting decisions",
+        lambda _: write_review(ranking, decisions, path),
+        lambda _: session.notify(f"Saved the decisions in {path}.", "success"),
+    )
+
+
+def export_set(session: Session, ranking: Ranking, folder: Path) -> None:
+    decisions = session.study.decisions
+    session.jobs.start(
+        "Copying the cleaned set",
+        lambda observer: export_cleaned(ranking.survey, decisions, folder, observer),
+        lambda sentence: session.notify(sentence, "success"),
+    )
+
+
+def import_decisions(session: Session, ranking: Ranking, path: Path) -> None:
+    before = session.study
+
+    def arrived(imported: Imported) -> None:
+        def merged(study: Study) -> Study:
+            new = {digest: made for digest, made in imported.new.items() if digest not in study.decisions}
+            study = study.decided(cast(Mapping[str, Decision], new))
+            if not imported.disagreements:
+                return with_review(study, position=None) if study.review.position in new else study
+            theirs = {**study.review.disagreements, **imported.disagreements}
+            return with_review(study, disagreements=theirs, queue=DISAGREEMENTS, position=None)
+
+        session.edit_study("Import decisions", merged, study_id=before.id)
+        session.notify(imported.sentence, "warning" if imported.unknown else "success")
+
+    session.jobs.start(
+        "Importing decisions", lambda _: read_decisions(path, ranking.survey, before.decisions), arrived
+    )

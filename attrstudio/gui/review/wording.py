@@ -1,0 +1,66 @@
+"""What the Review tab says."""
+
+from typing import NamedTuple
+
+from attrstudio.curation import queues
+from attrstudio.curation.audit import estimate
+from attrstudio.curation.survey import Survey
+from attrstudio.project.state import Study
+
+_LISTED = 6
+_EXPORT = "Export the cleaned set, or learn again with your decisions."
+
+
+class Queue(NamedTuple):
+    title: str
+    finished: str
+    hint: str
+
+
+QUEUES = {
+    queues.SUSPECTS: Queue("Suspects", "Every picture is decided", _EXPORT),
+    queues.EASY: Queue("Easy cases", "No easy cases are left", _EXPORT),
+    queues.DUPLICATES: Queue(
+        "Duplicates", "No duplicates to decide", "Resized and re-saved copies come here."
+    ),
+    queues.PROBLEMS: Queue(
+        "Problem files", "No problem files to decide", "Broken, tiny and blank ones come here."
+    ),
+    queues.DOUBTS: Queue("Unsure", "Nothing else is marked unsure", "Pictures that you put off come here."),
+    queues.DISAGREEMENTS: Queue(
+        "Disagreements", "No disagreements", "Import a colleague's decisions to compare."
+    ),
+    queues.AUDIT: Queue("Audit", "The audit is done", "No undecided pictures are left to draw from."),
+}
+# A menu entry and its help.
+CHOICES = {
+    "keep": ("Keep", "The label is right"),
+    "flip": ("Flip", "It belongs in the other set"),
+    "exclude": ("Exclude", "Leave it out of both sets"),
+    "unsure": ("Put off", "Unsure: come back to it later"),
+    "yes": ("Has the attribute", "It is a positive, whatever its label"),
+    "no": ("Lacks the attribute", "It is a negative, whatever its label"),
+}
+
+
+def waiting(busy: bool, trouble: str) -> tuple[str, str]:
+    if trouble:
+        return "The pictures are not ranked", trouble
+    if busy:
+        return "Looking for wrong labels…", "Each picture is judged by a model that has not seen it."
+    return (
+        "Clean a noisy set in minutes",
+        "Add positive and negative pictures on the left. Those whose label is probably wrong come first, "
+        "and one key settles each, or thirty look-alikes at once.",
+    )
+
+
+def finished(queue: str, found: Survey, study: Study) -> tuple[str, str]:
+    _, title, hint = QUEUES.get(queue, QUEUES[queues.SUSPECTS])
+    if queue == queues.AUDIT and (audited := estimate(found, study.decisions, study.review.audit)):
+        hint = audited.sentence
+    if queue == queues.PROBLEMS and study.skipped:
+        lines = [f"{item.path}: {item.reason}" for item in study.skipped[:_LISTED]]
+        more = [f"and {len(study.skipped) - _LISTED:,} more"] * (len(study.skipped) > _LISTED)
+        hint = "\n".join(["These files were left out from the start:", *lines, *more])
+    return title, hint
