@@ -30,7 +30,7 @@ def _photo(name: str) -> Array:
         return decode(file, 320)
 
 
-def _noise(random: np.random.Generator, size: tuple[int, int], cells: tuple[int, int]) -> Array:
+def noise(random: np.random.Generator, size: tuple[int, int], cells: tuple[int, int]) -> Array:
     coarse = random.standard_normal(cells[::-1]).astype(np.float32)
     return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
 
@@ -84,14 +84,14 @@ def paint_object(
     # Inflate the silhouette, so that it has a surface to shade and to bend the pattern over.
     inside = cv2.distanceTransform((alpha > 0.5).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     relief = np.sqrt(inside * (2 * inside.max() - inside)) * (0.45 if shape.cloth else 0.9)
-    folds = _noise(random, size, (9, 3)) * (0.035 * radius if shape.cloth else 0)
+    folds = noise(random, size, (9, 3)) * (0.035 * radius if shape.cloth else 0)
     slope_y, slope_x = np.gradient(cv2.GaussianBlur(relief, (0, 0), 0.06 * radius) + folds)
 
     y, x = np.indices(alpha.shape, np.float32)
     x, y = x + np.float32(left - centre[0]), y + np.float32(top - centre[1])
     bulge = 1.12 - 0.3 * cv2.GaussianBlur(relief, (0, 0), 0.1 * radius) / radius
-    x = x * bulge + 0.6 * folds + 0.02 * radius * _noise(random, size, (4, 4))
-    y = y * bulge + 0.7 * folds + 0.02 * radius * _noise(random, size, (4, 4))
+    x = x * bulge + 0.6 * folds + 0.02 * radius * noise(random, size, (4, 4))
+    y = y * bulge + 0.7 * folds + 0.02 * radius * noise(random, size, (4, 4))
     angle = random.uniform(0, np.pi)
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
     period = random.uniform(0.17, 0.24) * radius * {"dotted": 1.2, "checked": 1.8}.get(material.pattern, 1)

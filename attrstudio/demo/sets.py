@@ -33,7 +33,7 @@ def _scratch() -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory(prefix="attrstudio-demo-")
 
 
-def _home() -> Path:
+def scenes_folder() -> Path:
     folder = cache_folder() / f"demo-{VERSION}"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
@@ -42,7 +42,7 @@ def _home() -> Path:
 
 def demo_set(name: str, observer: Observer = ignore, *, count: int = 24, tests: int = 8) -> DemoSet:
     """`count` training and `tests` test scenes on each side. Only the files that are missing are made."""
-    root = _home() / f"{name}-{count}-{tests}"
+    root = scenes_folder() / f"{name}-{count}-{tests}"
     plan: list[tuple[Path, bool]] = []
     for folder, size in (
         ("positive", count),
