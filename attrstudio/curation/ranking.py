@@ -90,7 +90,8 @@ class Ranking:
         against, agreeing = (lacking, having) if entry.label == POSITIVE else (having, lacking)
         if against <= agreeing:
             return ""
-        return f"It looks like {against} picture{'s' * (against > 1)} decided the other way."
+        verdict = "against" if entry.label == POSITIVE else "for"
+        return f"You decided {verdict} the attribute on {against} look-alike{'s' * (against > 1)}."
 
 
 def rank(found: Survey, judgement: Judgement, decisions: Decisions) -> Ranking:

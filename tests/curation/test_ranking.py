@@ -61,7 +61,7 @@ def test_one_decision_brings_up_look_alikes_that_the_model_trusted(found):
     decisions = {named(found, "sign0").digest: "exclude"}
     ranking = rank(found, trusting, decisions)
     assert kinds([entry for entry in ranking.suspects() if entry.digest not in decisions][:5]) == ["sign"] * 5
-    assert "looks like 1 picture decided the other way" in ranking.reason(named(found, "sign1"))
+    assert "You decided against the attribute on 1 look-alike." in ranking.reason(named(found, "sign1"))
     assert kinds(ranking.more_like(named(found, "sign0"), {})) == ["sign"] * 6 + ["red"] * 8
 
 

@@ -43,7 +43,7 @@ class DecisionBar(QWidget):
         texts = texts | {EXCLUDE: "Exclude", UNSURE: "Unsure"}
         for name, widget in self.buttons.items():
             key = self._choices[name].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            widget.setText(menu_text(f"{texts.get(name, '')}  ({key}{', Enter' * (name == proposal)})"))
+            widget.setText(menu_text(f"{texts.get(name, '')}  ({key})"))
             widget.setVisible(name in texts)
             restyle(widget, role="primary" if name == proposal else "")
         for action, arrow in self._arrows.items():

@@ -41,7 +41,8 @@ class PageView(Card):
         self.header.addWidget(self.overlays)
         self.header.addWidget(action_button(back))
         hint = (
-            "Click the exceptions, or press Space. They are flipped if you keep the rest, and kept otherwise."
+            "Click the exceptions, or press Space. They are flipped if you keep the rest, and kept "
+            "otherwise. Enter takes the highlighted decision."
         )
         self.body.addWidget(label(hint, "muted", wrap=True))
         self.grid.pressed.connect(self.toggle)

@@ -1,6 +1,7 @@
 """When to stop: the errors found against the pictures seen, and the audit's verdict on the rest."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -24,6 +25,8 @@ class Tally(QWidget):
         self.panel = Panel("Errors found", help, LinePlot(), "Your decisions will be counted here.")
         self.panel.failed.connect(session.fail)
         self.verdict = label(_INVITATION, "muted", wrap=True)
+        self.verdict.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         card = Card("When to stop", self.verdict)
         card.header.addWidget(action_button(audit))
         self.setLayout(column((self.panel, 1), card, spacing=GAP))

@@ -55,7 +55,7 @@ class ReviewWorkspace(Workspace):
             self.chooser.addItem(words.title, queue)
         self.chooser.activated.connect(lambda: self.open_queue(self.chooser.currentData()))
         self.status = ElidedLabel(role="muted")
-        exports = QPushButton("Export", toolTip=tip("The decisions, or the cleaned set."))
+        exports = QPushButton("Export…", toolTip=tip("The decisions, or the cleaned set."))
         exports.setMenu(QMenu(exports))
         exports.menu().addActions(self._transfers[1:])
         imports = button("Import…", self._transfers[0].trigger, "Take in a colleague's decisions.")
@@ -73,8 +73,8 @@ class ReviewWorkspace(Workspace):
         self.alike = Resemblances(session, self.together_action, self.more_action)
         self.tally = Tally(session, self.audit_action)
         left = holder(column((self.stage, 1), self.bar, spacing=GAP))
-        right = holder(column((self.alike, 1), (self.tally, 1), spacing=GAP))
-        self._work = holder(column(top, (splitter("review", (left, 68), (right, 32)), 1), spacing=GAP))
+        self._side = holder(column((self.alike, 1), (self.tally, 1), spacing=GAP))
+        self._work = holder(column(top, (splitter("review", (left, 68), (self._side, 32)), 1), spacing=GAP))
 
         self._retry = button("Try again", self.background.restart, primary=True)
         self.waiting = EmptyState("", "", self._retry)
@@ -139,7 +139,7 @@ class ReviewWorkspace(Workspace):
             return
         self._show_queues(ranking)
         self.tally.show_progress(ranking.survey, auditing=blind)
-        self.alike.setVisible(not self.on_page)
+        self._side.setVisible(not self.on_page)
         versions = ranking.survey.versions(entry) if entry and not blind else []
         empty = "Hidden during the audit." if blind else "Nothing undecided looks much like it." * bool(entry)
         self.alike.show_entries([version for version in versions if version is not entry], alike, empty)
