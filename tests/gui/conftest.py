@@ -6,8 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
-
-PATIENCE = 180_000  # ms; the first test to learn may have to compile
+from tests.gui.acting import PATIENCE
 
 
 @pytest.fixture(autouse=True)

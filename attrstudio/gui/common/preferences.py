@@ -13,15 +13,20 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "attrstudio", "window")
 
 
-def splitter(key: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
-    """Panels with their shares of the space. The user's own division is remembered under `key`."""
+def splitter(
+    key: str, *parts: tuple[QWidget, int], vertical: bool = False, pinned: bool = False
+) -> QSplitter:
+    """Panels with their shares of the space. The user's own division is remembered under `key`.
+
+    A `pinned` first panel has its share in pixels, and keeps that size as the window grows.
+    """
     widget = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
     widget.setHandleWidth(GAP)
     widget.setChildrenCollapsible(False)
     for index, (part, _) in enumerate(parts):
         widget.addWidget(part)
-        widget.setStretchFactor(index, 1)
-    widget.setSizes([1000 * share for _, share in parts])
+        widget.setStretchFactor(index, int(index > 0 or not pinned))
+    widget.setSizes([share if pinned else 1000 * share for _, share in parts])
     if isinstance(state := preferences().value(f"layout/{key}"), QByteArray):
         widget.restoreState(state)
     widget.splitterMoved.connect(lambda: preferences().setValue(f"layout/{key}", widget.saveState()))

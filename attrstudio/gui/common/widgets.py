@@ -61,26 +61,18 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, help: str = "")
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way instead of widening the window. One that `shrinks` tries smaller type first."""
+    """One line that gives way instead of widening the window."""
 
-    def __init__(self, text: str = "", role: str = "", *, shrinks: bool = False) -> None:
+    def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
-        self._shrinks = shrinks
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
         with QPainter(self) as painter:
-            needed = self.fontMetrics().horizontalAdvance(self.text())
-            if self._shrinks and needed > self.width():
-                font = self.font()
-                font.setPointSizeF(font.pointSizeF() * max(0.7, 0.95 * self.width() / needed))
-                painter.setFont(font)
-            text = painter.fontMetrics().elidedText(
-                self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
-            )
             painter.drawText(self.rect(), self.alignment(), text)
 
 
@@ -202,7 +194,7 @@ class Dialog(QDialog):
     """A title over `body`. Show it with `open`; it is deleted when it closes."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent, windowTitle=title, minimumWidth=520)
+        super().__init__(parent.window(), windowTitle=title, minimumWidth=520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.body = column(label(title, "title"), spacing=14, margin=20)
         self.setLayout(self.body)

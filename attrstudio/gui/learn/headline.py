@@ -1,5 +1,7 @@
 """What was learnt, in a sentence, and how far to trust it."""
 
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Report, Snapshot
@@ -13,12 +15,34 @@ _AUC = (
 )
 
 
+class _Sentence(ElidedLabel):
+    """One large line, or two smaller ones in the same height."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, round(1.6 * self.fontMetrics().height()))
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.fontMetrics().horizontalAdvance(self.text()) <= self.width():
+            return super().paintEvent(event)
+        font = self.font()
+        font.setPointSizeF(0.78 * font.pointSizeF())
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            text = painter.fontMetrics().elidedText(
+                self.text(), Qt.TextElideMode.ElideRight, int(1.8 * self.width())
+            )
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, text)
+
+
 class Headline(QWidget):
     """Its height stays the same while learning, so that the plots below hold still."""
 
     def __init__(self, session: Session, switch: QWidget) -> None:
         super().__init__()
-        self.sentence = ElidedLabel(role="title", shrinks=True)
+        self.sentence = _Sentence(role="title")
         self.stage = ElidedLabel(role="muted")
         self.score = label(role="chip")
         self.wrong = label(role="chip", help="The estimated share of positives that lack the attribute.")
@@ -28,7 +52,7 @@ class Headline(QWidget):
         self.generated.setProperty("role", "chip")
         self.notes = label(role="warning", wrap=True)
         facts = row(self.score, self.wrong, self.generated, (self.stage, 1), switch, spacing=6)
-        self.setLayout(column(self.sentence, facts, self.notes, spacing=4))
+        self.setLayout(column(self.sentence, facts, self.notes, spacing=2))
 
     def show_waiting(self, title: str, hint: str) -> None:
         self._show(title, hint, None)

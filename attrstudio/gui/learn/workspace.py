@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QStackedWidget
 
 from attrstudio.attributes.contract import Model, Snapshot
 from attrstudio.gui.common.grid import ThumbnailGrid
-from attrstudio.gui.common.preferences import ask_folder, splitter
+from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import GAP, MARGIN, Card, Segments, column, plural
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.learn.headline import Headline
 from attrstudio.gui.learn.results import SETS, Results
 from attrstudio.gui.learn.scores import Scores
+from attrstudio.gui.plots.batch import ask_export_folder, export_panels
 from attrstudio.gui.plots.live import LivePanels
-from attrstudio.gui.plots.panel import export_panels
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Side
 
@@ -50,7 +50,8 @@ class LearnWorkspace(Workspace):
         self._views = QStackedWidget()
         self._views.addWidget(splitter("learn-plots", (self.panels, 73), (strip_card, 27), vertical=True))
         self._views.addWidget(self.results)
-        self.setLayout(column(self.headline, (self._views, 1), spacing=GAP - 2, margin=MARGIN))
+        self.setLayout(layout := column(self.headline, (self._views, 1), spacing=GAP))
+        layout.setContentsMargins(MARGIN, MARGIN // 2, MARGIN, MARGIN)
 
         self.add_action("Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
         self.add_action("Next picture", partial(self._step, 1), "]")
@@ -121,9 +122,8 @@ class LearnWorkspace(Workspace):
         self.session.workspace_requested.emit("Inspect")
 
     def _export_plots(self) -> None:
-        if folder := ask_folder(self, "Export every plot, with its data"):
-            export_panels(self.panels.panels, folder)
-            self.session.notify(f"Exported the plots to {folder}.", "success")
+        if folder := ask_export_folder(self, f"{self.session.study.name} plots"):
+            export_panels(self.session, self.panels.panels, folder)
 
     def _refresh(self) -> None:
         session, attribute = self.session, self.session.attribute

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
@@ -17,7 +17,7 @@ _ROWS_SHOWN, _LONGEST_NAME = 5, 80
 
 class AttributeList(QListWidget):
     def __init__(self, session: Session, importer: Importer) -> None:
-        super().__init__(accessibleName="Attributes", acceptDrops=True)
+        super().__init__(accessibleName="Attributes", acceptDrops=True, iconSize=QSize(14, 14))
         self._session, self._importer = session, importer
         self._shown: list[tuple[str, str, bool]] = []
         self.viewport().setAcceptDrops(True)

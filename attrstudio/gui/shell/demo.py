@@ -47,6 +47,13 @@ class Demo(QObject):
     def __init__(self, session: Session, projects: Projects) -> None:
         super().__init__(projects)
         self._session, self._projects = session, projects
+        self._notice = ""
+
+    @property
+    def remark(self) -> str:
+        """Says that the scenes are generated, for as long as they are on show."""
+        positive = self._session.study.positive
+        return self._notice if positive and positive[0] in self._projects.disposable else ""
 
     def start(self, name: str = NAMES[0]) -> None:
         """The other attributes are generated once the first is learnt, so that they do not hold it up."""
@@ -60,7 +67,6 @@ class Demo(QObject):
         session, document = self._session, self._session.document
         self._keep(made)
         session.amend(lambda project: project.with_new(made.studies), everywhere=True)
-        session.notify(made.notice)
         others = partial(_make, [name for name in NAMES if name != made.studies[0].name], self.count)
 
         def carry_on() -> None:
@@ -76,5 +82,6 @@ class Demo(QObject):
         )
 
     def _keep(self, made: _Made) -> None:
+        self._notice = made.notice
         self._session.document.remember(made.pictures)
         self._projects.disposable |= {picture.digest for picture in made.pictures}

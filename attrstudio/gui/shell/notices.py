@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Notice, Session
-from attrstudio.gui.common.widgets import ElidedLabel, button, column, holder, icon_button, label, row, tip
+from attrstudio.gui.common.widgets import ElidedLabel, button, column, holder, icon_button, label, row
 
-_MOST_BANNERS = 3
+_MOST_BANNERS = 2
 _REMARK_MS = 12_000
 
 
@@ -73,7 +73,8 @@ class StatusBar(QStatusBar):
         self.addWidget(holder(line), 1)
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self._expiry = QTimer(self, singleShot=True, interval=_REMARK_MS)
-        self._expiry.timeout.connect(self.remark.clear)
+        self._expiry.timeout.connect(lambda: self.remark.setText(self._standing))
+        self._standing = ""
         session.noticed.connect(self._remark)
         session.jobs.changed.connect(self._show_job)
         self._show_job()
@@ -83,6 +84,12 @@ class StatusBar(QStatusBar):
         jobs = [job for job in self._session.jobs.running if not job.quiet]
         return next((job for job in reversed(jobs) if not job.cancelling), jobs[-1] if jobs else None)
 
+    def set_standing(self, text: str) -> None:
+        """What shows between passing remarks."""
+        self._standing = text
+        if not self._expiry.isActive():
+            self.remark.setText(text)
+
     def cancel(self) -> None:
         if job := self.job:
             job.cancel()
@@ -91,7 +98,6 @@ class StatusBar(QStatusBar):
     def _remark(self, notice: Notice) -> None:
         if not _stays(notice):
             self.remark.setText(notice.text)
-            self.remark.setToolTip(tip(notice.text))
             self._expiry.start()
 
     def _show_job(self) -> None:

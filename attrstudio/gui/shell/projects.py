@@ -155,12 +155,12 @@ class Projects(QObject):
             document.save()
 
     def _schedule(self) -> None:
-        if not self._timer.isActive():
+        if not self._timer.isActive() or self._timer.interval() == _RETRY_MS:
             self._timer.start(AUTOSAVE_MS)
 
     def _autosave(self) -> None:
         document = self._session.document
-        if document.is_dirty:
+        if document.is_dirty or self.failing:
             self._saver.request(document.save, lambda _: self._saved(document), self._failed)
 
     def _saved(self, document: Document, told: bool = False) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from attrstudio.gui.common.preferences import preferences, splitter
 from attrstudio.gui.common.session import Session
@@ -42,9 +42,8 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
-        self._studio: QSplitter = splitter("sidebar", (self.sidebar, 27), (self.tabs, 101))
+        self._studio = splitter("sidebar", (self.sidebar, 264), (self.tabs, 1000), pinned=True)
         self._studio.setHandleWidth(1)
-        self._studio.setStretchFactor(0, 0)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._studio)
@@ -64,7 +63,9 @@ class MainWindow(QMainWindow):
         self._restore_geometry()
 
     def show_studio(self) -> None:
-        self._pages.setCurrentWidget(self._studio)
+        if self._pages.currentWidget() is not self._studio:
+            self._pages.setCurrentWidget(self._studio)
+            self.sidebar.attributes.setFocus()
 
     def open_workspace(self, name: str) -> None:
         self.show_studio()
@@ -142,6 +143,7 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _project_changed(self) -> None:
+        self.status.set_standing(self.demo.remark)
         if not self.session.project.is_empty:
             self.show_studio()
 
