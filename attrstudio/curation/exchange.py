@@ -1,5 +1,6 @@
 """The review table: a CSV that holds suspicions and decisions, for people, scripts and colleagues."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -52,7 +53,8 @@ def read_decisions(path: Path, found: Survey, ours: Decisions) -> Imported:
     by_name = defaultdict(list)
     for entry in found.entries:
         for picture, label in entry.files:
-            by_name[picture.name].append((picture.path.parts, entry, label))
+            parts = _parts(str(picture.path))
+            by_name[parts[-1]].append((parts, entry, label))
     theirs: dict[str, tuple[str, int]] = {}
     unknown = []
     for line, row in read_table(path, ("path", "decision")):
@@ -60,10 +62,10 @@ def read_decisions(path: Path, found: Survey, ours: Decisions) -> Imported:
         if not action:
             continue
         if action not in ACTIONS:
-            raise AttrstudioError(f"{where}: the decision “{action}” is none of {', '.join(ACTIONS)}.")
+            raise AttrstudioError(f"{where}: the decision {action!r} is none of {', '.join(ACTIONS)}.")
         if label and label not in LABELS:
-            raise AttrstudioError(f"{where}: the label “{label}” is neither positive nor negative.")
-        parts, digest = PureWindowsPath(row["path"]).parts, row.get("sha256", "").lower()
+            raise AttrstudioError(f"{where}: the label {label!r} is neither positive nor negative.")
+        parts, digest = _parts(row["path"]), row.get("sha256", "").lower()
         if digest:
             matches = [(found.entry(digest), found.entry(digest).label)] if digest in found.places else []
         else:
@@ -85,6 +87,11 @@ def read_decisions(path: Path, found: Survey, ours: Decisions) -> Imported:
         digest: decision for digest, (decision, _) in theirs.items() if ours.get(digest, decision) != decision
     }
     return Imported(new, other, len(theirs) - len(new) - len(other), tuple(unknown))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    """The same whichever system wrote the path: Windows has backslashes, and macOS splits accents off."""
+    return PureWindowsPath(unicodedata.normalize("NFC", path)).parts
 
 
 def _closest(

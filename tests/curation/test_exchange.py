@@ -1,5 +1,6 @@
 import csv
 import shutil
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -67,11 +68,17 @@ def test_a_saved_table_without_hashes_is_matched_by_path(root):
     assert found.entry(digests["red0.png"]).label == "negative"
 
 
+def test_a_name_as_macos_spells_it_is_matched(root, tmp_path):
+    (tmp_path / "t.csv").write_text(unicodedata.normalize("NFD", f"path,decision\n{ODD_NAME},flip"), "utf-8")
+    found, digests = surveyed(root)
+    assert read_decisions(tmp_path / "t.csv", found, {}).new == {digests[ODD_NAME]: "negative"}
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("sign0.png,,maybe", "line 2: the decision “maybe”"),
-        ("sign0.png,yes,keep", "line 2: the label “yes”"),
+        ("sign0.png,,maybe", "line 2: the decision 'maybe'"),
+        ("sign0.png,yes,keep", "line 2: the label 'yes'"),
         ("sign0.png,,keep\nsign0.png,,flip", "line 3 contradicts line 2"),
         ("red0.png,,keep", "line 2: several pictures match"),
     ],
