@@ -7,12 +7,13 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, ignore
-from attrstudio.crf.edges import edge_features
+from attrstudio.crf.edges import EDGE_TITLES, edge_features
 from attrstudio.crf.inference import sum_product
 from attrstudio.crf.model import Graph, Weights, potentials
 from attrstudio.crf.training import Example, Step, fit
 from attrstudio.features.superpixels import Superpixels
 
+TITLES = ("evidence", "bias", *EDGE_TITLES)
 SUREST = 6.0  # log odds are capped, so that enough neighbours can outvote any one region
 _STRENGTH = 30.0  # about one picture's worth of trust in the defaults
 
@@ -32,8 +33,8 @@ class Tidying:
         )
 
     @classmethod
-    def from_weights(cls, weights: Weights) -> "Tidying":
-        evidence, bias, agreement, alike, length, both = weights.vector().tolist()
+    def from_vector(cls, weights: Iterable[float]) -> "Tidying":
+        evidence, bias, agreement, alike, length, both = map(float, weights)
         return cls(evidence, bias, (agreement, alike, length, both))
 
 
@@ -45,7 +46,7 @@ def evidence_graph(log_odds: Array, regions: Superpixels) -> Graph:
     return Graph(scores, np.zeros((len(log_odds), 0)), regions.pairs, edges)
 
 
-def tidy(log_odds: Array, regions: Superpixels, tidying: Tidying = Tidying()) -> Array:  # noqa: B008 (frozen)
+def tidy(log_odds: Array, regions: Superpixels, tidying: Tidying = Tidying()) -> Array:
     """Each superpixel's probability of the attribute, given its neighbours."""
     field = potentials(evidence_graph(log_odds, regions), tidying.weights)
     return sum_product(field, tolerance=0.01, sweeps=40).marginals[:, 1]
@@ -57,4 +58,4 @@ def learn_tidying(
     """Learn from log odds, their superpixels, and each one's true label: 1, 0, or -1 where unknown."""
     examples = [Example(evidence_graph(odds, regions), labels.astype(int)) for odds, regions, labels in masks]
     steps = fit(examples, Tidying().weights, observer, strength=_STRENGTH)
-    return Tidying.from_weights(steps[-1].weights), steps
+    return Tidying.from_vector(steps[-1].weights.vector()), steps

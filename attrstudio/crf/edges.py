@@ -9,7 +9,7 @@ _LAB_WEIGHTS = np.array([0.6, 1.0, 1.0])  # shading changes lightness within one
 
 
 def edge_features(colours: Array, pairs: Array, borders: Array) -> Array:
-    """edges × EDGE_TITLES, from the regions' mean CIELAB. Contrast and length are relative to the picture's."""
+    """edges × EDGE_TITLES, from mean CIELAB. Contrast and length are relative to the picture's usual."""
     if not len(pairs):
         return np.zeros((0, len(EDGE_TITLES)))
     contrast = np.linalg.norm((colours[pairs[:, 0]] - colours[pairs[:, 1]]) * _LAB_WEIGHTS, axis=1)

@@ -39,7 +39,7 @@ def _exponentiate(field: Potentials, messages: Array | None) -> tuple[Array, Arr
         np.ascontiguousarray(field.pairs, np.int32),
         np.exp(np.clip(field.coupling, -_LIMIT, _LIMIT), dtype=float),
         np.exp(np.clip(field.table, -_LIMIT, _LIMIT), dtype=float, order="C"),
-        np.full((2 * len(field.pairs), classes), 1 / classes) if messages is None else messages.copy(),
+        np.full((2 * len(field.pairs), classes), 1 / classes) if messages is None else messages.astype(float),
     )
 
 
@@ -117,7 +117,7 @@ def _propagate(
                     total += fresh[b]
                 change = 0.0
                 for b in range(classes):
-                    old, new = messages[message, b], fresh[b] / total + 1e-60
+                    old, new = messages[message, b], fresh[b] / total + 1e-35
                     change += abs(new - old) / (new + old)
                     messages[message, b] = new + damping * (old - new)
                 unrest[ends[message ^ 1]] += change / classes

@@ -59,9 +59,18 @@ class Likelihood:
     ) -> None:
         self._examples = [example for example in examples if (example.labels != UNLABELLED).any()]
         self._prior, self._strength, self._solver = prior, strength, solver
-        self._labelled = max(1, sum(int((example.labels != UNLABELLED).sum()) for example in examples))
+        self._labelled = labelled_nodes(examples)
         self._messages: list[tuple[Array | None, Array | None]] = [(None, None)] * len(self._examples)
+        self._latest = list(self._messages)
         self._calls = 0
+
+    def keep_messages(self) -> None:
+        """Start from the last evaluation's messages from now on.
+
+        With strong edges the messages have several fixed points. If they were kept from steps that the
+        line search rejects, the objective would depend on the path taken, and the search would fail.
+        """
+        self._messages = list(self._latest)
 
     def at(self, vector: Array, tick: Callable[[], None] = lambda: None) -> tuple[Step, Array]:
         """The state and the gradient. `tick` is called after every picture."""
@@ -75,7 +84,7 @@ class Likelihood:
                 empirical += held
                 expected += free
                 tick()
-        # With every node labelled, holding them leaves nothing to infer.
+        # Holding a fully labelled picture leaves nothing to infer, so that call is not counted.
         self._calls += sum(1 + bool((example.labels == UNLABELLED).any()) for example in self._examples)
         offset = vector - self._prior.vector()
         objective = (total - (self._strength * offset) @ offset / 2) / self._labelled
@@ -89,7 +98,7 @@ class Likelihood:
         field = potentials(graph, weights)
         held = self._solver(field.clamped(labels), self._messages[index][0])
         free = self._solver(field, self._messages[index][1])
-        self._messages[index] = held.messages, free.messages
+        self._latest[index] = _compact(held.messages), _compact(free.messages)
         return (
             held.log_z - free.log_z,
             expected_features(graph, held, weights),
@@ -97,15 +106,24 @@ class Likelihood:
             held.converged and free.converged,
         )
 
-    def scales(self) -> Array:
-        """A fitting step for each weight, from its feature's mean square. L-BFGS needs far fewer steps so."""
-        curvature = np.zeros(len(self._prior.vector())) + self._strength
-        for example in self._examples:
-            graph = example.graph
-            field = potentials(graph, self._prior).clamped(example.labels)
-            squared = replace(graph, scores=graph.scores**2, nodes=graph.nodes**2, edges=graph.edges**2)
-            curvature += expected_features(squared, sum_product(field, sweeps=1), self._prior)
-        return np.sqrt(self._labelled / np.maximum(curvature, 1e-6))
+
+def _compact(messages: Array | None) -> Array | None:
+    return None if messages is None else messages.astype(np.float32)
+
+
+def mean_squares(examples: Sequence[Example], weights: Weights) -> Array:
+    """Each feature's sum of squares per node, which is roughly the objective's curvature along its weight."""
+    total = np.zeros(len(weights.vector()))
+    for example in examples:
+        graph = example.graph
+        beliefs = sum_product(potentials(graph, weights).clamped(example.labels), sweeps=1)
+        squared = replace(graph, scores=graph.scores**2, nodes=graph.nodes**2, edges=graph.edges**2)
+        total += expected_features(squared, beliefs, weights)
+    return total / max(1, sum(len(example.labels) for example in examples))
+
+
+def labelled_nodes(examples: Sequence[Example]) -> int:
+    return max(1, sum(int((example.labels != UNLABELLED).sum()) for example in examples))
 
 
 def fit(
@@ -125,7 +143,9 @@ def fit(
     change them only a little.
     """
     likelihood = Likelihood(examples, prior, strength, solver)
-    start, scales = prior.vector(), likelihood.scales()
+    start = prior.vector()
+    # L-BFGS needs far fewer steps when all weights are about equally sensitive.
+    scales = 0.2 / np.sqrt(mean_squares(examples, prior) + strength / labelled_nodes(examples) + 1e-9)
     history: list[Step] = []
     tried: list[Step] = []
 
@@ -133,6 +153,7 @@ def fit(
         observer(Progress(stage, min(1.0, len(history) / (steps + 1)), snapshot=snapshot))
 
     def accept(_: Array | None = None) -> None:
+        likelihood.keep_messages()
         history.append(tried[-1])
         report(tuple(history))
 

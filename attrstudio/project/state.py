@@ -58,6 +58,7 @@ class Study:
     decisions: dict[str, Decision] = field(default_factory=dict)
     review: ReviewState = field(default_factory=ReviewState)
     corrections: dict[str, Correction] = field(default_factory=dict)
+    tidying: tuple[float, ...] = ()  # the mask CRF's weights, once learnt from the corrections
 
     def side(self, side: Side) -> tuple[str, ...]:
         return getattr(self, side)

@@ -1,0 +1,127 @@
+"""Measure labelled pictures, keeping no more than training needs, however many there are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import UnreadableImage
+from attrstudio.base.executor import Executor
+from attrstudio.base.jobs import Observer, counted
+from attrstudio.crf.labels import LabelImage
+from attrstudio.crf.model import UNLABELLED
+from attrstudio.crf.strokes import Stroke, class_counts, held_by_strokes
+from attrstudio.crf.views import Block, Measured, measure, view
+from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
+
+MAX_ROWS = 40_000  # superpixels for the classifiers, shared evenly among the pictures
+MAX_GRAPHS = 400  # whole pictures for the CRF's few hundred weights
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A picture with a label image, strokes or both. Strokes outrank the label image."""
+
+    picture: Picture
+    label_image: LabelImage | None = None
+    strokes: tuple[Stroke, ...] = ()
+
+    def counts(self, regions: Array, classes: int) -> Array:
+        """regions × classes, in pixels. A region that is mostly unlabelled counts as wholly so."""
+        areas = np.bincount(regions.ravel())
+        counts = np.zeros((len(areas), classes), np.int64)
+        if self.label_image:
+            painted = self.label_image.painted((regions.shape[1], regions.shape[0]))
+            counts = class_counts(regions, painted, classes)
+            # A label image of mere scribbles covers little of any region.
+            counts[counts.sum(1) < min(0.5, (painted != UNLABELLED).mean()) * areas] = 0
+        if self.strokes:
+            held = held_by_strokes(self.strokes, regions, classes)
+            chosen = held != UNLABELLED
+            counts[chosen] = np.eye(classes, dtype=int)[held[chosen]] * areas[chosen, None]
+        return counts
+
+
+@dataclass(frozen=True)
+class Whole:
+    number: int  # among the usable pictures
+    measured: Measured
+    counts: Array
+
+    @property
+    def labels(self) -> Array:
+        return np.where(self.counts.any(1), self.counts.argmax(1), UNLABELLED)
+
+
+@dataclass(frozen=True)
+class Gathered:
+    wholes: tuple[Whole, ...]
+    blocks: dict[str, list[Block]]  # by view; a row for each sampled superpixel
+    shares: Array  # rows × classes
+    origins: Array  # rows × 2: the picture's number, and the superpixel's
+    pixels: Array  # pictures × classes
+    skipped: tuple[Skipped, ...]
+
+
+def _measure(deep: bool, picture: Picture) -> Measured | Skipped:
+    try:
+        return measure(picture, deep)
+    except UnreadableImage as error:
+        return Skipped(str(picture.path), error.reason)
+
+
+def gather(
+    labelled: Sequence[Labelled],
+    classes: int,
+    views: Sequence[str],
+    deep: bool,
+    rng: np.random.Generator,
+    observer: Observer,
+    executor: Executor,
+) -> Gathered:
+    quota = max(2, MAX_ROWS // max(1, len(labelled)))
+    # In random order, so that the first pictures are a fair sample.
+    labelled = [labelled[index] for index in rng.permutation(len(labelled))]
+    wholes: list[Whole] = []
+    rows: dict[str, list[list[Block]]] = {name: [] for name in views}
+    shares, origins, skipped = [np.zeros((0, classes))], [np.zeros((0, 2), int)], []
+    pixels: list[Array] = []
+    results = zip(
+        labelled, executor.map(partial(_measure, deep), [each.picture for each in labelled]), strict=True
+    )
+    for item, measured in counted(results, len(labelled), "Measuring pictures", observer):
+        if isinstance(measured, Skipped):
+            skipped.append(measured)
+            continue
+        try:
+            counts = item.counts(measured.regions.labels, classes)
+        except UnreadableImage as error:
+            skipped.append(Skipped(str(error.path), error.reason))
+            continue
+        if not counts.any():
+            skipped.append(
+                Skipped(str(item.picture.path), "no part of it is labelled with any of the classes")
+            )
+            continue
+        if len(wholes) < MAX_GRAPHS:
+            wholes.append(Whole(len(pixels), measured, counts))
+        chosen = rng.permutation(np.flatnonzero(counts.any(1)))[:quota]
+        for name in views:
+            rows[name].append(
+                [replace(b, values=b.values[chosen].astype(np.float16)) for b in view(measured, name)]
+            )
+        shares.append(counts[chosen] / counts[chosen].sum(1, keepdims=True))
+        origins.append(np.c_[np.full(len(chosen), len(pixels)), chosen])
+        pixels.append(counts.sum(0))
+    blocks = {
+        name: [
+            replace(b[0], values=np.vstack([part.values for part in b]))
+            for b in zip(*rows.pop(name), strict=True)
+        ]
+        for name in views
+    }
+    totals = np.array(pixels).reshape(-1, classes)
+    return Gathered(tuple(wholes), blocks, np.vstack(shares), np.vstack(origins), totals, tuple(skipped))

@@ -1,0 +1,184 @@
+"""Train a segmenter: first its classifiers, then the CRF over their held-out scores."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.executor import LOCAL, Executor
+from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
+from attrstudio.crf import lecture
+from attrstudio.crf.classes import LabelClass
+from attrstudio.crf.classifier import FOLDS, fit_classifier
+from attrstudio.crf.graphs import class_graph, untrained_weights
+from attrstudio.crf.inference import max_product, sum_product
+from attrstudio.crf.labelled import Gathered, Labelled, Whole, gather
+from attrstudio.crf.model import Weights, potentials
+from attrstudio.crf.segmenter import Contestant, Report, Segmenter, view_names
+from attrstudio.crf.settings import SegmentSettings
+from attrstudio.crf.training import Example, Step, fit, labelled_nodes, mean_squares
+from attrstudio.crf.views import view
+from attrstudio.images.find import Skipped
+
+# Superpixels err together, object by object, and loopy inference is overconfident under strong edges.
+# So the pull toward the prior grows with the labels, where a plain Gaussian prior's would fade.
+_RESTRAINT, _PAIR_RESTRAINT, _LEAST_STRENGTH = 0.5, 0.02, 5.0
+_SOLVER = partial(sum_product, tolerance=1e-3)
+
+
+def train_segmenter(
+    labelled: Sequence[Labelled],
+    classes: Sequence[LabelClass],
+    settings: SegmentSettings,
+    observer: Observer = ignore,
+    executor: Executor = LOCAL,
+) -> tuple[Segmenter, tuple[Skipped, ...]]:
+    """The model, and the pictures that could not be used. Snapshots are the CRF's `Step`s so far."""
+    if settings.lecture and len(classes) > 2:
+        raise AttrstudioError(f"The lecture's model tells two classes apart, and there are {len(classes)}.")
+    rng, views = np.random.default_rng(settings.seed), () if settings.lecture else view_names(settings)
+    measuring = 0.7 if settings.deep else 0.35
+    data = gather(labelled, len(classes), views, settings.deep, rng, span(observer, 0, measuring), executor)
+    present = [classes[index].name for index in np.flatnonzero(sum(w.counts.sum(0) for w in data.wholes))]
+    if not present:
+        first = f" {data.skipped[0].path}: {data.skipped[0].reason}." if data.skipped else ""
+        raise AttrstudioError(f"There is nothing labelled to learn from.{first}")
+    if len(present) == 1:
+        raise AttrstudioError(f'The labels show only one class, "{present[0]}". At least two are needed.')
+    rest = span(observer, measuring, 1)
+    if settings.lecture:
+        return _train_lecture(data, tuple(classes), settings, rest), data.skipped
+    return _train_general(data, tuple(classes), settings, rng, rest), data.skipped
+
+
+def _train_general(
+    data: Gathered,
+    classes: tuple[LabelClass, ...],
+    settings: SegmentSettings,
+    rng: np.random.Generator,
+    observer: Observer,
+) -> Segmenter:
+    picture_folds = _picture_folds(data.pixels)
+
+    def folds(pictures: Array, superpixels: Array) -> Array:
+        return superpixels % FOLDS if picture_folds is None else picture_folds[pictures]
+
+    labels = data.shares.argmax(1)
+    importance = np.bincount(labels)[labels] ** -0.5  # halfway to giving every class the same say
+    ridge = min(1.0, 0.05 + len(labels) / 5000)
+    fitted = []
+    views = view_names(settings)
+    for number, name in enumerate(views):
+        part = span(observer, 0.3 * number / len(views), 0.3 * (number + 1) / len(views))
+        targets = data.shares - 1 / len(classes)
+        # Popped, so that their memory is free again for the CRF's messages.
+        fitted.append(
+            fit_classifier(
+                name, data.blocks.pop(name), targets, importance, folds(*data.origins.T), ridge, rng, part
+            )
+        )
+
+    def example(whole: Whole) -> Example:
+        superpixels = np.arange(len(whole.counts))
+        own = folds(np.full(len(superpixels), whole.number), superpixels)
+        outputs = [
+            (classifier.likeness(view(whole.measured, classifier.view)) @ held_out)[own, superpixels]
+            for classifier, held_out in fitted
+        ]
+        return Example(class_graph(whole.measured, outputs, len(classes)), whole.labels)
+
+    stage = "Scoring held-out pictures"
+    examples = list(
+        counted(LOCAL.map(example, data.wholes), len(data.wholes), stage, span(observer, 0.3, 0.4))
+    )
+    prior = untrained_weights(len(fitted), len(classes))
+    unary = _fit_without_edges(examples, prior, _LEAST_STRENGTH, span(observer, 0.4, 0.5))
+    history = _fit_with_edges(
+        examples, replace(prior, scores=unary.scores, nodes=unary.nodes), span(observer, 0.5, 0.97)
+    )
+
+    def decode(example: Example) -> Array:
+        return _SOLVER(potentials(example.graph, history[-1].weights)).marginals.argmax(1)
+
+    decoded = counted(LOCAL.map(decode, examples), len(examples), "Checking", span(observer, 0.97, 1))
+    contestants = (
+        Contestant("CRF", _accuracy(list(decoded), data), history[-1].inference_calls),
+        _without_edges(examples, unary, data),
+    )
+    report = Report(len(data.pixels), contestants, picture_folds is not None, _notes(data, classes, history))
+    return Segmenter(classes, settings, tuple(each for each, _ in fitted), None, unary, history, report)
+
+
+def _train_lecture(
+    data: Gathered, classes: tuple[LabelClass, ...], settings: SegmentSettings, observer: Observer
+) -> Segmenter:
+    labellings = [(whole.measured.regions, whole.labels) for whole in data.wholes]
+    greenness, joint = lecture.fit_greenness(labellings), lecture.fit_joint_model(labellings)
+    examples = [Example(greenness.graph(regions), labels) for regions, labels in labellings]
+    unary = _fit_without_edges(examples, lecture.UNTRAINED, 1.0, span(observer, 0, 0.1))
+    history = fit(examples, lecture.UNTRAINED, span(observer, 0.1, 1), steps=25, tolerance=1e-6)
+    by_crf = (max_product(potentials(example.graph, history[-1].weights))[0] for example in examples)
+    by_mrf = (max_product(joint.potentials(regions))[0] for regions, _ in labellings)
+    contestants = (
+        Contestant("CRF", _accuracy(by_crf, data), history[-1].inference_calls),
+        _without_edges(examples, unary, data),
+        Contestant("MRF", _accuracy(by_mrf, data), joint.inference_calls),
+    )
+    report = Report(len(data.pixels), contestants, False, _notes(data, classes, history))
+    return Segmenter(classes, settings, (), greenness, unary, history, report)
+
+
+def _picture_folds(pixels: Array) -> Array | None:
+    """Each picture's fold, with every class spread evenly. None where too few pictures share their classes."""
+    pictures_with = (pixels > 0).sum(0)
+    if len(pixels) < FOLDS or pixels[:, pictures_with >= 3].sum() < 0.9 * pixels.sum():
+        return None
+    rarest = np.where(pixels > 0, pictures_with, np.inf).argmin(1)
+    return np.argsort(np.argsort(rarest, kind="stable")) % FOLDS
+
+
+def _fit_without_edges(
+    examples: Sequence[Example], prior: Weights, strength: float, observer: Observer
+) -> Weights:
+    bare = [Example(example.graph.without_edges(), example.labels) for example in examples]
+    start = replace(prior, edges=np.zeros_like(prior.edges), pairs=np.zeros(0))
+
+    def unwatched(progress: Progress) -> None:
+        observer(replace(progress, stage="Learning without edges", snapshot=None))
+
+    return fit(bare, start, unwatched, strength=strength)[-1].weights
+
+
+def _fit_with_edges(examples: Sequence[Example], prior: Weights, observer: Observer) -> tuple[Step, ...]:
+    restraint = prior.with_vector(_RESTRAINT * mean_squares(examples, prior))
+    restraint = replace(restraint, pairs=np.full(prior.pairs.shape, _PAIR_RESTRAINT))
+    strength = restraint.vector() * labelled_nodes(examples) + _LEAST_STRENGTH
+    return fit(examples, prior, observer, strength=strength, steps=15, tolerance=2e-4, solver=_SOLVER)
+
+
+def _without_edges(examples: Sequence[Example], weights: Weights, data: Gathered) -> Contestant:
+    labels = (potentials(example.graph, weights).unary.argmax(1) for example in examples)
+    return Contestant("Without edges", _accuracy(labels, data), 0)
+
+
+def _accuracy(labellings: Iterable[Array], data: Gathered) -> float:
+    pairs = zip(data.wholes, labellings, strict=True)
+    right = sum(whole.counts[np.arange(len(labels)), labels].sum() for whole, labels in pairs)
+    return float(right / sum(whole.counts.sum() for whole in data.wholes))
+
+
+def _notes(data: Gathered, classes: Sequence[LabelClass], history: Sequence[Step]) -> tuple[str, ...]:
+    notes = []
+    if absent := [classes[index].name for index in np.flatnonzero(data.pixels.sum(0) == 0)]:
+        notes.append(f"Nothing is labelled as {', '.join(absent)}, so the model has not learnt that.")
+    if plain := int(((data.pixels > 0).sum(1) == 1).sum()):
+        notes.append(
+            f"{plain} of the {len(data.pixels)} pictures are labelled with only one class. "
+            "They teach its look, but nothing about borders."
+        )
+    if unsettled := history[-1].unconverged:
+        notes.append(f"Belief propagation did not converge on {unsettled} of the pictures.")
+    return tuple(notes)

@@ -1,0 +1,91 @@
+"""A trained model that labels every part of a picture, and its file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy.special import softmax
+
+from attrstudio.base.storage import FileFormat
+from attrstudio.crf import lecture
+from attrstudio.crf.classes import LabelClass
+from attrstudio.crf.classifier import Classifier
+from attrstudio.crf.graphs import GRAPH_EDGE_TITLES, class_graph
+from attrstudio.crf.inference import sum_product
+from attrstudio.crf.model import Graph, Weights, potentials
+from attrstudio.crf.segmentation import Segmentation
+from attrstudio.crf.settings import SegmentSettings
+from attrstudio.crf.training import Step
+from attrstudio.crf.views import DEEP, PLAIN, Measured, measure, view
+from attrstudio.images.picture import Picture
+
+SUFFIX = ".crf"
+
+
+@dataclass(frozen=True)
+class Contestant:
+    title: str
+    accuracy: float  # the share of labelled pixels that it gets right
+    inference_calls: int  # in training
+
+
+@dataclass(frozen=True)
+class Report:
+    pictures: int
+    contestants: tuple[Contestant, ...]  # the CRF, the model without edges, and for the lecture's the MRF
+    held_out: bool  # whether each picture was scored by classifiers that never saw it
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    classes: tuple[LabelClass, ...]
+    settings: SegmentSettings
+    classifiers: tuple[Classifier, ...]
+    greenness: lecture.Greenness | None  # the lecture's model has this in place of classifiers
+    unary_weights: Weights  # of the best model without edges
+    history: tuple[Step, ...]  # the last step holds the CRF's weights
+    report: Report
+
+    @property
+    def weights(self) -> Weights:
+        return self.history[-1].weights
+
+    def graph(self, measured: Measured) -> Graph:
+        if self.greenness:
+            return self.greenness.graph(measured.regions)
+        outputs = [each.predict(view(measured, each.view)) for each in self.classifiers]
+        return class_graph(measured, outputs, len(self.classes))
+
+    def segment(self, picture: Picture, *, edges: bool = True) -> Segmentation:
+        measured = measure(picture, self.settings.deep)
+        field = potentials(self.graph(measured), self.weights if edges else self.unary_weights)
+        if not edges:
+            return Segmentation(measured.regions.labels, softmax(field.unary, 1))
+        beliefs = sum_product(field, tolerance=0.01)
+        return Segmentation(measured.regions.labels, beliefs.marginals, beliefs.converged)
+
+    def summary(self) -> str:
+        report = self.report
+        where = "pictures held out from the classifiers" if report.held_out else "the training labels"
+        pictures = f"{report.pictures} picture" + "s" * (report.pictures != 1)
+        lines = [f"Learnt {len(self.classes)} classes from {pictures}. Pixel accuracy on {where}:"]
+        for each in report.contestants:
+            calls = f"  ({each.inference_calls:,} inference calls)" if each.inference_calls else ""
+            lines.append(f"  {each.title:14} {each.accuracy:.3f}{calls}")
+        return "\n".join([*lines, *report.notes])
+
+
+def view_names(settings: SegmentSettings) -> tuple[str, ...]:
+    return (PLAIN, DEEP) if settings.deep else (PLAIN,)
+
+
+def feature_titles(settings: SegmentSettings, classes: Sequence[LabelClass]) -> tuple[str, ...]:
+    """In the order of `Weights.vector`."""
+    if settings.lecture:
+        return lecture.TITLES
+    names = [each.name for each in classes]
+    pairs = (f"{first} with {second}" for index, first in enumerate(names) for second in names[index:])
+    return (*view_names(settings), *(f"bias for {name}" for name in names), *GRAPH_EDGE_TITLES, *pairs)
+
+
+SEGMENTER_FILE = FileFormat("segmentation model", 1, Segmenter)

@@ -1,0 +1,117 @@
+"""The live plots of a CRF's training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+from attrstudio.crf.training import Step
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import GAP, row
+from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
+from attrstudio.gui.plots.ink import faded, font, write
+from attrstudio.gui.plots.lines import LinePlot, Lines, Series
+from attrstudio.gui.plots.panel import Panel
+from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
+
+_SHOWN = 30  # features; 21 classes have nearly 260
+_ROW, _TALLEST_ROW = 26, 44
+Moment = tuple[str, float, float, float]  # a feature, its empirical and expected value, and their first gap
+
+
+class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
+    """A track for each feature, on which a dot for the expected value closes in on a tick for the empirical."""
+
+    def legend(self) -> Legend:
+        return (("expected", 0),)
+
+    def table(self) -> Table:
+        return ("feature", "empirical", "expected"), [moment[:3] for moment in self.data or ()]
+
+    def figure_size(self) -> QSize:
+        return QSize(440, self.heightForWidth(440))
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return _ROW * len(self.data or ())
+
+    def draw(self, painter: QPainter, data: tuple[Moment, ...]) -> list[Spot]:
+        ink, spots, height = self.ink, [], min(_TALLEST_ROW, self.height() // len(data))
+        for index, (title, empirical, expected, reach) in enumerate(data):
+            area = QRectF(4, index * height, self.width() - 8, _ROW)
+            write(painter, area.adjusted(0, 0, 0, -11), title, ink.text, font(11))
+            goal = QPointF(area.center().x(), area.bottom() - 6)
+            dot = goal + QPointF((expected - empirical) / (reach or 1) * (area.width() / 2 - 4), 0)
+            painter.setPen(QPen(ink.rule, 1))
+            painter.drawLine(QPointF(area.left(), goal.y()), QPointF(area.right(), goal.y()))
+            painter.setPen(QPen(faded(ink.series(0), 0.4), 3))
+            painter.drawLine(goal, dot)
+            painter.setPen(QPen(ink.text, 1.5))
+            painter.drawLine(goal - QPointF(0, 5), goal + QPointF(0, 5))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(ink.series(0))
+            painter.drawEllipse(dot, 3.5, 3.5)
+            spots.append(Spot(area, index, title, f"Empirical {empirical:.4g}, expected {expected:.4g}"))
+        return spots
+
+
+class TrainingPlots(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        waiting = "Appears once the weights are being learnt."
+        self.objective = Panel(
+            "Objective",
+            "The regularised log conditional likelihood, per labelled superpixel.",
+            LinePlot(),
+            waiting,
+        )
+        self.gradient = Panel("Gradient norm", "It falls toward zero as training ends.", LinePlot(), waiting)
+        self.weights = Panel(
+            "Weights", "How much each feature counts (θ), the largest first.", BarPlot(), waiting
+        )
+        self.moments = Panel(
+            "Empirical and expected",
+            "The tick is a feature's total under your labels, and the dot what the model expects. "
+            "Their gap is the gradient; regularisation keeps it from closing quite.",
+            MomentPlot(),
+            waiting,
+        )
+        self.panels: tuple[Panel, ...] = (self.objective, self.gradient, self.weights, self.moments)
+        self.setLayout(row(*zip(self.panels, (4, 4, 5, 5), strict=True), spacing=GAP))
+        self.setFixedHeight(156)
+        self._shown: Sequence[Step] | None = None
+        for panel in self.panels:
+            panel.failed.connect(session.fail)
+
+    def show_steps(self, steps: Sequence[Step], titles: Sequence[str]) -> None:
+        if steps is self._shown:
+            return
+        self._shown = steps
+        if not steps:
+            for panel in self.panels:
+                panel.show_data(None)
+            return
+        for panel, name, values in (
+            (self.objective, "objective", [step.objective for step in steps]),
+            (self.gradient, "gradient norm", [step.gradient_norm for step in steps]),
+        ):
+            series = Series(name, np.arange(len(steps)), np.array(values))
+            span, last = (0, max(len(steps) - 1, 4)), (len(steps) - 1, values[-1])
+            panel.show_data(Lines(("step", name), (series,), False, span, point=last), f"{values[-1]:.3g}")
+        step, weights = steps[-1], steps[-1].weights.vector()
+        largest = np.argsort(-abs(weights), kind="stable")[:_SHOWN]
+        bars = tuple(Bar(titles[index], float(weights[index])) for index in largest)
+        self.weights.show_data(Bars(("feature", "weight"), bars, signed=True))
+        reach = np.max([abs(each.empirical - each.expected) for each in steps], 0)
+        # Ordered by their first gap, so that the rows keep their places.
+        widest = np.argsort(-abs(steps[0].empirical - steps[0].expected), kind="stable")[:_SHOWN]
+        self.moments.show_data(
+            tuple(
+                (titles[i], float(step.empirical[i]), float(step.expected[i]), float(reach[i]))
+                for i in widest
+            )
+        )
