@@ -6,6 +6,7 @@ from pathlib import Path
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Report, Snapshot
 from attrstudio.attributes.paper.model import PaperModel
+from attrstudio.attributes.refined.model import RefinedModel
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.storage import FileFormat
 from attrstudio.images.find import Skipped
@@ -14,9 +15,10 @@ from attrstudio.images.find import Skipped
 @dataclass(frozen=True)
 class _StoredModel:
     paper: PaperModel | None = None
+    refined: RefinedModel | None = None
 
     def __post_init__(self) -> None:
-        if not self.paper:
+        if not (self.paper or self.refined):
             raise ValueError("a model of no method")
 
     @classmethod
@@ -24,7 +26,7 @@ class _StoredModel:
         return cls(**{model.method: model})  # type: ignore[arg-type]
 
     def model(self) -> Model:
-        model = self.paper
+        model = self.paper or self.refined
         assert model is not None
         return model
 

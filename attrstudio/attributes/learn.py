@@ -1,17 +1,25 @@
 """Learn an attribute by either method."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Report, Snapshot
-from attrstudio.attributes.paper import search
+from attrstudio.attributes.paper import search as paper
+from attrstudio.attributes.refined import search as refined
+from attrstudio.attributes.refined.augment import pasted, pastings
 from attrstudio.attributes.settings import LearnSettings
-from attrstudio.attributes.training import Learnt, TrainingSet, generated_negatives, measured_set
+from attrstudio.attributes.training import Learnt, TrainingSet, measured_set
 from attrstudio.attributes.verdicts import area_under_roc, beats_chance
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
+from attrstudio.base.arrays import Array
+from attrstudio.features.deep import weights
+from attrstudio.features.duplicates import duplicate_groups
+from attrstudio.features.working import working
+from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 
@@ -33,10 +41,12 @@ def learn(
             history.append(progress.snapshot)
         observer(progress)
 
-    training, skipped = measured_set(
-        positives, negatives, trusted, settings, search.measure, executor, span(observer, 0, 0.5)
-    )
-    learnt = search.learn_paper(training, settings, span(record, 0.5, 1))
+    training, skipped = measured(positives, negatives, settings, trusted, executor, span(observer, 0, 0.5))
+    if settings.method == "paper":
+        learnt = paper.learn_paper(training, settings, span(record, 0.5, 1))
+    else:
+        groups = group_numbers(training, None, span(observer, 0.5, 0.52))
+        learnt = refined.RefinedSearch(training, settings, span(record, 0.52, 1)).learn(groups)
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
     report = _report(training, learnt)
     return Attribute(
@@ -48,7 +58,29 @@ def generated_pictures(
     positives: Sequence[Picture], negatives: Sequence[Picture], settings: LearnSettings
 ) -> tuple[tuple[Picture, ...], tuple[Picture, ...]]:
     """The generated negatives and the pasted positives, to show to the user."""
-    return generated_negatives(len(set(negatives)), settings), ()
+    training, _ = measured_set(positives, negatives, (), settings, working, LOCAL, ignore)
+    chosen = pastings(training, settings.seed) if settings.augment and settings.method == "refined" else []
+    return training.subset(~training.own).pictures, tuple(pasted(training, each)[0] for each in chosen)
+
+
+def measured(
+    positives: Sequence[Picture],
+    negatives: Sequence[Picture],
+    settings: LearnSettings,
+    trusted: Collection[str],
+    executor: Executor,
+    observer: Observer,
+) -> tuple[TrainingSet, tuple[Skipped, ...]]:
+    if settings.deep:
+        weights.require()
+    measure = paper.measure if settings.method == "paper" else partial(refined.measure, refined.permitted_cues(settings))
+    return measured_set(positives, negatives, trusted, settings, measure, executor, observer)
+
+
+def group_numbers(training: TrainingSet, groups: Mapping[str, int] | None, observer: Observer = ignore) -> Array:
+    """A number per picture, shared within each group; without `groups`, shared by near duplicates."""
+    groups = groups or duplicate_groups(training.subset(training.own).pictures, observer)
+    return np.array([groups.get(picture.digest, -1 - row) for row, picture in enumerate(training.pictures)])
 
 
 def _report(training: TrainingSet, learnt: Learnt) -> Report:

@@ -17,7 +17,7 @@ from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 FEWEST_POSITIVES = 3
-_FEW_NEGATIVES = 10  # below this, the generated ones must also stand in for everyday colours
+FEW_NEGATIVES = 10  # below this, the generated ones must also stand in for everyday colours
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Learnt:
 def generated_negatives(own_negatives: int, settings: LearnSettings) -> tuple[Picture, ...]:
     if not settings.clutter:
         return ()
-    return clutter(30) + (clutter(30, coloured=True) if own_negatives < _FEW_NEGATIVES else ())
+    return clutter(30) + (clutter(30, coloured=True) if own_negatives < FEW_NEGATIVES else ())
 
 
 def _attempt(measure: Callable[[Picture], object], picture: Picture) -> Skipped | None:

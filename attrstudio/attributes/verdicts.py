@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
 
 
@@ -26,3 +27,26 @@ def beats_chance(scores: Array, positive: Array, deviations: float) -> bool:
     positives, negatives = positive.sum(), (~positive).sum()
     spread = np.sqrt((positives + negatives + 1) / (12 * positives * negatives))
     return bool(area_under_roc(scores, positive) > min(0.5 + deviations * spread, 0.93))
+
+
+def wrong_share(scores: Array, positive: Array) -> float:
+    """The share of positives that lack the attribute.
+
+    Those score like negatives, so four fifths of them lie below the negatives' 80th percentile, where
+    hardly any true positive does.
+    """
+    level = np.quantile(scores[~positive], 0.8)
+    return float(min((scores[positive] <= level).mean() / (scores[~positive] <= level).mean(), 1))
+
+
+def deal_folds(training: TrainingSet, groups: Array, count: int, seed: int) -> Array:
+    """Each picture's fold. Every kind of picture is dealt evenly, and a group stays together."""
+    kinds = training.positive + 2 * ~training.own
+    count = min(count, training.positive.sum())
+    sizes, fold_of = np.zeros((4, count)), {}
+    shuffled = np.random.default_rng(seed).permutation(len(groups))
+    for index in shuffled[np.argsort(~training.positive[shuffled], kind="stable")]:
+        if groups[index] not in fold_of:
+            fold_of[groups[index]] = sizes[kinds[index]].argmin()
+        sizes[kinds[index], fold_of[groups[index]]] += 1
+    return np.array([fold_of[group] for group in groups])

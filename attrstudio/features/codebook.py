@@ -16,10 +16,25 @@ from attrstudio.images.picture import Picture
 
 PATCH = 5
 PATCH_TYPES = 32
-APPEARANCES = 12
-_CHANNEL_WEIGHTS = np.tile(np.float32([0.4, 1, 1]), PATCH * PATCH)  # shading should not split a colour
-_SOFTNESS = 2 * PATCH * PATCH * 10.0**2  # a Gaussian of 10 ΔE a pixel
+APPEARANCES = 8
+_LIGHTNESS, _KNEE, _GAIN = 0.25, 40.0, 2.0
+_SOFTNESS = 2 * PATCH * PATCH * 15.0**2  # a Gaussian of 15 ΔE a pixel
 _PIXELS_PER_SAMPLE, _FEWEST_SAMPLES = 96, 4
+
+
+def _encoded(lab: Array) -> Array:
+    """Lightness counts less and high chroma is compressed, so that a colour's shades stay together."""
+    pixels = lab.reshape(-1, 3).astype(np.float32)
+    pixels[:, 0] *= _LIGHTNESS
+    pixels[:, 1:] *= (_GAIN / (1 + np.sqrt(pixels[:, 1] ** 2 + pixels[:, 2] ** 2) / _KNEE))[:, None]
+    return pixels.reshape(lab.shape)
+
+
+def _decoded(encoded: Array) -> Array:
+    """pixels × CIELAB."""
+    light, a, b = encoded.reshape(-1, 3).T
+    stretch = 1 / (_GAIN - np.hypot(a, b) / _KNEE)
+    return np.c_[light / _LIGHTNESS, a * stretch, b * stretch]
 
 
 @dataclass(frozen=True)
@@ -30,10 +45,10 @@ class Patches:
     starts: Array  # each segment's first row
 
     def weighted(self) -> Array:
-        return self.values * _CHANNEL_WEIGHTS
+        return _encoded(self.values)
 
 
-@cached("patches", 1)
+@cached("patches", 2)
 def patches(picture: Picture) -> Patches:
     found = segments(picture)
     areas = np.round(found.areas * found.labels.size).astype(np.int64)
@@ -75,12 +90,12 @@ class Codebook:
     def colour(self, appearance: int) -> Array:
         """The mean CIELAB colour."""
         return (
-            (self.appearances[appearance] ** 2 @ self.patch_types / _CHANNEL_WEIGHTS).reshape(-1, 3).mean(0)
+            _decoded(self.appearances[appearance] ** 2 @ self.patch_types).mean(axis=0)
         )
 
     def typical_patches(self, appearance: int) -> Array:
         """The three most frequent patch types, in RGB."""
-        lab = self.patch_types[np.argsort(-self.appearances[appearance])[:3]] / _CHANNEL_WEIGHTS
+        lab = _decoded(self.patch_types[np.argsort(-self.appearances[appearance])[:3]])
         rgb = cv2.cvtColor(lab.reshape(-1, PATCH, 3).astype(np.float32), cv2.COLOR_Lab2RGB)
         return np.round(rgb * 255).astype(np.uint8).reshape(-1, PATCH, PATCH, 3)
 
@@ -98,7 +113,7 @@ def learn_codebook(samples: Sequence[Patches], weights: Array, rng: np.random.Ge
     quotas = np.ceil(weights / weights.sum() * 8000).astype(int)
     drawn = [_by_area(sample, quota, rng) for sample, quota in zip(samples, quotas, strict=True)]
     rows = [sample.values[picks] for sample, (picks, _) in zip(samples, drawn, strict=True)]
-    types = k_means(np.concatenate(rows) * _CHANNEL_WEIGHTS, PATCH_TYPES, rng, restarts=1)
+    types = k_means(_encoded(np.concatenate(rows)), PATCH_TYPES, rng, restarts=1)
     roots = [np.sqrt(histograms(types, s)[owners]) for s, (_, owners) in zip(samples, drawn, strict=True)]
     appearances = k_means(np.concatenate(roots), APPEARANCES, rng, restarts=4)
     return Codebook(types, appearances / np.linalg.norm(appearances, axis=1, keepdims=True))

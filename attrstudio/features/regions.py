@@ -98,3 +98,19 @@ def number_roots(parents: Array) -> tuple[Array, int]:
             count += 1
         numbers[node] = numbers[root]
     return numbers, count
+
+
+@kernel
+def sample_cells(cells: Array, points: Array) -> Array:
+    """Interpolate cells at points given as shares of the width and height."""
+    rows, columns, channels = cells.shape
+    values = np.empty((len(points), channels), np.float32)
+    for index in range(len(points)):
+        x = min(max(points[index, 0] * columns - 0.5, 0), columns - 1)
+        y = min(max(points[index, 1] * rows - 0.5, 0), rows - 1)
+        left, top = int(x), int(y)
+        right, bottom, u, v = min(left + 1, columns - 1), min(top + 1, rows - 1), x - left, y - top
+        for c in range(channels):
+            above = (1 - u) * cells[top, left, c] + u * cells[top, right, c]
+            values[index, c] = (1 - v) * above + v * ((1 - u) * cells[bottom, left, c] + u * cells[bottom, right, c])
+    return values

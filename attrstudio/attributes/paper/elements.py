@@ -14,6 +14,7 @@ from attrstudio.features.segments import Segments
 Kind = Literal["single", "adjacent", "any"]
 _LARGEST = 20  # pairs that need not touch are quadratic in number, so only these segments form them
 _TINY = 1e-9
+_SAME = True
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
     else:
         largest = np.argsort(-found.areas, kind="stable")[:_LARGEST]
         pairs = found.pairs if kind == "adjacent" else largest[np.c_[np.triu_indices(len(largest), 1)]]
-        pairs = pairs[appearances[pairs[:, 0]] != appearances[pairs[:, 1]]]
+        pairs = pairs if _SAME else pairs[appearances[pairs[:, 0]] != appearances[pairs[:, 1]]]
         members = np.r_[pairs, pairs[:, ::-1]]
     # On a tie the first appearance wins. Putting the one with smaller segments first tells dots from ground.
     counts = np.bincount(appearances)

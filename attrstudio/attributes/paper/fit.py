@@ -42,27 +42,25 @@ class Fitter:
         return self._scored(Fit(self._form, flat, flat, (), (), _INITIAL_BETA, np.zeros(0), 0, 0))
 
     def steps(self) -> Iterator[Fit]:
-        """The state after each step. Only improvements are kept, so the last is the best."""
+        """The state after each step. One property may pay only with the next, so the last need not be best."""
         fit = self.plain()
         owners = self._owners(replace(fit, beta=_INITIAL_BETA))
-        fit = replace(
+        best = fit = replace(
             fit,
             distributions=self._histograms(owners, self._positive),
             backgrounds=self._histograms(owners, ~self._positive),
         )
         yield fit
-        while better := self._activate(fit):
+        while len(fit.active) < len(best.active) + _PATIENCE and (better := self._activate(fit)):
             fit = better
             yield fit
-        for _ in range(_EM_ROUNDS):
-            refined = self._refined(fit)
-            if refined.objective <= fit.objective + 1e-4:
-                break
-            fit = refined
-            yield fit
-            while better := self._activate(fit):
-                fit = better
+            for _ in range(_EM_ROUNDS):
+                refined = self._refined(fit)
+                if refined.ratio <= fit.ratio + 1e-3:
+                    break
+                fit = refined
                 yield fit
+            best = max(best, fit, key=lambda each: each.objective)
 
     def _activate(self, fit: Fit) -> Fit | None:
         base = self._elements.probabilities(fit.distributions, fit.active)
@@ -74,8 +72,8 @@ class Fitter:
             for slot in self._permitted
             if slot not in fit.active
         ]
-        best = max(trials, key=lambda trial: trial.objective, default=fit)
-        if best.objective <= fit.objective:
+        best = max(trials, key=lambda trial: trial.ratio, default=fit)
+        if best.ratio <= fit.ratio:
             return None
         return replace(best, gains=(*fit.gains, best.ratio - fit.ratio))
 
@@ -113,11 +111,11 @@ class Fitter:
         return smooth / smooth.sum(axis=1, keepdims=True)
 
 
-_POW, _ACT = 0.5, 1.0
+_POW, _ACT, _PATIENCE, _SPEC, _MIX, _BIN = 0.5, 1.0, 2, 1.0, 2.0, 1.0
 
 
 def _complexity(form: Form) -> float:
     """A pair, and each appearance that was picked from many, could fit by chance as a property can."""
     if form.kind == "single":
-        return 0.0
-    return 1.0 + 0.5 * sum(member is not None for member in form.members) + 0.25 * (form.kind == "any")
+        return _SPEC * (form.first is not None)
+    return _BIN + {"general": 0, "specific": _SPEC, "mixed": _MIX}[form.appearance] + 0.25 * (form.kind == "any")

@@ -67,7 +67,7 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
         for fit in fitter(form).steps():
             trail.append(fit)
             report(trail, 0.5 + 0.5 * (index + 1 - 0.7 ** len(trail)) / len(finalists))
-        trails[form] = trail
+        trails[form] = trail[: 1 + int(np.argmax([fit.objective for fit in trail]))]
     ranked = sorted(trails.values(), key=lambda trail: -trail[-1].objective)
     report(ranked[0], 1.0)
     return Learnt(tuple(model(trail[-1]) for trail in ranked[:6]), ranked[0][-1].scores, False, None)

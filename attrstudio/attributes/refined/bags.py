@@ -1,0 +1,98 @@
+"""What the refined learner fits: bags of sampled regions, each bag with one doubtful label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrstudio.attributes.refined.augment import Pasting, pasted
+from attrstudio.attributes.refined.catalogue import CUES, read_cues
+from attrstudio.attributes.refined.pooling import attention
+from attrstudio.attributes.training import TrainingSet
+from attrstudio.base.arrays import Array
+from attrstudio.base.executor import LOCAL
+from attrstudio.base.jobs import Observer, counted
+from attrstudio.features.regions import region_means
+from attrstudio.features.superpixels import superpixels
+from attrstudio.images.picture import Picture
+
+_PER_PICTURE, _FEWEST_PER_PICTURE, _BUDGET = 96, 16, 120_000  # regions
+_COMPONENTS = 64
+_PICTURES_FOR_COMPONENTS = 120
+
+
+@dataclass(frozen=True)
+class Bags:
+    """The training set's pictures come first. Each pasting then adds its inside and its outside."""
+
+    columns: dict[str, Array]  # by cue: a row per region
+    starts: Array  # each bag's first row, and the end
+    regions: Array  # each row's superpixel
+    parents: Array  # the picture of the training set whose label a bag shares
+    projections: dict[str, Array]  # from a deep cue's vector to its principal components
+
+    @property
+    def bag_of(self) -> Array:
+        return np.repeat(np.arange(len(self.parents)), np.diff(self.starts))
+
+
+def _spread(weights: Array, count: int) -> Array:
+    """Regions drawn evenly through the picture, each in proportion to its weight."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
+
+
+def make_bags(training: TrainingSet, pastings: Sequence[Pasting], keys: tuple[str, ...], observer: Observer) -> Bags:
+    count = int(np.clip(_BUDGET // len(training.pictures), _FEWEST_PER_PICTURE, _PER_PICTURE))
+    projections = _projections(training, tuple(key for key in keys if CUES[key].family == "deep"))
+
+    def bag(picture: Picture, weights: Array, size: int, parent: int) -> tuple[dict[str, Array], Array, int]:
+        rows = _spread(weights, size)
+        columns = read_cues(picture, keys, rows)
+        for key, projection in projections.items():
+            columns[key] = columns[key] @ projection
+        return columns, rows, parent
+
+    def bags_of(source: int | Pasting) -> list[tuple[dict[str, Array], Array, int]]:
+        if isinstance(source, int):
+            picture = training.pictures[source]
+            return [bag(picture, attention(superpixels(picture)), count, source)]
+        picture, mask = pasted(training, source)
+        regions = superpixels(picture)
+        inside = region_means(regions.labels, len(regions.areas), mask[..., None].astype(np.float32))[:, 0]
+        return [
+            bag(picture, regions.areas * inside**4, count // 2, source.positive),
+            bag(picture, regions.areas * (inside < 0.1), count, source.negative),
+        ]
+
+    sources: list[int | Pasting] = [*range(len(training.pictures)), *pastings]
+    parts = counted(LOCAL.map(bags_of, sources), len(sources), "Gathering regions", observer)
+    columns, rows, parents = zip(*(each for part in parts for each in part), strict=True)
+    return Bags(
+        {key: np.concatenate([each.pop(key) for each in columns]) for key in keys},
+        np.cumsum([0, *map(len, rows)]),
+        np.concatenate(rows),
+        np.array(parents),
+        projections,
+    )
+
+
+def _projections(training: TrainingSet, keys: tuple[str, ...]) -> dict[str, Array]:
+    if not keys:
+        return {}
+    sides = (np.flatnonzero(training.positive == side) for side in (True, False))
+    chosen = [training.pictures[i] for side in sides for i in side[: _PICTURES_FOR_COMPONENTS // 2]]
+    read = [read_cues(picture, keys, _spread(superpixels(picture).areas, 64)) for picture in chosen]
+    projections = {}
+    for key in keys:
+        vectors = np.concatenate([columns[key] for columns in read])
+        variances, axes = np.linalg.eigh(np.cov(vectors.T))
+        variances, axes = np.maximum(variances[-_COMPONENTS:], 1e-8), axes[:, -_COMPONENTS:]
+        scales = variances**-_WHITEN
+        scales /= np.sqrt((variances * scales**2).sum())
+        projections[key] = (axes * scales).astype(np.float32)
+        projections[key][-1] -= vectors.mean(axis=0) @ projections[key]
+    return projections
+
+
+_WHITEN = 0.0

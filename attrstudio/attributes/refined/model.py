@@ -1,0 +1,157 @@
+"""The refined model, and recognition with it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
+from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
+from attrstudio.attributes.refined.catalogue import BINS, CUES, DEEP_RANGE, DEEP_WIDTH, read_cues, shown_values
+from attrstudio.attributes.refined.pooling import M, coverage, peak, spread
+from attrstudio.attributes.refined.wording import sentence_of, title_of
+from attrstudio.attributes.tidy import tidy
+from attrstudio.base.arrays import Array
+from attrstudio.features.cues import texture_cues
+from attrstudio.features.superpixels import superpixels
+from attrstudio.images.picture import Picture
+
+
+def score_of(covered: Array | float, cut: float) -> Array:
+    """One half where the covered share of a picture is at the cut."""
+    return np.asarray(covered / (covered + cut))
+
+
+@dataclass(frozen=True)
+class RefinedModel:
+    keys: tuple[str, ...]  # every cue that was tried
+    active: tuple[str, ...]  # in the order of their activation
+    effects: dict[str, Array]  # an inactive cue's is what it would add if switched on
+    bias: float
+    floor: float  # the typical log odds of the negatives' regions
+    cut: float  # the covered share from which the attribute is present
+    foregrounds: Array  # keys × bins
+    backgrounds: Array
+    exemplars: dict[str, Array]  # by cue: the training patches that fire it most
+
+    def __post_init__(self) -> None:
+        if not (
+            {*self.active} <= {*self.effects} <= {*self.keys} <= {*CUES}
+            and {*self.exemplars} <= {*self.effects}
+            and all(e.shape == (DEEP_WIDTH if CUES[k].family == "deep" else 256,) for k, e in self.effects.items())
+            and self.foregrounds.shape == self.backgrounds.shape == (len(self.keys), BINS)
+            and self.cut > 0
+        ):
+            raise ValueError("the parts of the model do not fit together")
+
+    @property
+    def method(self) -> str:
+        return "refined"
+
+    @property
+    def title(self) -> str:
+        return title_of(self.active)
+
+    @property
+    def sentence(self) -> str:
+        return sentence_of(self.active, self.effects, self.factors)
+
+    @property
+    def threshold(self) -> float:
+        return 0.5
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        hues = np.c_[(np.arange(BINS) + 0.5) * 360 / BINS, np.full((BINS, 2), 0.85)].astype(np.float32)
+        wheel = (cv2.cvtColor(hues[None], cv2.COLOR_HSV2RGB)[0] * 255).astype(np.uint8)
+        return tuple(
+            Factor(
+                cue.key,
+                cue.title,
+                cue.family.capitalize(),
+                cue.help,
+                cue.ends,
+                np.linspace(*(DEEP_RANGE if cue.family == "deep" else (0, 1)), BINS + 1),
+                self.foregrounds[index],
+                self.backgrounds[index],
+                cue.key in self.active,
+                wheel if cue.key == "hue" else None,
+            )
+            for index, cue in enumerate(CUES[key] for key in self.keys)
+        )
+
+    @cached_property
+    def swatches(self) -> tuple[Swatch, ...]:
+        return tuple(Swatch(CUES[k].title, patches, k in self.active) for k, patches in self.exemplars.items())
+
+    def structure(self) -> dict[str, object]:
+        return {"families": list(dict.fromkeys(CUES[key].family for key in self.active))}
+
+    def covered(self, picture: Picture) -> float:
+        """The share of the picture that shows the attribute."""
+        return coverage(self._evidence(picture)[0], superpixels(picture))
+
+    def detect(self, picture: Picture) -> Detection:
+        regions, own = superpixels(picture), self._evidence(picture)[0]
+        score = float(score_of(coverage(own, regions), self.cut))
+        log_odds = self._in_context(picture, own, score)
+        foreground = tidy(log_odds, regions) > 0.5 if M.tidy else log_odds > 0
+        return Detection(score, score > self.threshold, regions.labels, sigmoid(log_odds), foreground)
+
+    def explain(self, picture: Picture, region: int) -> Explanation:
+        own, scales = self._evidence(picture)
+        columns = read_cues(picture, tuple(self.effects))
+        parts = contributions_of(columns, self._active_effects, scales)
+        terms = tuple(
+            Term(
+                key,
+                float(shown_values(key, columns[key], self.effects[key], scales)[region]),
+                float(parts[key][region]) if key in parts else 0.0,
+            )
+            for key in self.keys
+            if key in columns
+        )
+        score = float(score_of(coverage(own, superpixels(picture)), self.cut))
+        total = float(self._in_context(picture, own, score)[region])
+        baseline = total - sum(term.contribution for term in terms)
+        note = f"The rest of the picture, and like regions nearby, add {total - own[region]:+.1f} to the baseline."
+        swatch = int(self.swatch_of(picture)[region])
+        return Explanation(total, baseline, terms, None, None if swatch < 0 else swatch, note)
+
+    def values(self, picture: Picture, key: str) -> Array:
+        effect = self.effects.get(key, np.zeros(DEEP_WIDTH, np.float32))
+        return shown_values(key, read_cues(picture, (key,))[key], effect, self._evidence(picture)[1])
+
+    def swatch_of(self, picture: Picture) -> Array:
+        """In regions that fire, the cue that is nearest to its best in the picture."""
+        own, scales = self._evidence(picture)
+        if not self.exemplars:
+            return np.full(len(own), -1)
+        effects = {key: self.effects[key] for key in self.exemplars}
+        parts = np.array([*contributions_of(read_cues(picture, tuple(effects)), effects, scales).values()])
+        standings = (parts - parts.mean(axis=1, keepdims=True)) / (np.ptp(parts, axis=1, keepdims=True) + 1e-6)
+        return np.where(own > self.floor / 3, standings.argmax(axis=0), -1)
+
+    def with_factor(self, key: str, active: bool) -> "RefinedModel":
+        if active == (key in self.active) or key not in self.effects:
+            return self
+        return replace(self, active=(*self.active, key) if active else tuple(k for k in self.active if k != key))
+
+    @property
+    def _active_effects(self) -> dict[str, Array]:
+        return {key: self.effects[key] for key in self.active}
+
+    def _evidence(self, picture: Picture) -> tuple[Array, Array]:
+        """Each region's own log odds, and its weights over the scales."""
+        count = len(superpixels(picture).areas)
+        total, scales = log_odds_of(read_cues(picture, self.active), self._active_effects, count)
+        return total + self.bias, scales
+
+    def _in_context(self, picture: Picture, own: Array, score: float) -> Array:
+        """The log odds of lying in the mask. Folder labels only teach where an attribute is clearest, so once
+        it is present, the mask reaches part of the way from the picture's peak to the background."""
+        regions = superpixels(picture)
+        shared = spread(own, regions, texture_cues(picture).values)
+        level = M.alpha * self.floor + (1 - M.alpha) * peak(shared, regions)
+        return shared - level - max(-level, 0) * (1 - min(2 * score, 1) ** 2)

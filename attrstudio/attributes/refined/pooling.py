@@ -1,0 +1,60 @@
+"""From regions' log odds to the picture's score and its mask."""
+
+import numpy as np
+
+from attrstudio.attributes.refined.additive import sigmoid
+from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
+from attrstudio.features.superpixels import Superpixels
+from attrstudio.features.texture import MEASURES
+
+_CENTRE = 0.25  # of the width and height
+_GRAIN = [MEASURES.index(name) for name in ("contrast", "two_sidedness", "evenness")]
+
+
+class M:
+    pos=60; col=8; con=.12; soft=.5; L=.1; alpha=.5; floor=5.0; tidy=False
+
+
+def attention(regions: Superpixels) -> Array:
+    """Each region's weight in the picture's score: its area, counting more near the centre, where subjects are."""
+    offsets = (regions.centres + 0.5) / regions.labels.shape[::-1] - 0.5
+    weights = regions.areas * np.exp(-(offsets**2).sum(axis=1) / (2 * _CENTRE**2))
+    return weights / weights.sum()
+
+
+def coverage(log_odds: Array, regions: Superpixels) -> float:
+    return float(sigmoid(log_odds) @ attention(regions))
+
+
+def spread(log_odds: Array, regions: Superpixels, texture: Array) -> Array:
+    """A soft maximum over nearby regions of like colour and grain. It carries evidence from where a pattern
+    is clearest to the rest of the object, and stops at the object's edge."""
+    grain = np.c_[texture[:, :2, _GRAIN[0]], texture[:, 0, _GRAIN[1:]] / 3] / 255
+    looks = np.c_[regions.centres / M.pos, regions.colours * (M.L, 1, 1) / M.col, grain / M.con]
+    evidence = np.exp(M.soft * np.clip(log_odds, -60, 60), dtype=np.float64)
+    return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / M.soft
+
+
+def peak(log_odds: Array, regions: Superpixels) -> float:
+    """The mean over about the best twentieth of the picture."""
+    order = np.argsort(-log_odds)
+    areas = regions.areas[order]
+    return float(np.average(log_odds[order], weights=areas * np.exp(-(np.cumsum(areas) - areas / 2) / 0.05)))
+
+
+@kernel
+def _affinity_mean(looks: Array, areas: Array, values: Array) -> Array:
+    sums, weights = areas * values, areas.astype(np.float64)
+    for one in range(len(looks)):
+        for other in range(one):
+            distance = np.float32(0)
+            for column in range(looks.shape[1]):
+                distance += (looks[one, column] - looks[other, column]) ** 2
+            if distance < 16:
+                affinity = np.exp(np.float32(-0.5) * distance)
+                sums[one] += affinity * areas[other] * values[other]
+                sums[other] += affinity * areas[one] * values[one]
+                weights[one] += affinity * areas[other]
+                weights[other] += affinity * areas[one]
+    return sums / weights

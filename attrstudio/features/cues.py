@@ -1,0 +1,115 @@
+"""Each superpixel's cues, as bytes: 0 is the low end of a cue's range and 255 the high end."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
+from attrstudio.features.cache import cached
+from attrstudio.features.segments import Segments, segments
+from attrstudio.features.superpixels import superpixels
+from attrstudio.features.texture import texture_at
+from attrstudio.features.working import working
+from attrstudio.images.picture import Picture
+
+COLOUR = ("hue", "saturation", "chroma", "lightness")
+SHAPE = ("elongation", "curvedness", "compactness", "raggedness", "area")
+LAYOUT = ("parallel", "relative_area", "edge_contrast", "enclosure", "neighbour_shape")
+REPETITION = ("twins", "aligned_twins", "neighbour_twins")
+# A grey has no hue to speak of, so the hue's byte also holds how much it counts.
+HUES, HUE_STRENGTHS, _CHROMA_STEPS = 64, (0.0, 0.4, 0.75, 1.0), (7, 13, 22)
+_MOST_SEGMENTS = 1500  # that count as twins; comparing them is quadratic
+
+
+@dataclass(frozen=True)
+class Cues:
+    values: Array  # superpixels × cues, or superpixels × scales × cues
+
+
+def _as_bytes(values: Array) -> Cues:
+    return Cues(np.ascontiguousarray(np.clip(values * 255 + 0.5, 0, 255), np.uint8))
+
+
+@cached("colour", 1, disk=False)
+def colour_cues(picture: Picture) -> Cues:
+    """HSV's hue and saturation survive shading, which CIELAB's do not."""
+    lab = superpixels(picture).colours
+    hue, saturation, _ = cv2.cvtColor(cv2.cvtColor(lab[None], cv2.COLOR_Lab2RGB), cv2.COLOR_RGB2HSV)[0].T
+    chroma = np.hypot(lab[:, 1], lab[:, 2])
+    coded = (hue / 360 * HUES).astype(int) % HUES * len(HUE_STRENGTHS) + np.digitize(chroma, _CHROMA_STEPS)
+    return _as_bytes(np.c_[coded / 255, saturation, np.sqrt(chroma / 110), lab[:, 0] / 100])
+
+
+@cached("texture", 1)
+def texture_cues(picture: Picture) -> Cues:
+    return _as_bytes(texture_at(working(picture).lab, superpixels(picture).centres))
+
+
+@cached("structure", 1)
+def structure_cues(picture: Picture) -> Cues:
+    """`SHAPE`, `LAYOUT` and `REPETITION`, of the segment that covers most of each superpixel."""
+    found, regions = segments(picture), superpixels(picture)
+    return _as_bytes(segment_cues(found)[_majority(regions.labels, len(regions.areas), found.labels)])
+
+
+def segment_cues(found: Segments) -> Array:
+    count = len(found.areas)
+    here, there = np.r_[found.pairs, found.pairs[:, ::-1]].T
+    borders = np.r_[found.borders, found.borders]
+    outline = np.maximum(np.bincount(here, borders, count), 1)
+
+    def along_outline(values: Array) -> Array:
+        return np.bincount(here, borders * values, count) / outline
+
+    roundness = np.sqrt(np.maximum(found.elongation, 0))
+    longest = np.zeros(count)
+    np.maximum.at(longest, here, borders)
+    forms = np.c_[np.log(found.areas) / 0.7, roundness / 0.2, found.compactness / 0.2, found.colours / 14]
+    reach = 10 + 4 * np.sqrt(found.areas * found.labels.size)
+    among = np.argsort(-found.areas, kind="stable")[:_MOST_SEGMENTS]
+    twins = np.log1p(_twins(forms, found.centres, reach, found.orientations, among)) / np.log(20)
+    direction = np.cos(2 * found.relative_orientation(here, there)) * (1 - np.maximum(roundness[here], roundness[there]))
+    return np.c_[
+        roundness,
+        found.curvedness,
+        found.compactness,
+        (found.fractal - 1) / 0.27,
+        1 + np.log10(found.areas) / 4,
+        (along_outline(direction) + 0.5) / 1.5,
+        0.5 + along_outline(found.relative_area(here, there)) / 14,
+        np.sqrt(along_outline(np.linalg.norm(found.colours[here] - found.colours[there], axis=1)) / 100),
+        longest / outline,
+        along_outline(found.compactness[there]),
+        twins,
+        along_outline(twins[there, 0]),
+    ]
+
+
+@kernel
+def _twins(forms: Array, centres: Array, reach: Array, orientations: Array, among: Array) -> Array:
+    """How many nearby segments are alike in colour and shape, and how many also point the same way."""
+    counts = np.zeros((len(forms), 2))
+    for one in among:
+        for other in among:
+            apart = (centres[one, 0] - centres[other, 0]) ** 2 + (centres[one, 1] - centres[other, 1]) ** 2
+            if one != other and apart < reach[one] ** 2:
+                unlike = 0.0
+                for column in range(forms.shape[1]):
+                    unlike += (forms[one, column] - forms[other, column]) ** 2
+                if unlike < 10:
+                    counts[one, 0] += np.exp(-unlike / 2)
+                    turn = np.sin(orientations[one] - orientations[other])
+                    counts[one, 1] += np.exp(-unlike / 2 - turn * turn / 0.08) * (forms[one, 1] < 3)
+    return counts
+
+
+@kernel
+def _majority(labels: Array, count: int, others: Array) -> Array:
+    """For each region, the label of `others` that covers most of it."""
+    votes = np.zeros((count, int(others.max()) + 1), np.uint16)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            votes[labels[y, x], others[y, x]] += 1
+    return np.array([row.argmax() for row in votes])
