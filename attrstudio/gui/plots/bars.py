@@ -27,6 +27,8 @@ class Bars:
     number_format: str = ".2f"
     signed: bool = False  # bars run left and right of zero, and negative ones have another colour
     numbered: bool = False
+    full: float = 0  # the least value that fills a row
+    keyed: bool = False  # each row begins with a chip of its colour
 
     def __bool__(self) -> bool:
         return bool(self.bars)
@@ -43,16 +45,13 @@ class BarPlot(PaintedPlot[Bars]):
     def figure_size(self) -> QSize:
         return QSize(440, _MAX_ROW * len(self.data.bars if self.data else ()))
 
-    def hasHeightForWidth(self) -> bool:
-        return True
-
     def heightForWidth(self, width: int) -> int:
         return _MIN_ROW * len(self.data.bars) if self.data else 0
 
     def draw(self, painter: QPainter, data: Bars) -> list[Spot]:
         ink, values = self.ink, [bar.value for bar in data.bars]
         height = min(_MAX_ROW, self.height() // len(values))
-        low, high = min(0.0, *values), max(0.0, *values)
+        low, high = min(0.0, *values), max(data.full, *values)
         if low < 0 and not data.signed:  # only their order and distances mean something
             high = max(values)
             low -= 0.25 * (high - low) or 1
@@ -66,6 +65,9 @@ class BarPlot(PaintedPlot[Bars]):
             fill(painter, row, faded(ink.text, 0.04), 3)
             fill(painter, length.normalized(), faded(colour, 0.42 if bar.strong else 0.2), 3)
             words = row.adjusted(6, 0, -6, 0)
+            if data.keyed:
+                fill(painter, QRectF(words.left(), row.center().y() - 5, 10, 10), colour, 2)
+                words.setLeft(words.left() + 16)
             if data.numbered:
                 write(painter, words, str(index + 1), ink.muted, font(10))
                 words.setLeft(words.left() + (12 if len(values) < 10 else 17))

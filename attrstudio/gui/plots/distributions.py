@@ -88,9 +88,6 @@ class DistributionPlot(PaintedPlot[Distributions]):
         grid = arrange(factors, columns, rows, self.data.leading if self.data else None)
         return grid, max(map(len, grid)), min(_MAX_HEIGHT, max(_MIN_HEIGHT, height / min(rows, len(grid))))
 
-    def hasHeightForWidth(self) -> bool:
-        return True
-
     def heightForWidth(self, width: int) -> int:
         if not self.data:
             return 0

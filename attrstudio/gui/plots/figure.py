@@ -1,6 +1,7 @@
 """A plot with its heading as an SVG, PDF or PNG file, or its data as CSV."""
 
 from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF
@@ -31,20 +32,42 @@ def draw_legend(painter: QPainter, area: QRectF, legend: Legend, ink: Ink) -> No
 
 
 class Figure:
-    """A plot drawn afresh on white, large enough for all of its data."""
+    """What a plot shows now, drawn afresh on white and large enough for all of its data."""
 
     def __init__(self, plot: Plot, title: str) -> None:
-        self._title, self._twin = title, type(plot)()
-        self._twin.for_print = True
-        self._twin.show_data(plot.data)
-        self._twin.resize(self._twin.figure_size())
-        legend = list(plot.legend())
-        width = max(self._twin.width(), int(text_width(title, font(13, bold=True))) + 2)
-        self._legend = (
-            [[entry] for entry in legend] if legend_width(legend) > width else [legend] * bool(legend)
-        )
-        self._top = _MARGIN + _LINE * (1 + len(self._legend)) + 6
-        self.size = QSize(width + 2 * _MARGIN, self._top + self._twin.height() + _MARGIN)
+        self._title, self._kind, self._data, self._entries = title, type(plot), plot.data, list(plot.legend())
+
+    @cached_property
+    def _twin(self) -> Plot:
+        twin = self._kind()
+        twin.for_print = True
+        twin.show_data(self._data)
+        twin.resize(twin.figure_size().expandedTo(QSize(int(text_width(self._title, font(13, True))) + 2, 0)))
+        return twin
+
+    @cached_property
+    def _legend(self) -> list[Legend]:
+        """Its lines."""
+        if legend_width(self._entries) > self._twin.width():
+            return [[entry] for entry in self._entries]
+        return [self._entries] if self._entries else []
+
+    @property
+    def _top(self) -> int:
+        return _MARGIN + _LINE * (1 + len(self._legend)) + 6
+
+    @property
+    def size(self) -> QSize:
+        return self._twin.size() + QSize(2 * _MARGIN, self._top + _MARGIN)
+
+    def writer(self, path: Path) -> Callable[[], None]:
+        """Draw now, on the window's thread; what is returned writes the file, on any. The suffix decides."""
+        suffix = path.suffix.lower()
+        if suffix not in FORMATS:
+            raise AttrstudioError(f"Cannot export {path.name}: its name must end in {', '.join(FORMATS)}.")
+        if suffix == ".csv":
+            return partial(write_table, path, *self._twin.table())
+        return partial(_write, path, self._encoded(suffix))
 
     def _paint(self, device: QPaintDevice) -> None:
         ink = self._twin.ink
@@ -65,7 +88,7 @@ class Figure:
         self._paint(image)
         return image
 
-    def encoded(self, suffix: str) -> bytes:
+    def _encoded(self, suffix: str) -> bytes:
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         writers: dict[str, Callable[[QBuffer], None]] = {
@@ -104,13 +127,6 @@ def _screen_resolution() -> int:
     return round(QGuiApplication.primaryScreen().logicalDotsPerInch())
 
 
-def export_plot(plot: Plot, title: str, path: Path) -> None:
-    """The path's suffix chooses among `FORMATS`."""
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS:
-        raise AttrstudioError(f"Cannot export {path.name}: its name must end in {', '.join(FORMATS)}.")
-    if suffix == ".csv":
-        write_table(path, *plot.table())
-    else:
-        with atomic_file(path) as file:
-            file.write(Figure(plot, title).encoded(suffix))
+def _write(path: Path, content: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(content)

@@ -31,7 +31,8 @@ class Lines:
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     point: tuple[float, float] | None = None  # marked with a dot
-    caption: str = ""  # beside the dot
+    caption: str = ""  # beside the dot or the handle
+    diagonal: bool = False  # the line of chance
     handle: float | None = None  # the x of an upright line that can be dragged
 
 
@@ -47,12 +48,17 @@ class LinePlot(Plot[Lines]):
         self.view.disableAutoRange()
         self.view.plotItem.layout.setContentsMargins(0, 6, 8, 0)
         self.view.hide()
+        for side in ("bottom", "left"):
+            self.view.getAxis(side).enableAutoSIPrefix(False)
+        self._diagonal = pg.PlotCurveItem([0, 1], [0, 1], antialias=True)
+        self._diagonal.setZValue(-99)
+        self.view.addItem(self._diagonal)
         self._curves: list[pg.PlotCurveItem] = []
         self._dot = pg.ScatterPlotItem(size=8, pxMode=True, useCache=False, antialias=True)
         self._caption = pg.TextItem()
         self._caption.setFont(font(11, bold=True))
         self.handle = pg.InfiniteLine(movable=True)
-        self.handle.addMarker("<|>", 0.92, 11)
+        self.handle.addMarker("<|>", 0.5, 11)
         self.handle.setCursor(Qt.CursorShape.SplitHCursor)
         self.handle.sigDragged.connect(self._dragged)
         for item in (self._dot, self._caption, self.handle):
@@ -74,6 +80,7 @@ class LinePlot(Plot[Lines]):
         self._style = ink, scale
         self.view.setBackground(ink.paper)
         self._caption.setColor(ink.text)
+        self._diagonal.setPen(pg.mkPen(ink.rule, width=scale))
         self._dot.setPen(pg.mkPen(ink.paper, width=scale))
         self.handle.setPen(pg.mkPen(ink.text, width=2 * scale))
         self.handle.setHoverPen(pg.mkPen(ink.accent, width=3 * scale))
@@ -84,7 +91,6 @@ class LinePlot(Plot[Lines]):
             axis.setStyle(tickFont=font(10), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
             axis.setTickDensity(1.6)
             axis.label.setFont(font(11))
-            axis.enableAutoSIPrefix(False)
 
     def show_data(self, data: Lines | None) -> None:
         self._show(data, self.devicePixelRatioF())
@@ -112,12 +118,12 @@ class LinePlot(Plot[Lines]):
             area = {"fillLevel": y_range[0] if series.filled else None, "brush": faded(colour, 0.16)}
             curve.setData(series.x, series.y, pen=pg.mkPen(colour, width=2 * scale), **area)
         self._dot.setData(pos=[data.point] if data.point else [], brush=ink.series(drawn[0].colour))
-        self._caption.setText(data.caption if data.point else "")
-        if data.point:  # the caption lies towards the middle
-            self._caption.setAnchor(
-                (int(data.point[0] > np.mean(x_range)), int(data.point[1] < np.mean(y_range)))
-            )
-            self._caption.setPos(*data.point)
+        place = data.point or (None if data.handle is None else (data.handle, y_range[1]))
+        self._caption.setText(data.caption if place else "")
+        if place:  # the caption lies towards the middle
+            self._caption.setAnchor((int(place[0] > np.mean(x_range)), int(place[1] < np.mean(y_range))))
+            self._caption.setPos(*place)
+        self._diagonal.setVisible(data.diagonal)
         self.handle.setVisible(data.handle is not None)
         self.handle.setBounds(x_range)
         if data.handle is not None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
-from attrstudio.gui.common.widgets import GAP
+from attrstudio.gui.common.widgets import GAP, column, row
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
@@ -28,7 +28,7 @@ def factor_names(model: Model) -> dict[str, str]:
 
 
 class ModelPanels(QWidget):
-    """Six panels and their data, for a subclass to lay out."""
+    """A model's distributions and appearances, for a subclass to lay out."""
 
     bar_clicked = Signal(str, int)  # a factor's key, and the bin
     swatch_clicked = Signal(int)
@@ -39,10 +39,47 @@ class ModelPanels(QWidget):
         self.distributions = Panel(
             "Distributions",
             "How each property is spread over the attribute's regions, against the negatives'. "
-            "The model uses those with a filled dot.",
+            "The model uses those in full colour.",
             DistributionPlot(),
             "Press Learn to see what sets the positives apart from the negatives.",
         )
+        self.swatches = Panel(
+            "Appearances",
+            "Typical patches of each kind of region. The model's own are framed.",
+            SwatchPlot(),
+            "Typical patches appear here.",
+        )
+        self.panels: tuple[Panel, ...] = ()
+        self.adopt(self.distributions, self.swatches)
+        self.distributions.plot.make_clickable()
+        self.distributions.plot.bar_clicked.connect(self.bar_clicked)
+        self.swatches.plot.make_clickable()
+        self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
+
+    def adopt(self, *panels: Panel) -> None:
+        self.panels += panels
+        for panel in panels:
+            panel.failed.connect(self.failed)
+
+    def show_model(
+        self,
+        model: Model | None,
+        explanation: Explanation | None = None,
+        leading: frozenset[str] | None = None,
+    ) -> None:
+        """With an explanation, its region's measurements and appearance are marked."""
+        terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
+        factors = model.factors if model else ()
+        active = f"{sum(factor.active for factor in factors)} of {len(factors)} active" if factors else ""
+        self.distributions.show_data(Distributions(factors, terms, leading), active)
+        self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
+
+
+class LivePanels(ModelPanels):
+    """Six panels in two rows, for a space of about 900 × 380 or more."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self.activations = Panel(
             "Activations",
             "The properties in the order in which they switched on, and what each gained.",
@@ -55,48 +92,28 @@ class ModelPanels(QWidget):
             BarPlot(),
             "Rival models compete here.",
         )
-        self.curves = Panel("Objective", "", LinePlot()), Panel("Background", "", LinePlot())
-        self.swatches = Panel(
-            "Appearances",
-            "Typical patches of each kind of region. The model's own are framed.",
-            SwatchPlot(),
-            "Typical patches appear here.",
+        self.curves = (
+            Panel("Objective", "", LinePlot(), "The fit rises here, step by step."),
+            Panel("Background", "", LinePlot(), "What the model leaves unexplained."),
         )
-        self.panels: tuple[Panel, ...] = (
-            self.distributions, self.activations, self.candidates, *self.curves, self.swatches,
-        )  # fmt: skip
-        for panel in self.panels:
-            panel.failed.connect(self.failed)
-        self.distributions.plot.make_clickable()
-        self.distributions.plot.bar_clicked.connect(self.bar_clicked)
-        self.swatches.plot.make_clickable()
-        self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
-
-    def show_model(
-        self,
-        model: Model | None,
-        explanation: Explanation | None = None,
-        leading: frozenset[str] | None = None,
-    ) -> None:
-        """The distributions and appearances alone, with a clicked region's measurements marked."""
-        terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
-        factors = model.factors if model else ()
-        active = f"{sum(factor.active for factor in factors)} of {len(factors)} active" if factors else ""
-        self.distributions.show_data(Distributions(factors, terms, leading), active)
-        self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
+        self.adopt(self.activations, self.candidates, *self.curves)
+        upper = row((self.distributions, 75), (self.activations, 25), spacing=GAP)
+        lower = row(
+            (self.candidates, 29), *((curve, 22) for curve in self.curves), (self.swatches, 27), spacing=GAP
+        )
+        self.setLayout(column((upper, 8), (lower, 5), spacing=GAP))
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
-        self.show_model(snapshot.model if snapshot else None)
+        self.activations.plot.placeholder = "No property is active." if snapshot else _BEFORE_ACTIVATIONS
         if snapshot is None:
-            self.activations.plot.placeholder = _BEFORE_ACTIVATIONS
             for panel in self.panels:
                 panel.show_data(None)
             return
+        self.show_model(snapshot.model)
         last = len(snapshot.activations) - 1
         gains = tuple(
             Bar(step.title, step.gain, index == last) for index, step in enumerate(snapshot.activations)
         )
-        self.activations.plot.placeholder = "No property is active."
         self.activations.show_data(
             Bars(("property", "gain"), gains, "+.3f", numbered=True), "gain" * bool(gains)
         )
@@ -117,21 +134,3 @@ def _lines(curve: Curve, colour: int) -> Lines:
         point=(steps, last),
         caption=f"{last:.3g}".replace("-", "−"),
     )
-
-
-class LivePanels(ModelPanels):
-    """The panels in two rows, for a space of about 900 × 380 or more."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(GAP)
-        for height, panels, widths in (
-            (8, self.panels[:2], (75, 25)),
-            (5, self.panels[2:], (29, 21, 21, 29)),
-        ):
-            row = QHBoxLayout()
-            for panel, width in zip(panels, widths, strict=True):
-                row.addWidget(panel, width)
-            layout.addLayout(row, height)

@@ -1,7 +1,6 @@
 """A card that holds a plot, with its title, legend and export menu."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -13,7 +12,7 @@ from attrstudio.base.errors import AttrstudioError
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.preferences import ask_new_file
-from attrstudio.gui.plots.figure import FORMATS, Figure, draw_legend, export_plot, legend_width
+from attrstudio.gui.plots.figure import FORMATS, Figure, draw_legend, legend_width
 from attrstudio.gui.plots.ink import RIGHT, fill, font, ink_of, text_width, write
 from attrstudio.gui.plots.plot import Plot, tooltip
 
@@ -37,13 +36,15 @@ class Panel(QWidget, Generic[P]):
     def __init__(self, title: str, help: str, plot: P, placeholder: str = "") -> None:
         super().__init__()
         self.plot, self.title, self._note = plot, "", ""
+        self.legend_in_heading = True  # exported figures always have it
         plot.placeholder = placeholder
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller = scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(plot)
         scroller.viewport().setAutoFillBackground(False)
         plot.setAutoFillBackground(False)
+        plot.moved_to.connect(self._reveal)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(7, _HEADING, 7, 6)
         layout.addWidget(scroller)
@@ -86,7 +87,10 @@ class Panel(QWidget, Generic[P]):
         return re.sub(r"\W+", "-", self.title.lower()).strip("-")[:60] or "plot"
 
     def export(self, path: Path) -> None:
-        export_plot(self.plot, self.title, path)
+        Figure(self.plot, self.title).writer(path)()
+
+    def _reveal(self, area: QRectF) -> None:
+        self._scroller.ensureVisible(0, int(area.center().y()), 0, int(area.height() / 2))
 
     def _open_menu(self) -> None:
         self.menu.popup(self._button.mapToGlobal(QPoint(0, self._button.height())))
@@ -112,21 +116,14 @@ class Panel(QWidget, Generic[P]):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(ink.rule, 1))
             painter.setBrush(ink.paper)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
             line = QRectF(11, 2, self.width() - 11 - 28, _HEADING - 4)
             face = font(12, bold=True)
             line.setLeft(line.left() + write(painter, line, self.title, ink.text, face) + 10)
             if self._note and text_width(self._note, font(11)) <= line.width():
                 line.setRight(line.right() - write(painter, line, self._note, ink.muted, font(11), RIGHT) - 6)
-            legend = self.plot.legend() if self.plot.data else ()
+            legend = self.plot.legend() if self.plot.data and self.legend_in_heading else ()
             if legend and legend_width(legend) - 8 <= line.width():
                 draw_legend(
                     painter, line.adjusted(line.width() - legend_width(legend) + 8, 0, 8, 0), legend, ink
                 )
-
-
-def export_panels(panels: Iterable[Panel], folder: Path) -> None:
-    """Every plot that shows something, in every format."""
-    for panel in panels:
-        for suffix in FORMATS if panel.plot.data else ():
-            panel.export(folder / (panel.file_stem() + suffix))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -24,6 +24,8 @@ def tooltip(title: str, body: str = "") -> str:
 
 class Plot(QWidget, Generic[T]):
     """Shows one immutable value. A twin that is given the same value draws the exported figure."""
+
+    moved_to = Signal(QRectF)  # by the keyboard, so that part should be in view
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,6 +79,9 @@ class PaintedPlot(Plot[T]):
         super().__init__()
         self.spots: list[Spot] = []
         self._current: int | None = None  # the spot under the mouse or the keyboard
+        policy = self.sizePolicy()
+        policy.setHeightForWidth(True)  # a panel scrolls if `heightForWidth` asks for more than it has
+        self.setSizePolicy(policy)
 
     def make_clickable(self) -> None:
         self.setMouseTracking(True)
@@ -140,6 +145,7 @@ class PaintedPlot(Plot[T]):
             index = 0 if self._current is None else (self._current + _STEPS[key]) % len(self.spots)
             self._move_to(index)
             self.setAccessibleDescription(self.spots[index].title)
+            self.moved_to.emit(self.spots[index].area)
         elif self.spots and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._current is not None:
             self.choose(self.spots[self._current % len(self.spots)], None)
         else:

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QFileDialog
 
 from attrstudio.base.tables import read_table
 from attrstudio.gui.common import theme
+from attrstudio.gui.plots.batch import export_panels
 from attrstudio.gui.plots.distributions import arrange
-from attrstudio.gui.plots.figure import export_plot
+from attrstudio.gui.plots.figure import Figure
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.live import LivePanels
-from attrstudio.gui.plots.panel import export_panels
 from attrstudio.images.decode import load_image
 from tests.evaluation.toy import ToyModel, factor, snapshot
 
@@ -76,9 +76,10 @@ def test_every_factor_has_one_place_and_hidden_ones_are_inactive_first(kinds, co
         assert [item.active for item in placed] == sorted((item.active for item in placed), reverse=True)
 
 
-def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, tmp_path):
+def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, session, settle, tmp_path):
     theme.apply("dark")
-    export_panels(live.panels, tmp_path)
+    export_panels(session, live.panels, tmp_path)
+    settle()
     for panel in live.panels:
         stem = tmp_path / panel.file_stem()
         png = load_image(stem.with_suffix(".png"))
@@ -112,7 +113,7 @@ def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):
     plot.show_data(
         Lines(("x", "y"), (Series("", np.r_[0, 1], np.r_[0, 1], 1),), x_range=(0, 1), y_range=(0, 1))
     )
-    export_plot(plot, "Diagonal", tmp_path / "line.png")
+    Figure(plot, "Diagonal").writer(tmp_path / "line.png")()
     pixels = load_image(tmp_path / "line.png").astype(int)
 
     def where(name):

@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import click
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
+from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FOLDER
+
+
+@click.command("evaluate")
+@click.argument("models", metavar="MODEL...", type=EXISTING_FILE, nargs=-1, required=True)
+@click.option("--positive", type=EXISTING, help="Test pictures that have the attribute.")
+@click.option("--negative", type=EXISTING, help="Test pictures that lack it.")
+@click.option("--masks", type=EXISTING, help="True masks, white on black, named like the positives.")
+@click.option("--train-positive", type=EXISTING, help="The positives that MODEL was learnt from.")
+@click.option("--train-negative", type=EXISTING, help="The negatives that MODEL was learnt from.")
+@click.option("--ablation", is_flag=True, help="Also learn MODEL again without each of its parts.")
+@click.option("--out", type=NEW_FOLDER, help="The folder for the report, tables, contact sheet and manifest.")
+def command(
+    models: tuple[Path, ...],
+    positive: Path | None,
+    negative: Path | None,
+    masks: Path | None,
+    train_positive: Path | None,
+    train_negative: Path | None,
+    ablation: bool,
+    out: Path | None,
+) -> None:
+    """Measure how good a model is, or several side by side.
+
+    With the training folders alone, it cross-validates. They are also needed for the ablation, for the
+    manifest, and to notice rescaled copies of training pictures among the test pictures.
+    """
+    if bool(positive) != bool(negative) or (masks and not positive):
+        raise click.UsageError("Testing needs both --positive and --negative.")
+    if not train_positive and (ablation or train_negative):
+        raise click.UsageError(f"{'--ablation' if ablation else '--train-negative'} needs --train-positive.")
+    if not positive and not train_positive:
+        raise click.UsageError("Give --positive and --negative, or the training folders to cross-validate.")
+
+    from attrstudio.attributes.file import load_attribute
+    from attrstudio.base.jobs import span
+    from attrstudio.evaluation.ablation import learn_each, step, variants
+    from attrstudio.evaluation.evaluate import Labelled, assess
+    from attrstudio.evaluation.export import export_evaluation, results_text
+    from attrstudio.evaluation.masks import pair_masks
+
+    unique = len({path.stem for path in models}) == len(models)
+    runs = [(path.stem if unique else str(path), load_attribute(path)) for path in models]
+    first = runs[0][1]
+    positives, negatives, mask_files, *learnt_from = (
+        pictures_in([folder]) if folder else ()
+        for folder in (positive, negative, masks, train_positive, train_negative)
+    )
+    paired, unpaired = pair_masks(positives, mask_files)
+    if masks and not paired:
+        raise AttrstudioError(
+            f"No mask in {masks} can be used: for {unpaired[0].path}, {unpaired[0].reason}."
+        )
+    list_skipped(unpaired)
+    test, training = Labelled(positives, negatives, paired), Labelled(learnt_from[0], learnt_from[1])
+    if training and not training.gave(first):
+        raise AttrstudioError(
+            f"The training folders do not hold the pictures that {models[0]} was learnt from."
+        )
+    if any(attribute.settings.deep for _, attribute in runs):
+        fetch_weights()
+
+    with progress_bar() as observer:
+        start = (0.6 if test else 0.2) * ablation
+        if ablation:
+            wanted = {title: cut for title, cut in variants(first.settings).items() if cut != first.settings}
+            runs += learn_each(wanted, training, first.name, span(observer, 0, start))
+        results = [
+            assess(
+                title, attribute, training, test, step(span(observer, start, 0.95), title, index, len(runs))
+            )
+            for index, (title, attribute) in enumerate(runs)
+        ]
+        if out:
+            export_evaluation(results, training, test, out, span(observer, 0.95, 1))
+    list_skipped(results[0].evaluation.skipped)
+    for warning in dict.fromkeys(filter(None, (result.evaluation.warning for result in results))):
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(results_text(results))
+    if out:
+        click.echo(f"Report: {out / 'report.html'}")

@@ -1,0 +1,47 @@
+"""Learn again with parts of the model taken away, to see what each is worth."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.settings import FAMILIES, LearnSettings
+from attrstudio.base.jobs import Observer, Progress, ignore, span
+from attrstudio.evaluation.evaluate import Labelled
+
+
+def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
+    """The full model, then the paper's two cuts, or the refined model without each family of cues."""
+    full = replace(settings, layout=True, geometry=True, without=())
+    if settings.method == "paper":
+        return {
+            "full": full,
+            "no layout": replace(full, layout=False),
+            "no geometry": replace(full, geometry=False),
+        }
+    cuts = {f"no {family}": replace(full, without=(family,)) for family in FAMILIES}
+    return {"full": full, **cuts, **({"no deep cues": replace(full, deep=False)} if full.deep else {})}
+
+
+def learn_each(
+    wanted: Mapping[str, LearnSettings], training: Labelled, name: str, observer: Observer = ignore
+) -> Iterator[tuple[str, Attribute]]:
+    from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
+
+    for index, (title, settings) in enumerate(wanted.items()):
+        part = step(observer, title, index, len(wanted))
+        yield (
+            title,
+            learn(
+                training.positives, training.negatives, settings, part, name=name, trusted=training.trusted
+            ),
+        )
+
+
+def step(observer: Observer, title: str, index: int, count: int) -> Observer:
+    """An observer for one of several equal parts of a job, which puts its title before each stage."""
+    part = span(observer, index / count, (index + 1) / count)
+
+    def titled(progress: Progress) -> None:
+        part(replace(progress, stage=f"{progress.stage} ({title})", snapshot=None))
+
+    return titled

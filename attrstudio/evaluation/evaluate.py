@@ -1,0 +1,220 @@
+"""Score a model on test pictures, or its settings by cross-validation."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.contract import Model
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.executor import LOCAL
+from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.evaluation.masks import mask_iou
+from attrstudio.evaluation.metrics import Estimate, Ranking, Verdicts, mean_estimate, ranking_estimates
+from attrstudio.features.duplicates import duplicate_groups
+from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Pictures on two sides, to learn from or to test on."""
+
+    positives: Sequence[Picture] = ()
+    negatives: Sequence[Picture] = ()
+    masks: Mapping[str, Picture] = field(default_factory=dict)  # by the digest of a positive
+    trusted: Collection[str] = ()  # digests whose label a person confirmed
+
+    def __bool__(self) -> bool:
+        return bool(self.positives or self.negatives)
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return (*self.positives, *self.negatives)
+
+    def gave(self, attribute: Attribute) -> bool:
+        """Whether these are the pictures that it was learnt from, as far as its file can tell."""
+        used, given = set(attribute.trained_on), {picture.digest for picture in self.pictures}
+        positives = sum(picture.digest in used for picture in set(self.positives))
+        return (
+            used <= given
+            and len(given - used) <= len(attribute.skipped)
+            and positives == attribute.report.positives
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    picture: Picture
+    positive: bool
+    score: float
+    model: Model  # the one that scored it
+    iou: float | None = None
+    seen: bool = False  # it, or a copy of it, was learnt from
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    cases: tuple[Case, ...]  # the highest score first
+    threshold: float
+    cross_validated: bool
+    skipped: tuple[Skipped, ...]
+    auc: Estimate
+    eer: Estimate
+    ap: Estimate
+    iou: Estimate | None
+
+    @classmethod
+    def of(
+        cls, cases: Sequence[Case], threshold: float, cross_validated: bool, skipped: Sequence[Skipped]
+    ) -> "Evaluation":
+        cases = sorted(cases, key=lambda case: (-case.score, case.picture.digest))
+        scores, positive = _columns(cases)
+        for side, name in ((positive, "positive"), (~positive, "negative")):
+            if not side.any():
+                raise AttrstudioError(f"Evaluating needs at least one readable picture that is only {name}.")
+        ious = np.array([case.iou for case in cases if case.iou is not None])
+        auc, eer, ap = ranking_estimates(scores, positive)
+        iou = mean_estimate(ious) if len(ious) else None
+        return cls(tuple(cases), threshold, cross_validated, tuple(skipped), auc, eer, ap, iou)
+
+    @cached_property
+    def columns(self) -> tuple[Array, Array]:
+        """Each case's score, and whether it is positive."""
+        return _columns(self.cases)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking.of(*self.columns)
+
+    def verdicts(self, threshold: float | None = None) -> Verdicts:
+        scores, positive = self.columns
+        return Verdicts.of(scores > (self.threshold if threshold is None else threshold), positive)
+
+    def mistakes(self, threshold: float) -> tuple[list[Case], list[Case]]:
+        """The false alarms and the misses, the worst of each first."""
+        return (
+            [case for case in self.cases if case.score > threshold and not case.positive],
+            [case for case in self.cases[::-1] if case.score <= threshold and case.positive],
+        )
+
+    @property
+    def basis(self) -> str:
+        """What the figures rest on, as a phrase."""
+        positives, masks = self.columns[1].sum(), sum(case.iou is not None for case in self.cases)
+        counts = f"{positives:,} positive and {len(self.cases) - positives:,} negative"
+        if self.cross_validated:
+            return f"Cross-validated on {counts} training pictures, against the folders' labels"
+        return f"Tested on {counts} pictures" + (f", {masks:,} with a true mask" if masks else "")
+
+    @cached_property
+    def warning(self) -> str:
+        """Says so if test pictures were also learnt from. They stay in the figures: a test set is frozen."""
+        seen = [case.picture.name for case in self.cases if case.seen]
+        if not seen:
+            return ""
+        names = ", ".join(seen[:3]) + ", …" * (len(seen) > 3)
+        count = "1 test picture is" if len(seen) == 1 else f"{len(seen):,} test pictures are"
+        text = f"{count} also among the training pictures ({names}), so these figures may flatter."
+        scores, positive = _columns([case for case in self.cases if not case.seen])
+        if positive.any() and not positive.all():
+            text += f" On the rest, the AUC is {Ranking.of(scores, positive).auc():.3f}."
+        return text
+
+
+def _columns(cases: Sequence[Case]) -> tuple[Array, Array]:
+    return np.array([case.score for case in cases]), np.array([case.positive for case in cases], bool)
+
+
+def _labels(sides: Labelled) -> tuple[dict[Picture, bool], list[Skipped]]:
+    """Each distinct picture's side. One that lies on both has none."""
+    both = set(sides.positives) & set(sides.negatives)
+    labels = dict.fromkeys(sides.positives, True) | dict.fromkeys(sides.negatives, False)
+    skipped = [
+        Skipped(str(picture.path), "it is both positive and negative")
+        for picture in labels
+        if picture in both
+    ]
+    return {picture: label for picture, label in labels.items() if picture not in both}, skipped
+
+
+def evaluate(
+    attribute: Attribute, test: Labelled, observer: Observer = ignore, *, training: Sequence[Picture] = ()
+) -> Evaluation:
+    """With the `training` pictures at hand, rescaled and recompressed copies of them are noticed too."""
+    model, seen = attribute.model, set(attribute.trained_on)
+    labels, skipped = _labels(test)
+    training = [picture for picture in training if picture.digest in seen]
+
+    def score(picture: Picture) -> tuple[float | None, float | None, Skipped | None]:
+        detection, mask = None, test.masks.get(picture.digest)
+        try:
+            detection = model.detect(picture)
+            return detection.score, mask_iou(detection, picture, mask) if mask else None, None
+        except UnreadableImage as error:
+            culprit = mask if detection and mask else picture
+            return detection.score if detection else None, None, Skipped(str(culprit.path), error.reason)
+
+    share = 0.8 if training else 1
+    results = list(
+        counted(LOCAL.map(score, labels), len(labels), "Scoring pictures", span(observer, 0, share))
+    )
+    if training:
+        groups = duplicate_groups([*training, *labels], span(observer, share, 1))
+        learnt = {groups[picture.digest] for picture in training}
+        seen |= {digest for digest, group in groups.items() if group in learnt}
+    cases = [
+        Case(picture, positive, value, model, iou, picture.digest in seen)
+        for (picture, positive), (value, iou, _) in zip(labels.items(), results, strict=True)
+        if value is not None
+    ]
+    return Evaluation.of(cases, model.threshold, False, [*skipped, *(r[2] for r in results if r[2])])
+
+
+def cross_validate(settings: LearnSettings, training: Labelled, observer: Observer = ignore) -> Evaluation:
+    """Each picture is scored by a model that saw neither it nor a copy of it."""
+    from attrstudio.attributes.opinions import out_of_fold  # imports the learners, which takes a while
+
+    labels, skipped = _labels(training)
+    if all(labels.values()):
+        raise AttrstudioError("Cross-validation needs negative pictures. Add some, or choose test pictures.")
+    groups = duplicate_groups(labels, span(observer, 0, 0.1))
+    opinions = out_of_fold(
+        training.positives,
+        training.negatives,
+        settings,
+        span(observer, 0.1, 1),
+        groups=groups,
+        trusted=training.trusted,
+    )
+    cases = [
+        Case(picture, positive, opinion.score, opinion.model)
+        for picture, positive in labels.items()
+        if (opinion := opinions.get(picture.digest))
+    ]
+    skipped += [Skipped(str(p.path), "it cannot be read") for p in labels if p.digest not in opinions]
+    return Evaluation.of(cases, float(np.mean([case.model.threshold for case in cases])), True, skipped)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A run with its figures, to stand beside others."""
+
+    title: str
+    attribute: Attribute
+    evaluation: Evaluation
+
+
+def assess(
+    title: str, attribute: Attribute, training: Labelled, test: Labelled, observer: Observer = ignore
+) -> Result:
+    """On the test pictures or, without them, by cross-validation."""
+    if test:
+        return Result(title, attribute, evaluate(attribute, test, observer, training=training.pictures))
+    if not training:
+        raise AttrstudioError(f"{title} came without its training pictures, so it needs test pictures.")
+    return Result(title, attribute, cross_validate(attribute.settings, training, observer))

@@ -1,0 +1,99 @@
+"""Write an evaluation's files, and sum it up as text."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.jobs import Observer, ignore
+from attrstudio.base.tables import write_table
+from attrstudio.evaluation.evaluate import Evaluation, Labelled, Result
+from attrstudio.evaluation.manifest import write_manifest
+from attrstudio.evaluation.metrics import Ranking
+from attrstudio.evaluation.report import write_report
+from attrstudio.evaluation.sheet import contact_sheet, spread
+from attrstudio.images.output import save_pixels
+from attrstudio.images.overlay import OverlayStyle
+
+FIGURES = ("AUC", "EER", "AP", "IoU", "Accuracy")
+
+
+def figures(evaluation: Evaluation) -> tuple[str, ...]:
+    """The text under each of `FIGURES`."""
+    estimates = evaluation.auc, evaluation.eer, evaluation.ap, evaluation.iou
+    return (
+        *(str(estimate or "–") for estimate in estimates),
+        f"{evaluation.verdicts().balanced_accuracy:.3f}",
+    )
+
+
+def results_text(results: Sequence[Result]) -> str:
+    rows = [("", *FIGURES), *((result.title, *figures(result.evaluation)) for result in results)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join([f"{results[0].evaluation.basis}. In brackets: 95% intervals.", *table])
+
+
+def sheet_of(evaluation: Evaluation, style: OverlayStyle, observer: Observer = ignore) -> Array:
+    """Pictures from the highest score to the lowest, evenly spread over the ranking."""
+    cases = spread(evaluation.cases)
+    return contact_sheet([(c.picture, c.model, _side(c.positive)) for c in cases], style, observer)
+
+
+def _side(positive: bool) -> str:
+    return "positive" if positive else "negative"
+
+
+def export_evaluation(
+    results: Sequence[Result],
+    training: Labelled,
+    test: Labelled,
+    folder: Path,
+    observer: Observer = ignore,
+    style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
+) -> None:
+    """The manifest is the first result's, and is written only if its `training` pictures are known."""
+    sheet = sheet_of(results[0].evaluation, style, observer)
+    save_pixels(sheet, folder / "contact-sheet.png")
+    write_report(results, sheet, style, folder / "report.html")
+    if training:
+        write_manifest(results[0], training, test, folder / "manifest.json")
+    runs = [(result.title, result.evaluation) for result in results]
+    write_table(
+        folder / "metrics.csv",
+        ("run", "measure", "value", "low", "high"),
+        [
+            (title, name, *astuple(estimate))
+            for title, found in runs
+            for name, estimate in zip(FIGURES, (found.auc, found.eer, found.ap, found.iou), strict=False)
+            if estimate
+        ]
+        + [(title, "Accuracy", found.verdicts().balanced_accuracy, "", "") for title, found in runs],
+    )
+    write_table(
+        folder / "cases.csv",
+        ("run", "path", "label", "score", "present", "iou", "trained_on"),
+        [
+            (
+                title,
+                str(c.picture.path),
+                _side(c.positive),
+                c.score,
+                int(c.score > found.threshold),
+                c.iou,
+                int(c.seen),
+            )
+            for title, found in runs
+            for c in found.cases
+        ],
+    )
+    for name, columns, curve in (
+        ("roc", ("false alarm rate", "detection rate"), Ranking.roc),
+        ("precision-recall", ("recall", "precision"), Ranking.precision_recall),
+    ):
+        rows = [
+            (title, *point) for title, found in runs for point in np.transpose(curve(found.ranking)).tolist()
+        ]
+        write_table(folder / f"{name}.csv", ("run", *columns), rows)

@@ -1,0 +1,172 @@
+"""A run written down: which pictures, settings and versions gave which result."""
+
+import math
+import os
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from attrstudio import __version__
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.storage import atomic_file
+from attrstudio.evaluation.evaluate import Labelled, Result
+from attrstudio.images.find import find_pictures
+from attrstudio.images.picture import Picture
+
+FORMAT, VERSION = "attrstudio manifest", 1
+MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Entry:
+    sha256: str
+    path: str  # from the manifest's folder
+
+
+@dataclass(frozen=True)
+class Sides:
+    positive: tuple[Entry, ...] = ()
+    negative: tuple[Entry, ...] = ()
+    masks: dict[str, Entry] = field(default_factory=dict)  # by a positive's SHA-256
+    confirmed: tuple[str, ...] = ()
+
+    def entries(self) -> tuple[Entry, ...]:
+        return (*self.positive, *self.negative, *self.masks.values())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    sentence: str
+    active: tuple[str, ...]
+    figures: dict[str, float]
+
+    @classmethod
+    def of(cls, result: Result) -> "Outcome":
+        model, found = result.attribute.model, result.evaluation
+        estimates = {"auc": found.auc, "eer": found.eer, "ap": found.ap, "iou": found.iou}
+        figures = {name: estimate.value for name, estimate in estimates.items() if estimate}
+        active = tuple(factor.key for factor in model.factors if factor.active)
+        return cls(model.sentence, active, {"threshold": float(model.threshold), **figures})
+
+    def differences(self, now: "Outcome") -> list[str]:
+        found = [
+            f"{name} was {value:.4f} and is {now.figures.get(name, math.nan):.4f}"
+            for name, value in self.figures.items()
+            if not math.isclose(value, now.figures.get(name, math.nan), abs_tol=1e-4)
+        ]
+        if self.active != now.active:
+            was, has = (", ".join(keys) or "none" for keys in (self.active, now.active))
+            found.append(f"the active properties were {was} and are {has}")
+        return found
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Manifest(_Header):
+    name: str
+    software: dict[str, str]
+    settings: LearnSettings
+    outcome: Outcome
+    training: Sides
+    test: Sides  # empty where the figures come from cross-validation
+
+
+def software() -> dict[str, str]:
+    import cv2
+    import numba
+    import numpy
+    import PIL
+    import scipy
+
+    libraries = {library.__name__: library.__version__ for library in (numpy, scipy, numba, cv2, PIL)}
+    return {"attrstudio": __version__, "python": platform.python_version(), **libraries}
+
+
+def write_manifest(result: Result, training: Labelled, test: Labelled, path: Path) -> None:
+    folder = Path(os.path.realpath(path.parent))
+
+    def entry(picture: Picture) -> Entry:
+        same_drive = picture.path.anchor == folder.anchor
+        where = Path(os.path.relpath(picture.path, folder)) if same_drive else picture.path
+        return Entry(picture.digest, os.fsencode(where.as_posix()).decode(errors="replace"))
+
+    def sides(given: Labelled) -> Sides:
+        masks = {digest: entry(mask) for digest, mask in given.masks.items()}
+        return Sides(
+            tuple(map(entry, given.positives)),
+            tuple(map(entry, given.negatives)),
+            masks,
+            tuple(given.trusted),
+        )
+
+    attribute = result.attribute
+    manifest = Manifest(
+        FORMAT,
+        VERSION,
+        attribute.name,
+        software(),
+        attribute.settings,
+        Outcome.of(result),
+        sides(training),
+        sides(test),
+    )
+    with atomic_file(path) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise AttrstudioError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a manifest.")
+        text = path.read_text(encoding="utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != FORMAT:
+            raise AttrstudioError(f"{path} is no attrstudio manifest.")
+        if header.version > VERSION:
+            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
+        return msgspec.json.decode(text, type=Manifest)
+    except OSError as error:
+        raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise AttrstudioError(f"{path} is damaged, or is no attrstudio manifest: {error}.") from error
+
+
+def gather(
+    manifest: Manifest, folder: Path, elsewhere: Sequence[Path] = (), observer: Observer = ignore
+) -> tuple[Labelled, Labelled]:
+    """The training and the test pictures, known by content: where they lay, or else under `elsewhere`."""
+    entries = manifest.training.entries() + manifest.test.entries()
+    found: dict[str, Picture] = {}
+    for entry in counted(entries, len(entries), "Checking pictures", span(observer, 0, 0.5)):
+        path = Path(os.path.realpath(folder)) / entry.path
+        with suppress(UnreadableImage):
+            if os.path.isfile(path):  # noqa: PTH113 (never raises)
+                picture = Picture.from_file(path)
+                found[picture.digest] = picture
+    if any(entry.sha256 not in found for entry in entries):
+        found = {p.digest: p for p in find_pictures(elsewhere, span(observer, 0.5, 1)).pictures} | found
+    if missing := [entry.path for entry in entries if entry.sha256 not in found]:
+        raise AttrstudioError(
+            f"{len(missing)} of the {len(entries)} pictures are missing or have changed, "
+            f"such as {missing[0]}. "
+            "Say where they lie now with --pictures."
+        )
+
+    def labelled(sides: Sides) -> Labelled:
+        positives, negatives = ([found[e.sha256] for e in side] for side in (sides.positive, sides.negative))
+        return Labelled(
+            positives, negatives, {d: found[e.sha256] for d, e in sides.masks.items()}, sides.confirmed
+        )
+
+    return labelled(manifest.training), labelled(manifest.test)

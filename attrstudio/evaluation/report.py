@@ -1,0 +1,67 @@
+"""One HTML file that holds everything about an evaluation, and loads nothing else."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from PIL import Image
+
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import UnreadableImage
+from attrstudio.base.folders import resource
+from attrstudio.base.storage import atomic_file
+from attrstudio.evaluation.evaluate import Case, Result
+from attrstudio.evaluation.manifest import software
+from attrstudio.images.overlay import OverlayStyle
+
+_MISTAKES = 8  # of each kind
+
+
+def _embedded(rgb: Array, kind: str = "jpeg") -> str:
+    buffer = io.BytesIO()
+    Image.fromarray(rgb).save(buffer, kind, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def _points(curve: tuple[Array, Array]) -> str:
+    """A curve in the unit square, as the points of an SVG polyline that is 100 wide."""
+    return " ".join(dict.fromkeys(f"{100 * x:.1f},{100 - 100 * y:.1f}" for x, y in zip(*curve, strict=True)))
+
+
+def write_report(results: Sequence[Result], sheet: Array, style: OverlayStyle, path: Path) -> None:
+    """The first result is shown in full, and the others stand beside it in the table and the curves."""
+
+    def thumbnail(case: Case) -> str:
+        try:
+            rgb = case.picture.pixels(240)
+            return _embedded(np.hstack([rgb, case.model.detect(case.picture).overlay(rgb, style)]))
+        except UnreadableImage:
+            return ""
+
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "points": _points,
+        "thumbnail": thumbnail,
+        "patches": lambda swatch: _embedded(np.hstack(list(swatch.patches[:3])).astype(np.uint8), "png"),
+    }
+    first = results[0]
+    page = environment.from_string(resource("report/report.html").read_text(encoding="utf-8")).render(
+        results=results,
+        attribute=first.attribute,
+        evaluation=first.evaluation,
+        mistakes=zip(
+            ("False alarms", "Misses"), first.evaluation.mistakes(first.evaluation.threshold), strict=True
+        ),
+        most=_MISTAKES,
+        sheet=_embedded(sheet),
+        settings=asdict(first.attribute.settings),
+        software=software(),
+    )
+    with atomic_file(path) as file:
+        file.write(page.encode(errors="replace"))

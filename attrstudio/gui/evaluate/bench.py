@@ -1,0 +1,164 @@
+"""Works out the figures of the current attribute's runs in the background, and remembers them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.contract import Model
+from attrstudio.base.jobs import Observer
+from attrstudio.evaluation.ablation import learn_each, variants
+from attrstudio.evaluation.evaluate import Labelled, Result, assess
+from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.session import Session
+from attrstudio.project.state import Inputs, Run
+
+EDITED = "edited"
+
+
+class Entry(NamedTuple):
+    key: str  # a run's file, or `EDITED`
+    title: str
+    run: Run
+    override: Model | None = None
+
+
+class Bench(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.results: dict[str, Result] = {}  # by an entry's key
+        self.errors: dict[str, str] = {}
+        self.paused = False  # by Cancel, or until cross-validation is asked for
+        self.ablation: Job | None = None
+        self._job: Job | None = None
+        self._basis: object = None
+        self._override: Model | None = None
+        self._known: object = None
+        self._working_on = ""
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    @property
+    def has_tests(self) -> bool:
+        truth = self._session.study.truth
+        return bool(truth.positive and truth.negative)
+
+    def entries(self) -> list[Entry]:
+        """A model edited in Inspect has no folds, so it needs test pictures."""
+        session, shown = self._session, self._session.run
+        entries = [Entry(run.file, run.title, run) for run in session.study.runs]
+        if shown and session.override and self.has_tests:
+            entries.append(
+                Entry(EDITED, f"Run {shown.number}, as edited in Inspect", shown, session.override)
+            )
+        return entries
+
+    def test_set(self) -> Labelled:
+        """Only the true masks are ever compared with; what a user has corrected by hand plays no part."""
+        if not self.has_tests:
+            return Labelled()
+        truth, known = self._session.study.truth, self._session.document.pictures
+        masks = {digest: known[mask] for digest, mask in truth.masks.items() if mask in known}
+        return Labelled(self._session.pictures(truth.positive), self._session.pictures(truth.negative), masks)
+
+    def training_set(self, inputs: Inputs | None) -> Labelled:
+        if inputs is None:
+            return Labelled()
+        pictures = self._session.pictures
+        return Labelled(pictures(inputs.positives), pictures(inputs.negatives), trusted=inputs.trusted)
+
+    def resume(self) -> None:
+        self.paused = False
+        self.errors.clear()
+        self.changed.emit()
+
+    def update(self, wanted: Callable[[Entry], bool]) -> None:
+        """Forget what no longer holds, and start on the first wanted entry that has no figures."""
+        session = self._session
+        basis = session.document, session.study.id, session.study.truth if self.has_tests else None
+        if basis != self._basis:
+            self._basis, self.paused = basis, not self.has_tests
+            self._drop(*self.results, *self.errors)
+        if session.document.pictures is not self._known:  # those that were missing may have been relinked
+            self._known = session.document.pictures
+            self._drop(
+                *self.errors,
+                *(key for key, result in self.results.items() if result.evaluation.skipped),
+                stop=False,
+            )
+        if session.override is not self._override:
+            self._override = session.override
+            self._drop(EDITED, stop=self._working_on == EDITED)
+        due = [
+            e for e in self.entries() if wanted(e) and e.key not in self.results and e.key not in self.errors
+        ]
+        if due and not self.busy and not self.paused:
+            self._start(min(due, key=lambda entry: entry.run is not session.run))
+
+    def _drop(self, *keys: str, stop: bool = True) -> None:
+        for key in keys:
+            self.results.pop(key, None)
+            self.errors.pop(key, None)
+        if stop and self._job:
+            self._job.cancel()
+            self._job = None
+
+    def _start(self, entry: Entry) -> None:
+        document, test, training = (
+            self._session.document,
+            self.test_set(),
+            self.training_set(entry.run.inputs),
+        )
+
+        def work(observer: Observer) -> Result:
+            attribute = document.attribute(entry.run)
+            attribute = replace(attribute, model=entry.override or attribute.model)
+            return assess(entry.title, attribute, training, test, observer)
+
+        def ended(outcome: str) -> None:
+            if self._job is job:
+                self._job, self.paused = None, outcome == "cancelled"
+                self.changed.emit()
+
+        self._working_on = entry.key
+        self._job = job = self._session.jobs.start(
+            f"Evaluating {entry.title}",
+            work,
+            lambda result: self.results.update({entry.key: result}),
+            on_error=lambda message: self.errors.update({entry.key: message}),
+        )
+        job.ended.connect(ended)
+
+    def ablate(self, on_done: Callable[[list[str]], object]) -> None:
+        """Learn the variants of the shown run that are not there yet. `on_done` gets all their keys."""
+        session, study, run = self._session, self._session.study, self._session.run
+        if run is None or self.ablation:
+            return
+        inputs = run.inputs or study.inputs()
+        training, wanted = self.training_set(inputs), variants(run.settings)
+        present = {old.settings: old.file for old in study.runs if old.inputs and old.inputs.same_as(inputs)}
+        missing = {title: settings for title, settings in wanted.items() if settings not in present}
+
+        def done(learnt: list[tuple[str, Attribute]]) -> None:
+            for _, attribute in learnt:
+                present[attribute.settings] = session.add_run(study.id, attribute, inputs, show=False).file
+            if session.study.id == study.id:
+                self.paused = False
+                on_done([present[settings] for settings in wanted.values()])
+
+        def ended() -> None:
+            self.ablation = None
+            self.changed.emit()
+
+        self.ablation = session.jobs.start(
+            "Ablation", lambda observer: list(learn_each(missing, training, study.name, observer)), done
+        )
+        self.ablation.ended.connect(ended)
+        self.changed.emit()

@@ -1,0 +1,162 @@
+"""ROC, precision and recall, and a threshold to drag, with the mistakes that it makes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from attrstudio.attributes.contract import Detection
+from attrstudio.base.arrays import Array
+from attrstudio.evaluation.evaluate import Case, Evaluation, Result
+from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import GAP, Card, column, row
+from attrstudio.gui.plots.lines import LinePlot, Lines, Series
+from attrstudio.gui.plots.panel import Panel
+from attrstudio.images.picture import Picture
+
+_BINS, _UNIT = 25, (0, 1)
+_MOST_MISTAKES = 200
+
+
+class Curves(QWidget):
+    opened = Signal(object)  # the Picture of a mistake
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.roc = Panel(
+            "ROC",
+            "Detections against false alarms at every threshold. The dot is the present one.",
+            LinePlot(),
+        )
+        self.precision = Panel(
+            "Precision and recall",
+            "How many of the yeses are right, against how many positives are found.",
+            LinePlot(),
+        )
+        self.scores = Panel(
+            "Scores",
+            "Drag the line, or press [ and ], to try another threshold. The model keeps its own.",
+            LinePlot(),
+        )
+        self.panels = self.roc, self.precision, self.scores
+        self.roc.legend_in_heading = self.precision.legend_in_heading = False
+        self.grids = [
+            ThumbnailGrid(session, name, strip=True, empty=f"No {name.lower()} at this threshold.")
+            for name in ("False alarms", "Misses")
+        ]
+        self.cards = [
+            Card(grid.accessibleName(), grid, "The worst first. Click one to inspect it.")
+            for grid in self.grids
+        ]
+        for card, grid in zip(self.cards, self.grids, strict=True):
+            card.body.setContentsMargins(10, 6, 10, 0)
+            card.body.setSpacing(2)
+            card.setMinimumHeight(104)
+            card.setMaximumHeight(220)
+            grid.opened.connect(self.opened)
+            grid.clicked.connect(grid.activated)
+        for panel in self.panels:
+            panel.failed.connect(session.fail)
+        plots = row(*((panel, 1) for panel in self.panels), spacing=GAP)
+        self.setLayout(
+            column((plots, 2), (row(*((card, 1) for card in self.cards), spacing=GAP), 1), spacing=GAP)
+        )
+        self.threshold = 0.5
+        self.focus: Evaluation | None = None
+        self._series: tuple[tuple[Series, ...], tuple[Series, ...]] = (), ()
+        self._throttle = QTimer(self, singleShot=True, interval=40)
+        self._throttle.timeout.connect(self._draw)
+        self.scores.plot.handle_moved.connect(self.set_threshold)
+
+    def show_results(self, results: Sequence[tuple[Result, int]]) -> None:
+        """Each result with its colour. The threshold and the mistakes are the first one's."""
+        focus = results[0][0].evaluation
+        rankings = [(result.title, result.evaluation.ranking, colour) for result, colour in results]
+        self._series = (
+            tuple(Series(title, *ranking.roc(), colour) for title, ranking, colour in rankings),
+            tuple(Series(title, *ranking.precision_recall(), colour) for title, ranking, colour in rankings),
+        )
+        if focus is not self.focus:
+            self.focus, self.threshold = focus, focus.threshold
+            models = {case.picture: case.model for case in focus.cases}
+
+            def detect(picture: Picture) -> Detection | None:
+                return models[picture].detect(picture) if picture in models else None
+
+            for grid in self.grids:
+                grid.set_detector(detect)
+        self._draw()
+
+    def set_threshold(self, threshold: float) -> None:
+        self.threshold = min(max(threshold, 0.0), 1.0)
+        if not self._throttle.isActive():
+            self._throttle.start()
+
+    def step_threshold(self, by: int) -> None:
+        """Past the next picture's score."""
+        if self.focus:
+            levels = np.unique(np.r_[0, self.focus.columns[0], 1])
+            place = np.searchsorted(levels, self.threshold, side="right") - 1 + by
+            place = min(max(place, 0), len(levels) - 2)
+            self.set_threshold(float(levels[place : place + 2].mean()))
+
+    def reset_threshold(self) -> None:
+        if self.focus:
+            self.set_threshold(self.focus.threshold)
+
+    def _draw(self) -> None:
+        if (focus := self.focus) is None:
+            return
+        verdicts = focus.verdicts(self.threshold)
+        for panel, axes, series, point in (
+            (
+                self.roc,
+                ("false alarm rate", "detection rate"),
+                self._series[0],
+                (verdicts.false_alarm_rate, verdicts.recall),
+            ),
+            (self.precision, ("recall", "precision"), self._series[1], (verdicts.recall, verdicts.precision)),
+        ):
+            caption = f"{point[1]:.0%} at {point[0]:.0%}"
+            panel.show_data(
+                Lines(
+                    axes,
+                    series,
+                    x_range=_UNIT,
+                    y_range=_UNIT,
+                    point=point,
+                    caption=caption,
+                    diagonal=panel is self.roc,
+                )
+            )
+        scores, positive = focus.columns
+        sides = _histogram("positive", scores[positive], 0), _histogram("negative", scores[~positive], -1)
+        self.scores.show_data(
+            Lines(
+                ("score", "share of pictures"),
+                sides,
+                x_range=_UNIT,
+                y_range=(0, 1.15 * max(series.y.max() for series in sides)),
+                handle=self.threshold,
+                caption=f"{self.threshold:.2f}: accuracy {verdicts.balanced_accuracy:.0%}",
+            )
+        )
+        totals = verdicts.false_alarms + verdicts.rejections, verdicts.misses + verdicts.hits
+        for card, grid, cases, total in zip(
+            self.cards, self.grids, focus.mistakes(self.threshold), totals, strict=True
+        ):
+            card.title.setText(f"{grid.accessibleName()}: {len(cases):,} of {total:,}")
+            grid.set_tiles([_tile(case) for case in cases[:_MOST_MISTAKES]])
+
+
+def _histogram(name: str, scores: Array, colour: int) -> Series:
+    counts, edges = np.histogram(np.clip(scores, 0, 1), _BINS, _UNIT)
+    return Series(
+        name, np.repeat(edges, 2), np.r_[0, np.repeat(counts / len(scores), 2), 0], colour, filled=True
+    )
+
+
+def _tile(case: Case) -> Tile:
+    return Tile(case.picture, badge=f"{case.score:.2f}", tone="warning" if case.positive else "negative")

@@ -1,0 +1,1 @@
+"""The Inspect workspace: what a model learnt, and why it says what it says."""

@@ -1,0 +1,103 @@
+"""Close-ups of the training regions behind a bar or an appearance."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from attrstudio.attributes.contract import Model
+from attrstudio.base.arrays import Array
+from attrstudio.base.jobs import Observer
+from attrstudio.evaluation.evaluate import Labelled
+from attrstudio.evaluation.evidence import Evidence, Example, behind_bar, behind_swatch, close_up
+from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import Card, icon_button, plural, tip
+from attrstudio.gui.inspect.strip import HEIGHT
+from attrstudio.gui.plots.live import factor_names
+
+
+def _close_up(model: Model, example: Example, thumbnail: Array) -> Array:
+    return close_up(example.picture.pixels(640), model.detect(example.picture).labels == example.region)
+
+
+class RegionsBehind(Card):
+    chosen = Signal(object)  # an Example
+    closed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self.grid = ThumbnailGrid(session, "Training regions", strip=True)
+        super().__init__("Training regions", self.grid)
+        self.header.addWidget(icon_button("close", "Back to the pictures", self.closed.emit))
+        self.body.setContentsMargins(10, 2, 4, 0)
+        self.body.setSpacing(0)
+        self.setFixedHeight(HEIGHT)
+        self._session = session
+        self._job: Job | None = None
+        self.examples: tuple[Example, ...] = ()
+        self.grid.picked.connect(lambda: self.chosen.emit(self.examples[self.grid.currentIndex().row()]))
+
+    def show_bar(self, model: Model, key: str, bar: int) -> None:
+        factor = next(factor for factor in model.factors if factor.key == key)
+        low, high = (f"{round(edge, 6) + 0:.3g}".replace("-", "−") for edge in factor.edges[bar : bar + 2])
+        reach = f"below {high}" if bar == 0 else f"from {low}" + f" to {high}" * (bar < len(factor.edges) - 2)
+        self._search(f"{factor_names(model)[key]}, {reach}", model, partial(behind_bar, model, factor, bar))
+
+    def show_swatch(self, model: Model, index: int) -> None:
+        self._search(model.swatches[index].title, model, partial(behind_swatch, model, index))
+
+    def step(self, by: int) -> None:
+        if self.examples:
+            row = (self.grid.currentIndex().row() + by) % len(self.examples)
+            self.grid.setCurrentIndex(self.grid.model().index(row, 0))
+
+    def stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self.examples = ()
+        self.grid.set_tiles([])
+
+    def _training(self) -> Labelled:
+        """A model from a file has no recorded inputs, but the project may hold the pictures that it names."""
+        session = self._session
+        inputs = session.run.inputs if session.run and session.run.inputs else session.study.inputs()
+        used = set(session.attribute.trained_on if session.attribute else ())
+        positives, negatives = (
+            session.pictures(d for d in side if d in used) for side in (inputs.positives, inputs.negatives)
+        )
+        return Labelled(positives, negatives)
+
+    def _search(self, what: str, model: Model, search: Callable[[Labelled, Observer], Evidence]) -> None:
+        self.stop()
+        what, training = what[:1].upper() + what[1:], self._training()
+        self.title.setText(what)
+        self.grid.set_empty("Looking through the training pictures…")
+
+        def found(evidence: Evidence) -> None:
+            self.examples = evidence.examples
+            self.grid.set_empty("No training region falls here.")
+            self.title.setText(
+                f"{what}: {plural(evidence.in_attribute, 'region')} of the attribute and "
+                f"{evidence.in_negatives:,} of the negatives, in {plural(evidence.pictures, 'picture')}"
+            )
+            self.title.setToolTip(tip(self.title.text()))
+            self.grid.set_tiles([_tile(model, example) for example in evidence.examples])
+            self.grid.horizontalScrollBar().setValue(0)
+
+        if training:
+            self._job = self._session.jobs.start("Finding regions", partial(search, training), found)
+        else:
+            self.grid.set_empty("This project does not hold the pictures that the model was learnt from.")
+
+
+def _tile(model: Model, example: Example) -> Tile:
+    badge = "negative" if not example.positive else "" if example.foreground else "unused"
+    role = "part of the attribute" if example.foreground else "not counted as the attribute"
+    return Tile(
+        example.picture,
+        badge=badge,
+        tone="muted" if example.positive else "negative",
+        tooltip=f"{example.picture.name}: {role}",
+        render=partial(_close_up, model, example),
+    )

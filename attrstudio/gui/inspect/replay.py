@@ -1,0 +1,140 @@
+"""A recorded run, to scrub through or play, in the window or full screen."""
+
+from itertools import chain, zip_longest
+
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QPainter, QResizeEvent, QTransform
+from PySide6.QtWidgets import QComboBox, QFrame, QGraphicsScene, QGraphicsView, QSlider, QWidget
+
+from attrstudio.attributes.contract import Snapshot
+from attrstudio.gui.common import theme
+from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import GAP, ElidedLabel, column, icon_button, label, make_action, row
+from attrstudio.gui.inspect.strip import ScoredGrid, sets_of
+from attrstudio.gui.plots.live import LivePanels
+
+SPEEDS = {"Very slow": 2500, "Slow": 1000, "Normal": 400, "Fast": 120}  # milliseconds a step
+_PICTURES = 24
+_STAGE_WIDTH = 1180
+
+
+class ReplayView(QWidget):
+    stepped = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.history: tuple[Snapshot, ...] = ()
+        self.sentence, self.stage = ElidedLabel("", "title"), ElidedLabel("", "muted")
+        self.sentence.hide()
+        self.stage.setFixedWidth(330)
+        self.live = LivePanels()
+        self.live.failed.connect(session.fail)
+        self.grid = ScoredGrid(session, "Overlays at this step", "Add pictures to see the overlays change.")
+        self.play_button = icon_button("play", "Play or pause (Space)", self.toggle)
+        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Step of the run", pageStep=5)
+        self.count = label("", "muted")
+        self.speed = QComboBox(accessibleName="Speed")
+        self.speed.addItems(list(SPEEDS))
+        self.timer, self._throttle = QTimer(self), QTimer(self, singleShot=True, interval=30)
+        self.controls = row(self.play_button, (self.slider, 1), self.count, self.stage, self.speed)
+        self.setLayout(column(self.sentence, (self.live, 25), (self.grid, 9), self.controls, spacing=GAP - 2))
+        self.speed.currentTextChanged.connect(lambda speed: self.timer.setInterval(SPEEDS[speed]))
+        self.speed.setCurrentText("Normal")
+        self.timer.timeout.connect(self._advance)
+        self._throttle.timeout.connect(self._draw)
+        self.slider.valueChanged.connect(lambda: self._throttle.isActive() or self._throttle.start())
+        self.slider.sliderPressed.connect(self.pause)
+
+    def refresh(self) -> None:
+        attribute = self._session.attribute
+        study = self._session.study
+        tests, positives, negatives = sets_of(self._session)
+        # Mostly pictures that have the attribute, since there is little to watch in the others.
+        likely = study.truth.positive or tests or positives
+        unlikely = study.truth.negative or negatives
+        mixed = chain.from_iterable(
+            zip_longest(*(likely[start:_PICTURES:3] for start in range(3)), unlikely[:8])
+        )
+        self.grid.show_pictures(self._session.pictures(dict.fromkeys(filter(None, mixed))))
+        history = attribute.history if attribute else ()
+        if history is not self.history:
+            self.pause()
+            self.history = history
+            self.slider.setRange(0, max(0, len(history) - 1))
+            self.slider.setValue(self.slider.maximum())
+            self._draw()
+
+    def toggle(self) -> None:
+        if self.timer.isActive():
+            self.pause()
+        elif self.history:
+            if self.slider.value() == self.slider.maximum():
+                self.slider.setValue(0)
+            self.play_button.setIcon(icon("pause"))
+            self.timer.start()
+
+    def pause(self) -> None:
+        self.timer.stop()
+        self.play_button.setIcon(icon("play"))
+
+    def step(self, by: int) -> None:
+        self.pause()
+        self.slider.setValue(self.slider.value() + by)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.pause()
+
+    def _advance(self) -> None:
+        self.slider.setValue(self.slider.value() + 1)
+        if self.slider.value() == self.slider.maximum():
+            self.pause()
+
+    def _draw(self) -> None:
+        snapshot = self.history[self.slider.value()] if self.history else None
+        self.live.show_snapshot(snapshot)
+        self.grid.show_model(snapshot.model if snapshot else None)
+        self.sentence.setText(f"{self._session.study.name}: {snapshot.model.sentence}" if snapshot else "")
+        self.stage.setText(snapshot.stage if snapshot else "")
+        self.count.setText(f"{self.slider.value() + 1} of {len(self.history)}" if snapshot else "")
+        self.count.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance(f"{len(self.history)} of {len(self.history)}")
+        )
+        self.stepped.emit()
+
+
+class Audience(QGraphicsView):
+    """The replay enlarged to fill a screen, text and all, so that it reads from the back of a room."""
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent, frameShape=QFrame.Shape.NoFrame, accessibleName="Replay, full screen")
+        self.setWindowFlag(Qt.WindowType.Window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(session.study.name)
+        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        self.setBackgroundBrush(theme.colour("window"))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.replay = ReplayView(session)
+        self.replay.setContentsMargins(16, 12, 16, 10)
+        self.replay.sentence.show()
+        self.replay.controls.addWidget(icon_button("close", "Leave full screen (Esc)", self.close))
+        self.replay.speed.setCurrentText("Slow")
+        self.setScene(QGraphicsScene(self))
+        self._proxy = self.scene().addWidget(self.replay)
+        for text, slot, key in (
+            ("Leave full screen", self.close, "Esc; F"),
+            ("Play or pause", self.replay.toggle, "Space"),
+            ("Previous step", lambda: self.replay.step(-1), "Left; PgUp"),
+            ("Next step", lambda: self.replay.step(1), "Right; PgDown"),
+        ):
+            self.addAction(make_action(self, text, slot, key))
+        self.replay.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        zoom = max(1, self.width() / _STAGE_WIDTH)
+        stage = QRectF(0, 0, self.width() // zoom, self.height() // zoom)
+        self._proxy.setGeometry(stage)
+        self.setSceneRect(stage)
+        self.setTransform(QTransform.fromScale(zoom, zoom))

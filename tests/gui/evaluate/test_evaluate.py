@@ -1,0 +1,196 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.demo.sets import demo_set
+from attrstudio.evaluation.manifest import gather, read_manifest
+from attrstudio.gui.evaluate.workspace import EvaluateWorkspace
+from attrstudio.images.find import find_pictures
+from attrstudio.images.output import save_pixels
+from tests.evaluation.toy import ToyModel, banded, toy_attribute
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, reds in {
+        "Positives/a.png": (1, 1, 1, 1), "Positives/b.png": (1, 0, 0, 0),
+        "negative/c.png": (1, 1, 1, 0), "negative/d.png": (0, 0, 0, 0),
+    }.items():  # fmt: skip
+        banded(tmp_path / "test" / name, *reds)
+    save_pixels(np.tile(np.arange(40) < 20, (30, 1)), tmp_path / "test/masks/b.png")
+    return tmp_path / "test"
+
+
+@pytest.fixture
+def evaluate(session, fill, show, settle, folder, tmp_path):
+    positive, negative = banded(tmp_path / "p.png", 1, 0, 1, 0), banded(tmp_path / "n.png", 0, 0.4, 0, 0)
+    fill(positive=[positive], negative=[negative])
+    session.add_run(session.study.id, toy_attribute([positive, negative]), session.study.inputs())
+    workspace = show(EvaluateWorkspace(session))
+    assert workspace.empty.isVisible()
+    workspace.take_files([folder])
+    settle()
+    return workspace
+
+
+def figures(workspace):
+    items = map(workspace.table.topLevelItem, range(workspace.table.topLevelItemCount()))
+    return {item.text(0): [item.text(column)[:5] for column in range(1, 6)] for item in items}
+
+
+def mistakes(workspace):
+    return [[tile.picture.name for tile in grid.tiles] for grid in workspace.curves.grids]
+
+
+def test_a_dropped_test_folder_is_evaluated_and_undo_forgets_it(evaluate, session, settle):
+    assert figures(evaluate) == {"Run 1: refined": ["0.750", "0.500", "0.833", "0.500", "0.500"]}
+    assert mistakes(evaluate) == [["c.png"], ["b.png"]]
+    assert not evaluate.warning.isVisible()
+    session.undo()
+    settle()
+    assert evaluate.empty.isVisible()
+    assert (evaluate.export.isEnabled(), evaluate.start.text()) == (False, "Cross-validate")
+
+
+def test_dragging_the_threshold_changes_the_mistakes_and_a_click_inspects_one(evaluate, session, qtbot):
+    view = evaluate.curves.scores.plot.view
+
+    def at(score):
+        return view.mapFromScene(view.plotItem.vb.mapViewToScene(QPointF(score, 0.1)))
+
+    qtbot.mouseMove(view.viewport(), at(0.5) + QPoint(0, 5))
+    qtbot.wait(20)
+    qtbot.mouseMove(view.viewport(), at(0.5))
+    qtbot.mousePress(view.viewport(), LEFT, pos=at(0.5))
+    for score in (0.4, 0.2, 0.1):
+        qtbot.wait(20)  # pyqtgraph drops moves that come too quickly
+        qtbot.mouseMove(view.viewport(), at(score))
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=at(0.1))
+    qtbot.waitUntil(lambda: mistakes(evaluate) == [["c.png"], []])
+    assert evaluate.curves.roc.plot.data.point == (0.5, 1)
+    assert session.model.threshold == 0.5
+    for _ in range(2):
+        qtbot.keyClick(evaluate, Qt.Key.Key_BracketRight)
+    qtbot.waitUntil(lambda: mistakes(evaluate) == [[], ["b.png"]])
+    grid = evaluate.curves.grids[1]
+    with qtbot.waitSignal(session.workspace_requested) as request:
+        qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(0, 0)).center())
+    assert (request.args, session.picture.name) == (["Inspect"], "b.png")
+
+
+def test_runs_and_an_edited_model_stand_side_by_side(evaluate, session, settle, qtbot):
+    session.add_run(session.study.id, toy_attribute(model=ToyModel(("blue",))), None, "blue")
+    session.set_override(ToyModel(()))
+    settle()
+    assert [row[0] for row in figures(evaluate).values()] == ["0.750", "0.250", "0.500"]
+    assert len(evaluate.curves.roc.plot.data.series) == 3
+    table = evaluate.table
+    qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(table.topLevelItem(0)).center())
+    settle()
+    assert (session.run.number, mistakes(evaluate)) == (1, [["c.png"], ["b.png"]])
+    box = table.visualItemRect(table.topLevelItem(1))
+    qtbot.mouseClick(table.viewport(), LEFT, pos=QPoint(box.left() + 14, box.center().y()))
+    settle()
+    assert [series.label for series in evaluate.curves.roc.plot.data.series] == ["Run 1: refined"]
+
+
+def test_a_training_picture_among_the_tests_is_named(evaluate, settle, tmp_path):
+    evaluate.take_files([tmp_path / "p.png"])
+    menu = next(menu for menu in evaluate.findChildren(QMenu) if menu.isVisible())
+    menu.actions()[0].trigger()
+    menu.close()
+    settle()
+    assert evaluate.warning.isVisible()
+    assert "also among the training pictures (p.png)" in evaluate.warning.text()
+
+
+def test_decisions_and_corrections_never_reach_the_figures(evaluate, session, settle, show):
+    before, digest = figures(evaluate), session.study.truth.positive[1]
+    session.edit_study("Decide", lambda study: study.decided({digest: "exclude"}))
+    session.edit_study("Correct", lambda study: replace(study, corrections={digest: object()}))
+    fresh = show(EvaluateWorkspace(session))
+    settle()
+    assert figures(fresh) == before
+
+
+def test_after_a_cancel_or_a_failure_it_can_start_again(evaluate, session, settle, folder):
+    gate = threading.Event()
+
+    class Slow(ToyModel):
+        def detect(self, picture):
+            gate.wait(60)
+            return super().detect(picture)
+
+    session.add_run(session.study.id, toy_attribute(model=Slow()), None, "slow")
+    assert not evaluate.start.isEnabled()
+    session.jobs.cancel_all()
+    gate.set()
+    settle()
+    assert evaluate.start.isEnabled()
+    (folder / "negative").rename(folder / "away")
+    evaluate.start.trigger()
+    settle()
+    assert "only negative" in evaluate.empty.hint.text()
+    (folder / "away").rename(folder / "negative")
+    evaluate.start.trigger()
+    settle()
+    assert figures(evaluate)["Run 2: slow"][0] == "0.750"
+
+
+def test_one_export_holds_the_report_the_plots_and_the_manifest(
+    evaluate, session, settle, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    evaluate.export.trigger()
+    settle()
+    out = tmp_path / "attribute evaluation"
+    for name in (
+        "report.html",
+        "contact-sheet.png",
+        "plots/roc.svg",
+        "plots/scores.csv",
+        "plots/distributions.pdf",
+    ):
+        assert (out / name).stat().st_size > 100
+    training, test = gather(read_manifest(out / "manifest.json"), out)
+    assert ([p.name for p in training.pictures], len(test.pictures), len(test.masks)) == (
+        ["p.png", "n.png"],
+        4,
+        1,
+    )
+    assert session.notices[-1].level == "success"
+
+
+def test_one_action_makes_the_paper_s_ablation_and_without_tests_it_cross_validates(
+    session, fill, show, settle
+):
+    scenes = demo_set("striped", count=8, tests=3)
+    fill(
+        positive=find_pictures([scenes.positive]).pictures, negative=find_pictures([scenes.negative]).pictures
+    )
+    session.learn(LearnSettings(method="paper", clutter=False))
+    workspace = show(EvaluateWorkspace(session))
+    settle()
+    assert not workspace.bench.results
+    workspace.start.trigger()
+    settle()
+    assert workspace.basis.text().startswith("Cross-validated on 8 positive and 8 negative")
+    workspace.take_files([scenes.test_positive.parent])
+    settle()
+    for _ in range(2):
+        workspace.ablate.trigger()
+        settle()
+    assert [(run.settings.layout, run.settings.geometry) for run in session.study.runs] == [
+        (True, True),
+        (False, True),
+        (True, False),
+    ]
+    assert len(workspace.curves.roc.plot.data.series) == 3
+    assert not any(factor.active for factor in workspace.compared()[2][0].attribute.model.factors)

@@ -1,0 +1,215 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFileDialog
+
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.demo.sets import demo_set
+from attrstudio.gui.common import theme
+from attrstudio.gui.common.pixels import to_array
+from attrstudio.gui.inspect.workspace import REPLAY, TOGETHER, InspectWorkspace
+from attrstudio.images.decode import load_image
+from attrstudio.images.find import find_pictures
+from attrstudio.project.state import Study
+from tests.evaluation.toy import ToyModel, banded, toy_attribute
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def inspect(session, fill, show, settle, tmp_path):
+    positive, negative = (
+        banded(tmp_path / "p.png", 0.95, 0.25, 1, 0),
+        banded(tmp_path / "n.png", 0, 0.92, 0, 0),
+    )
+    tests = [banded(tmp_path / "a.png", 0.8, 1, 0.6, 0), banded(tmp_path / "b.png", 0, 0, 0.2, 0)]
+    fill(positive=[positive], negative=[negative], test=tests)
+    session.add_run(session.study.id, toy_attribute([positive, negative]), session.study.inputs())
+    workspace = show(InspectWorkspace(session))
+    settle()
+    return workspace
+
+
+@pytest.fixture
+def click(qtbot, settle):
+    def click(widget, point):
+        qtbot.mouseClick(widget, LEFT, pos=QPointF(point).toPoint())
+        settle()
+
+    return click
+
+
+@pytest.fixture
+def press(qtbot, settle):
+    def press(widget, key):
+        qtbot.keyClick(widget, key)
+        settle()
+
+    return press
+
+
+def badges(grid):
+    return [tile.badge for tile in grid.tiles]
+
+
+def test_without_a_model_it_says_what_to_do(session, show):
+    workspace = show(InspectWorkspace(session))
+    assert workspace.empty.isVisible()
+    assert not any(action.isEnabled() for action in workspace.actions())
+
+
+def test_a_click_is_explained_and_marked_until_the_picture_changes(inspect, session, click, press):
+    view = inspect.explain
+    assert view.verdict.text() == "Yes, score 0.60"
+    click(view.viewer, view.viewer.to_widget(0.1, 0.5))
+    assert dict(view.contributions.plot.table()[1]) == pytest.approx(
+        {"total": 0.3, "red": 0.8, "baseline": -0.5}
+    )
+    assert view.distributions.plot.data.terms[0].value == 0.8
+    assert view.swatches.plot.data.clicked == 1
+    assert [int(np.flatnonzero(mask[0])[0]) for mask, _ in view.result.outlines] == [10, 0]
+    press(inspect, Qt.Key.Key_Right)
+    assert session.picture.name == "b.png"
+    assert (view.result, view.contributions.plot.data, view.distributions.plot.data.terms) == (None, None, ())
+    press(inspect, Qt.Key.Key_E)
+    assert view.result.region == 2
+
+
+def test_a_bar_leads_to_its_training_regions_and_those_to_their_explanation(inspect, session, click):
+    plot, grid = inspect.explain.distributions.plot, inspect.behind.grid
+    area = plot.spots[0].area
+    click(plot, QPointF(area.right() - 8, area.center().y()))
+    assert (
+        inspect.behind.title.text()
+        == "Red, from 0.9: 2 regions of the attribute and 1 of the negatives, in 2 pictures"
+    )
+    assert badges(grid) == ["", "", "negative"]
+    click(grid.viewport(), grid.visualRect(grid.model().index(1, 0)).center())
+    assert (session.picture.name, inspect.explain.result.region) == ("p.png", 2)
+    swatches = inspect.explain.swatches.plot
+    click(swatches, swatches.spots[0].area.center())
+    assert inspect.behind.title.text().startswith("Blue: 0 regions of the attribute and 3 of")
+    inspect.behind.closed.emit()
+    assert inspect.strip.isVisible()
+    assert inspect.strip.sets.currentText() == "Positive"
+
+
+def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, session, click, press):
+    view, plot = inspect.explain, inspect.explain.distributions.plot
+    click(view.viewer, view.viewer.to_widget(0.1, 0.5))
+    before = to_array(view.viewer.image)
+    assert badges(inspect.strip.grid) == ["0.60", "0.05"]
+    click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
+    assert badges(inspect.strip.grid) == ["0.00", "0.00"]
+    assert view.result.explanation.total == -0.5
+    assert not np.array_equal(to_array(view.viewer.image), before)
+    click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
+    assert session.override is None
+    press(inspect.models, Qt.Key.Key_Down)
+    assert badges(inspect.strip.grid) == ["0.40", "0.95"]
+    inspect.factors.menu().aboutToShow.emit()
+    assert [action.isChecked() for action in inspect.factors.menu().actions()] == [False, False, True]
+    inspect.factors.menu().actions()[0].trigger()
+    assert session.model.active == ("red", "blue")
+    press(inspect, Qt.Key.Key_R)
+    assert (session.override, inspect.models.currentIndex()) == (None, 0)
+    assert np.array_equal(to_array(view.viewer.image), before)
+
+
+def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, press):
+    replay = inspect.replay
+    press(inspect, Qt.Key.Key_2)
+    assert badges(replay.grid)[0] == "0.60"
+    with qtbot.waitSignal(replay.stepped):
+        replay.slider.setValue(0)
+    settle()
+    assert (replay.stage.text(), badges(replay.grid)[0]) == ("Step 1", "0.00")
+    assert len(replay.live.curves[0].plot.table()[1]) == 1
+    replay.speed.setCurrentText("Fast")
+    qtbot.keyClick(inspect, Qt.Key.Key_Space)
+    qtbot.waitUntil(lambda: replay.count.text() == "3 of 3")
+    assert not replay.timer.isActive()
+
+
+def test_the_replay_plays_full_screen_and_escape_leaves(inspect, qtbot, settle):
+    inspect.show_view(REPLAY)
+    inspect.present.trigger()
+    audience = inspect.audience
+    qtbot.waitUntil(audience.isActiveWindow)
+    assert audience.isFullScreen()
+    assert audience.replay.timer.isActive()
+    qtbot.waitUntil(lambda: audience.replay.count.text() == "2 of 3", timeout=20_000)
+    settle()
+    with qtbot.waitSignal(audience.destroyed):
+        qtbot.keyClick(audience, Qt.Key.Key_Escape)
+
+
+def test_all_attributes_lie_on_one_picture_each_in_its_colour(inspect, session, settle):
+    first, picture = session.study.id, session.picture
+    session.edit("Add", lambda project: project.with_new([Study("blue"), Study("unlearnt")]))
+    session.add_run(session.study.id, toy_attribute(model=ToyModel(("blue",), 0.3)), None)
+    session.select_study(first)
+    session.set_picture(picture)
+    inspect.show_view(TOGETHER)
+    settle()
+    assert dict(inspect.together.scores.plot.table()[1]) == pytest.approx(
+        {"attribute: yes": 0.6, "blue: yes": 0.4}
+    )
+    pixels = to_array(inspect.together.viewer.image)[15, :, :3].astype(int)
+    colours = np.array([list(bytes.fromhex(name[1:])) for name in theme.LIGHT.series[:2]])
+    assert [np.abs(colours - pixels[x]).sum(axis=1).argmin() for x in (15, 35)] == [0, 1]
+
+
+def test_exports_never_replace_an_earlier_one_or_a_user_s_picture(
+    inspect, session, settle, tmp_path, monkeypatch
+):
+    actions = {action.text(): action for action in inspect.actions()}
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    for _ in range(2):
+        actions["Export plots…"].trigger()
+        settle()
+    assert (tmp_path / "attribute plots 2" / "distributions.svg").exists()
+    original = (tmp_path / "a.png").read_bytes()
+    for text, name in (
+        ("Export contact sheet…", "sheet.png"),
+        ("Export picture…", "one.png"),
+        ("Export picture…", "a.png"),
+    ):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(tmp_path / name), ""))
+        actions[text].trigger()
+        settle()
+    assert load_image(tmp_path / "sheet.png").shape[0] > 2 * 192
+    assert np.array_equal(load_image(tmp_path / "one.png"), to_array(inspect.explain.viewer.image)[..., :3])
+    assert (tmp_path / "a.png").read_bytes() == original
+    assert session.notices[-1].level == "error"
+
+
+def test_a_picture_that_has_gone_leaves_every_view_usable(inspect, session, settle, tmp_path):
+    (tmp_path / "b.png").unlink()
+    session.set_picture(session.pictures(session.study.test)[1])
+    inspect.explain.explain_next()
+    settle()
+    assert (inspect.explain.result, inspect.explain.verdict.text()) == (None, "")
+    inspect.show_view(TOGETHER)
+    settle()
+    assert "b.png" in inspect.together.scores.plot.placeholder
+
+
+@pytest.mark.parametrize("method", ["paper", "refined"])
+def test_a_learnt_model_s_contributions_add_up(session, fill, show, settle, method):
+    scenes = demo_set("striped", count=8, tests=3)
+    folders = {"positive": scenes.positive, "negative": scenes.negative, "test": scenes.test_positive}
+    fill(**{side: find_pictures([folder]).pictures for side, folder in folders.items()})
+    session.learn(LearnSettings(method=method, clutter=False, augment=False))
+    workspace = show(InspectWorkspace(session))
+    settle()
+    workspace.explain.explain_next()
+    settle()
+    (_, total), *parts = workspace.explain.contributions.plot.table()[1]
+    assert total > 0
+    assert sum(value for _, value in parts) == pytest.approx(total, abs=1e-4)
+    factor = next(factor for factor in session.model.factors if factor.active)
+    workspace.show_bar(factor.key, int(factor.foreground.argmax()))
+    settle()
+    assert workspace.behind.examples[0].foreground
+    assert workspace.behind.grid.thumbnail(workspace.behind.grid.tiles[0]) is not None
