@@ -67,7 +67,7 @@ def open_mask(stored: bytes, size: tuple[int, int]) -> Array:
 def learn_from_corrections(
     model: Model, masks: Sequence[tuple[Picture, bytes]], observer: Observer = ignore
 ) -> tuple[Tidying, tuple[Step, ...]]:
-    """Whole masks are the labels. Strokes alone lie where the model errs, and would teach it to say the opposite."""
+    """Whole masks are the labels: strokes lie just where the model errs, and would teach it the opposite."""
 
     def example(item: tuple[Picture, bytes]) -> tuple[Array, Superpixels, Array] | None:
         try:
@@ -83,7 +83,7 @@ def learn_from_corrections(
 def export_corrections(
     name: str, masks: Sequence[tuple[Picture, bytes]], out: Path, observer: Observer = ignore
 ) -> tuple[Skipped, ...]:
-    """Write corrected-masks/*.png (0 and 255) and corrected-masks.json (COCO), at the upright original size."""
+    """Write corrected-masks/*.png (0 and 255) and corrected-masks.json (COCO), upright and at full size."""
     images, annotations, skipped = [], [], []
     for number, (picture, stored) in enumerate(counted(masks, len(masks), "Writing masks", observer), 1):
         try:

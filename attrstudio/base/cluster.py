@@ -103,6 +103,8 @@ def connect(address: str) -> Iterator[Executor]:
         raise AttrstudioError(
             'A cluster needs more packages. In the source folder, run: pip install ".[cluster]"'
         ) from error
+    if not address.strip():
+        raise AttrstudioError("The scheduler's address is empty.")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our one line says what went wrong
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)

@@ -1,10 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FOLDER
+from attrstudio.cli.scheduler import scheduler_option
 
 
 @click.command("apply")
@@ -12,7 +14,8 @@ from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FOLDER
 @click.argument("paths", metavar="PATH...", type=EXISTING, nargs=-1, required=True)
 @click.option("--out", type=NEW_FOLDER, required=True, help="The folder for scores.csv, masks and overlays.")
 @click.option("--scores-only", is_flag=True, help="Write no masks or overlays.")
-def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool) -> None:
+@scheduler_option()
+def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool, executor: Any) -> None:
     """Score pictures, and show where the attribute lies."""
     from attrstudio.attributes.apply import export_detections
     from attrstudio.attributes.file import load_attribute
@@ -21,7 +24,9 @@ def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool) 
     if attribute.settings.deep:
         fetch_weights()
     with progress_bar() as observer:
-        skipped = export_detections(attribute.model, pictures, out, observer, scores_only=scores_only)
+        skipped = export_detections(
+            attribute.model, pictures, out, observer, scores_only=scores_only, executor=executor
+        )
     list_skipped(skipped)
     if len(skipped) == len(pictures):
         raise AttrstudioError("None of the pictures could be read.")

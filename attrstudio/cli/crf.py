@@ -1,6 +1,6 @@
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, pro
 from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FILE, NEW_FOLDER, settings_flags
 from attrstudio.cli.scheduler import scheduler_option
 from attrstudio.crf.settings import SegmentSettings
-
-if TYPE_CHECKING:
-    from attrstudio.base.executor import Executor
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -31,10 +28,8 @@ def command() -> None:
 )
 @click.option("--out", type=NEW_FILE, required=True, help="The model to write.")
 @settings_flags(SegmentSettings)
-@scheduler_option
-def train(
-    images: Path, labels: Path, classes: Path | None, out: Path, executor: "Executor", **chosen: Any
-) -> None:
+@scheduler_option()
+def train(images: Path, labels: Path, classes: Path | None, out: Path, executor: Any, **chosen: Any) -> None:
     """Learn from pictures and their label images."""
     from attrstudio.crf.labelled import Labelled
     from attrstudio.crf.labels import read_label_set
@@ -60,8 +55,8 @@ def train(
 @click.argument("paths", metavar="PATH...", type=EXISTING, nargs=-1, required=True)
 @click.option("--out", type=NEW_FOLDER, required=True, help="The folder for labels.csv and the label images.")
 @click.option("--unary-only", is_flag=True, help="Use the model that was trained without edges.")
-@scheduler_option
-def apply(model: Path, paths: tuple[Path, ...], out: Path, unary_only: bool, executor: "Executor") -> None:
+@scheduler_option()
+def apply(model: Path, paths: tuple[Path, ...], out: Path, unary_only: bool, executor: Any) -> None:
     """Write a label image for each picture."""
     from attrstudio.crf.apply import export_labels
     from attrstudio.crf.segmenter import SEGMENTER_FILE

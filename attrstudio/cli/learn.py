@@ -6,6 +6,7 @@ import click
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, NEW_FILE, settings_flags
+from attrstudio.cli.scheduler import scheduler_option
 
 
 @click.command("learn")
@@ -13,7 +14,8 @@ from attrstudio.cli.options import EXISTING, NEW_FILE, settings_flags
 @click.option("--negative", type=EXISTING, help="Pictures that lack it. Without them, generated ones serve.")
 @click.option("--out", type=NEW_FILE, required=True, help="The model to write. Its stem names the attribute.")
 @settings_flags(LearnSettings)
-def command(positive: Path, negative: Path | None, out: Path, **chosen: Any) -> None:
+@scheduler_option(fill_cache=True)
+def command(positive: Path, negative: Path | None, out: Path, executor: Any, **chosen: Any) -> None:
     """Learn an attribute from two folders."""
     from attrstudio.attributes.file import save_attribute
     from attrstudio.attributes.learn import learn
@@ -24,7 +26,7 @@ def command(positive: Path, negative: Path | None, out: Path, **chosen: Any) -> 
     if settings.deep:
         fetch_weights()
     with progress_bar() as observer:
-        attribute = learn(positives, negatives, settings, observer, name=out.stem)
+        attribute = learn(positives, negatives, settings, observer, name=out.stem, executor=executor)
     list_skipped(attribute.skipped)
     save_attribute(attribute, out)
     click.echo(summary_text(attribute))

@@ -8,6 +8,7 @@ import click
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.cli.console import fetch_weights, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FILE, NEW_FOLDER, settings_flags
+from attrstudio.cli.scheduler import scheduler_option
 
 
 @click.command("review")
@@ -23,12 +24,14 @@ from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FILE, NEW_FOLDER
 )
 @click.option("--cleaned", type=NEW_FOLDER, help="A new folder for a copy of the set as decided.")
 @settings_flags(LearnSettings, "deep", "seed")
+@scheduler_option(fill_cache=True)
 def command(
     positive: tuple[Path, ...],
     negative: tuple[Path, ...],
     out: Path,
     tables: tuple[Path, ...],
     cleaned: Path | None,
+    executor: Any,
     **choices: Any,
 ) -> None:
     """Rank the pictures whose label is probably wrong."""
@@ -45,7 +48,7 @@ def command(
     if settings.deep:
         fetch_weights()
     with progress_bar() as observer:
-        found = survey(positives, negatives, settings.deep, observer)
+        found = survey(positives, negatives, settings.deep, observer, executor)
     decisions: dict[str, str] = {}
     for table in tables:
         imported = read_decisions(table, found, decisions)
@@ -54,7 +57,7 @@ def command(
             click.echo(f"  {found.entry(digest).picture.path}: {theirs}, but earlier {decisions[digest]}")
         decisions |= imported.new
     with progress_bar() as observer:
-        ranking = rank(found, judge(found, decisions, settings, observer), decisions)
+        ranking = rank(found, judge(found, decisions, settings, observer, executor), decisions)
     if cleaned:
         with progress_bar() as observer:
             click.echo(export_cleaned(found, decisions, cleaned, observer))

@@ -1,30 +1,27 @@
 """The `--scheduler` option, for every command that measures pictures."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from attrstudio.base.executor import Executor
 
+def scheduler_option(*, fill_cache: bool = False) -> Callable[[Any], Any]:
+    """The command receives an `executor`, which stays connected until the command ends.
 
-def _executor(context: click.Context, _: click.Parameter, address: str | None) -> "Executor":
-    if address is None:
-        from attrstudio.base.executor import LOCAL
+    `fill_cache` is for commands that go on to read the measurements from the local cache.
+    """
 
-        return LOCAL
-    if not address.strip():  # Dask would start a cluster of its own
-        raise click.BadParameter("the address is empty.")
-    from attrstudio.base.cluster import connect
+    def executor(context: click.Context, _: click.Parameter, address: str | None) -> object:
+        if address is None:
+            from attrstudio.base.executor import LOCAL
 
-    return context.with_resource(connect(address))
+            return LOCAL
+        from attrstudio.base.cluster import connect
+        from attrstudio.features.remote import CacheFilling
 
+        cluster = context.with_resource(connect(address))
+        return CacheFilling(cluster) if fill_cache else cluster
 
-# The command receives an `executor`, which is connected until the command ends.
-scheduler_option = click.option(
-    "--scheduler",
-    "executor",
-    metavar="ADDRESS",
-    callback=_executor,
-    help="Measure pictures on this Dask cluster, which you must trust.",
-)
+    help = "Measure pictures on this Dask cluster, which you must trust."
+    return click.option("--scheduler", "executor", metavar="ADDRESS", callback=executor, help=help)

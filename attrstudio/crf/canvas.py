@@ -1,4 +1,4 @@
-"""Answer strokes at once: a picture is prepared once, and each stroke costs one small solve and one inference."""
+"""Answer strokes at once: after a picture is prepared, each costs one small solve and one inference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

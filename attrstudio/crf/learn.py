@@ -132,7 +132,7 @@ def _train_lecture(
 
 
 def _picture_folds(pixels: Array) -> Array | None:
-    """Each picture's fold, with every class spread evenly. None where too few pictures share their classes."""
+    """Each picture's fold, with every class spread evenly. None if too few pictures share their classes."""
     pictures_with = (pixels > 0).sum(0)
     if len(pixels) < FOLDS or pixels[:, pictures_with >= 3].sum() < 0.9 * pixels.sum():
         return None

@@ -12,7 +12,7 @@ class SegmentSettings:
     lecture: bool = setting(
         False,
         "Greenness and agreement",
-        "The textbook model: two classes from greenness and agreement alone, compared with the same as an MRF.",
+        "The textbook model: two classes from greenness and agreement alone, also trained as an MRF.",
     )
     seed: int = setting(
         0, "Seed", "The same pictures, settings and seed give the same model.", limits=(0, 2**31 - 1)

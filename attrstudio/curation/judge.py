@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from attrstudio.attributes.opinions import Opinion, out_of_fold
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.curation.decisions import EXCLUDE, LABELS, NEGATIVE, POSITIVE, Decisions
 from attrstudio.curation.survey import Survey
@@ -20,7 +21,11 @@ class Judgement:
 
 
 def judge(
-    found: Survey, decisions: Decisions, settings: LearnSettings, observer: Observer = ignore
+    found: Survey,
+    decisions: Decisions,
+    settings: LearnSettings,
+    observer: Observer = ignore,
+    executor: Executor = LOCAL,
 ) -> Judgement:
     """Each picture is judged by a model that saw neither it nor a copy of it."""
     found.check_distinct()
@@ -30,7 +35,9 @@ def judge(
         if entry.readable and decisions.get(entry.digest) != EXCLUDE:
             sets[decisions[entry.digest] if entry.digest in trusted else entry.label].append(entry.picture)
     groups = {entry.digest: entry.original for entry in found.entries}
-    opinions = out_of_fold(sets[POSITIVE], sets[NEGATIVE], settings, observer, groups=groups, trusted=trusted)
+    opinions = out_of_fold(
+        sets[POSITIVE], sets[NEGATIVE], settings, observer, groups=groups, trusted=trusted, executor=executor
+    )
     positives = {picture.digest for picture in sets[POSITIVE]}
     presence = {
         digest: 1 - opinion.suspicion if digest in positives else opinion.suspicion

@@ -9,7 +9,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
-from attrstudio.base.executor import LOCAL
+from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.curation.decisions import NEGATIVE, POSITIVE
 from attrstudio.curation.looks import comparable, deep_look, plain_look
@@ -84,13 +84,17 @@ class Survey:
 
 
 def survey(
-    positives: Sequence[Picture], negatives: Sequence[Picture], deep: bool, observer: Observer = ignore
+    positives: Sequence[Picture],
+    negatives: Sequence[Picture],
+    deep: bool,
+    observer: Observer = ignore,
+    executor: Executor = LOCAL,
 ) -> Survey:
     files = defaultdict(list)
     for label, pictures in ((POSITIVE, positives), (NEGATIVE, negatives)):
         for picture in pictures:
             files[picture].append((picture, label))
-    results = LOCAL.map(partial(_measure, deep), files)
+    results = executor.map(partial(_measure, deep), files)
     measured = list(counted(results, len(files), "Comparing pictures", span(observer, 0, 0.9)))
     originals = duplicate_groups(files, span(observer, 0.9, 1))
     entries = tuple(

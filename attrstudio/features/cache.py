@@ -8,6 +8,7 @@ import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -32,6 +33,8 @@ def _arrays(value: Any) -> dict[str, np.ndarray]:
 _memory: LRUCache = LRUCache(MEMORY_LIMIT, lambda value: sum(a.nbytes for a in _arrays(value).values()))
 _lock = threading.Lock()
 _written_since_trim: int | None = None
+# Where set, it collects the entries that are looked up, for `adopt` on another machine.
+RECORD: ContextVar[dict[str, Any] | None] = ContextVar("record", default=None)
 
 
 def cached(
@@ -51,7 +54,7 @@ def cached(
             with _lock:
                 value = _memory.get(key)
             if value is None:
-                path = feature_cache_folder() / key[:2] / f"{key}.npz"
+                path = _path(key)
                 value = _read(path, kind) if disk else None
                 if value is None:
                     value = measure(picture)
@@ -59,11 +62,23 @@ def cached(
                         _write(path, value)
                 with _lock:
                     _memory[key] = value
+            if disk and (record := RECORD.get()) is not None:
+                record[key] = value
             return value
 
         return lookup
 
     return decorate
+
+
+def adopt(key: str, value: Any) -> None:
+    with _lock:
+        _memory[key] = value
+    _write(_path(key), value)
+
+
+def _path(key: str) -> Path:
+    return feature_cache_folder() / key[:2] / f"{key}.npz"
 
 
 def _read(path: Path, kind: type[T]) -> T | None:

@@ -22,7 +22,7 @@ Moment = tuple[str, float, float, float]  # a feature, its empirical and expecte
 
 
 class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
-    """A track for each feature, on which a dot for the expected value closes in on a tick for the empirical."""
+    """A track for each feature, where a dot for the expected value closes in on a tick for the empirical."""
 
     def legend(self) -> Legend:
         return (("expected", 0),)
