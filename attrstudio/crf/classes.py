@@ -55,7 +55,7 @@ def read_class_list(path: Path) -> ClassList:
 
     def number(line: int, row: dict[str, str], column: str, limit: int) -> int:
         try:
-            value = float(row[column])
+            value = float(row[column].replace(",", "."))
         except ValueError:
             value = -1.0
         if not (value.is_integer() and 0 <= value <= limit):

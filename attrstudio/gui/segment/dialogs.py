@@ -14,8 +14,8 @@ class LabelImagesDialog(Dialog):
         super().__init__(parent, "Add pictures with label images")
         text = (
             "Each label image is a colour, palette or index PNG with its picture's name and size. A class "
-            "list is a CSV file with the columns name, red, green and blue, or name and index; what it does not "
-            "list counts as unlabelled."
+            "list is a CSV file with the columns name, red, green and blue, or name and index; what it "
+            "does not list counts as unlabelled."
         )
         self.body.addWidget(label(text, "muted", wrap=True))
         form = QFormLayout()

@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.crf.classes import default_colour, read_class_list
+from attrstudio.crf.labels import read_label_set
+from tests.crf.scenes import COLOURS, NAMES, scene, write_set
+
+TRUTH = scene(0)[1]
+
+
+def first(found):
+    return found.labelled[0].painted((61, 40))
+
+
+def paletted(labels):
+    image = Image.fromarray(2 - labels)
+    image.putpalette(COLOURS[::-1].tobytes())
+    return image
+
+
+def turned(labels):
+    image = Image.fromarray(np.rot90(COLOURS[labels]))
+    image.getexif()[0x0112] = 6
+    save = image.save
+    image.save = lambda path: save(path, exif=image.getexif())
+    return image
+
+
+@pytest.mark.parametrize(
+    "label_image",
+    [
+        lambda labels: Image.fromarray(COLOURS[labels]),
+        lambda labels: Image.fromarray(COLOURS[labels]).convert("RGBA"),
+        Image.fromarray,
+        lambda labels: Image.fromarray(labels.astype(np.uint16)),
+        paletted,
+        turned,
+    ],
+)
+def test_every_kind_of_label_image_gives_the_same_classes(tmp_path, label_image):
+    found = read_label_set(*write_set(tmp_path, 2, label_image))
+    assert tuple(each.name for each in found.classes) == NAMES
+    np.testing.assert_array_equal(first(found), TRUTH)
+
+
+def test_unlisted_colours_and_transparency_are_unlabelled(tmp_path):
+    def partial(labels):
+        rgba = np.dstack([COLOURS[labels], np.full(labels.shape, 255, np.uint8)])
+        rgba[:5, :, :3], rgba[-5:, :, 3] = 9, 0
+        return Image.fromarray(rgba)
+
+    painted = first(read_label_set(*write_set(tmp_path, 1, partial)))
+    assert (painted[:5] == -1).all() and (painted[-5:] == -1).all()
+    np.testing.assert_array_equal(painted[5:-5], TRUTH[5:-5])
+
+
+@pytest.mark.parametrize(
+    ("values", "names", "expected"),
+    [
+        ((0, 0, 255), ["class 0", "class 255"], (0, 0, 1)),
+        ((3, 255, 1), ["class 1", "class 3"], (1, -1, 0)),
+        ((0, 128, 255), ["class 0", "class 128", "class 255"], (0, 1, 2)),
+    ],
+)
+def test_without_a_list_the_values_are_the_classes(tmp_path, values, names, expected):
+    images, labels, _ = write_set(tmp_path, 1, lambda labels: Image.fromarray(np.uint8(values)[labels]))
+    found = read_label_set(images, labels, None)
+    assert [each.name for each in found.classes] == names
+    np.testing.assert_array_equal(first(found), np.array(expected)[TRUTH])
+
+
+def test_without_a_list_colours_are_kept(tmp_path):
+    found = read_label_set(*write_set(tmp_path, 1)[:2], None)
+    assert [each.colour for each in found.classes] == [(0, 0, 200), (0, 200, 0), (200, 0, 0)]
+
+
+def test_a_list_of_indices_reads_a_palette_image_by_index(tmp_path):
+    images, labels, classes = write_set(tmp_path, 1, paletted)
+    classes.write_text("index,name\n2,sky\n1,ground\n0,box\n")
+    np.testing.assert_array_equal(first(read_label_set(images, labels, classes)), TRUTH)
+
+
+def test_a_black_and_white_mask_is_read_by_its_listed_colours(tmp_path):
+    images, labels, classes = write_set(tmp_path, 1, lambda labels: Image.fromarray(labels == 2))
+    classes.write_text("name,red,green,blue\nbox,255,255,255\nrest,0,0,0\n")
+    np.testing.assert_array_equal(first(read_label_set(images, labels, classes)), TRUTH != 2)
+
+
+def test_label_images_that_do_not_fit_are_listed_with_the_reason(tmp_path):
+    images, labels, classes = write_set(tmp_path, 6)
+    (labels / "0.png").rename(labels / "0.PNG")
+    (labels / "1.png").unlink()
+    Image.new("RGB", (30, 20)).save(labels / "2.png")
+    Image.open(labels / "3.png").save(labels / "3.png", "JPEG")
+    (labels / "4.png").write_bytes((labels / "4.png").read_bytes()[:90])
+    found = read_label_set(images, labels, classes)
+    assert [each.picture.name for each in found.labelled] == ["0.png", "5.png"]
+    reasons = " | ".join(item.reason for item in found.skipped)
+    for words in (
+        "1.png is missing",
+        "is 30×20, but the picture is 61×40",
+        "is a JPEG",
+        "damaged or cut off",
+    ):
+        assert words in reasons
+
+
+def test_namesakes_are_paired_by_their_subfolder(tmp_path):
+    images, labels, classes = write_set(tmp_path, 2)
+    for folder in (images, labels):
+        for seed, name in enumerate(("größe #1", "b")):
+            (folder / name).mkdir()
+            (folder / f"{seed}.png").rename(folder / name / "same.png")
+    found = read_label_set(images, labels, classes)
+    assert [each.picture.path.parent.name for each in found.labelled] == ["b", "größe #1"]
+    assert [each.drawn.path.parent.name for each in found.labelled] == ["b", "größe #1"]
+
+
+def test_label_images_inside_the_pictures_folder_are_not_pictures(tmp_path):
+    images, labels, classes = write_set(tmp_path, 2)
+    found = read_label_set(images, labels.rename(images / "masks"), classes)
+    assert len(found.labelled) == 2 and not found.skipped
+
+
+def test_sets_that_cannot_be_used_say_why(tmp_path):
+    images, labels, classes = write_set(tmp_path, 1)
+    with pytest.raises(AttrstudioError, match="different folders"):
+        read_label_set(images, images, classes)
+    Image.fromarray(scene(0)[0]).save(labels / "0.png")
+    with pytest.raises(AttrstudioError, match="limit is 64 classes"):
+        read_label_set(images, labels, None)
+    with pytest.raises(AttrstudioError, match="none of the colours"):
+        read_label_set(images, labels, classes)
+    (labels / "0.png").rename(labels / "other.png")
+    with pytest.raises(AttrstudioError, match=r"No picture has a usable label image.*missing"):
+        read_label_set(images, labels, classes)
+
+
+def test_a_class_list_from_excel(tmp_path):
+    path = tmp_path / "classes.csv"
+    path.write_bytes(
+        "My classes;;;\r\nName;Red;Green;Blue\r\nrayé;1;2,0;3\r\n;;;\r\n草;4.0;5;6\r\n".encode("utf-8-sig")
+    )
+    assert [(c.name, c.colour) for c in read_class_list(path).classes] == [
+        ("rayé", (1, 2, 3)),
+        ("草", (4, 5, 6)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,red,green,blue\na,1,2,300\nb,0,0,0", "line 2: blue is '300'"),
+        ("name,red,green,blue\na,1,2,3\nb,1,2,3", "colour .* more than one class"),
+        ("name,red,green,blue\na,1,2,3\n,0,0,0", "line 3: the class has no name"),
+        ("name,r,g,b\na,1,2,3\nb,0,0,0", "needs the columns"),
+        ("name\na", "between 2 and 64"),
+    ],
+)
+def test_a_wrong_class_list_names_the_fault(tmp_path, text, message):
+    (tmp_path / "classes.csv").write_text(text)
+    with pytest.raises(AttrstudioError, match=message):
+        read_class_list(tmp_path / "classes.csv")
+
+
+def test_default_colours_differ():
+    assert len(set(map(default_colour, range(65)))) == 65
