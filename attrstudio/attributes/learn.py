@@ -12,7 +12,7 @@ from attrstudio.attributes.refined import search as refined
 from attrstudio.attributes.refined.augment import pasted, pastings
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet, measured_set
-from attrstudio.attributes.verdicts import area_under_roc, beats_chance
+from attrstudio.attributes.verdicts import area_under_roc, beats_chance, deal_folds
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
 from attrstudio.base.arrays import Array
@@ -21,6 +21,8 @@ from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.features.working import working
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
+
+_FOLDS = 4
 
 
 def learn(
@@ -46,7 +48,8 @@ def learn(
         learnt = paper.learn_paper(training, settings, span(record, 0.5, 1))
     else:
         groups = group_numbers(training, None, span(observer, 0.5, 0.52))
-        learnt = refined.RefinedSearch(training, settings, span(record, 0.52, 1)).learn(groups)
+        folds = deal_folds(training, groups, _FOLDS, settings.seed)
+        learnt = refined.RefinedSearch(training, folds, settings, span(record, 0.52, 1)).learn()
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
     report = _report(training, learnt)
     return Attribute(

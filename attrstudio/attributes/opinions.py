@@ -75,6 +75,4 @@ def _fold_models(training: TrainingSet, folds: Array, settings: LearnSettings, o
             learn_paper(training.subset(folds != f), settings, span(observer, f / count, (f + 1) / count)).models[0]
             for f in range(count)
         ]
-    search = RefinedSearch(training, settings, observer)
-    covered, solutions = search.hold_out(tuple(search.choose_families().weights), folds)
-    return [search.model(solution, search.cut(covered)) for solution in solutions]
+    return [*RefinedSearch(training, folds, settings, observer).fold_models()]

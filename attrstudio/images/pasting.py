@@ -6,9 +6,6 @@ import numpy as np
 from attrstudio.base.arrays import Array
 
 
-_LOW = 1.0
-
-
 def paste(positive: Array, negative: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """The RGB result, and the mask of the pasted part, which is also turned, bent and lit anew."""
     height, width = negative.shape[:2]
@@ -24,7 +21,7 @@ def paste(positive: Array, negative: Array, rng: np.random.Generator) -> tuple[A
         return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
     mask = np.hypot(u / float(radii[0]), v / float(radii[1])) + waves(0.15) < 1
-    scale = float(rng.uniform(_LOW, 2.2) * radii.max() / min(positive.shape[:2]))
+    scale = float(rng.uniform(1.0, 2.2) * radii.max() / min(positive.shape[:2]))
     small = cv2.resize(positive, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     from_x, from_y = u + waves(3) + small.shape[1] / 2, v + waves(3) + small.shape[0] / 2
     patch = cv2.remap(small, from_x, from_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)

@@ -88,11 +88,6 @@ def _projections(training: TrainingSet, keys: tuple[str, ...]) -> dict[str, Arra
         vectors = np.concatenate([columns[key] for columns in read])
         variances, axes = np.linalg.eigh(np.cov(vectors.T))
         variances, axes = np.maximum(variances[-_COMPONENTS:], 1e-8), axes[:, -_COMPONENTS:]
-        scales = variances**-_WHITEN
-        scales /= np.sqrt((variances * scales**2).sum())
-        projections[key] = (axes * scales).astype(np.float32)
+        projections[key] = (axes / np.sqrt(variances.sum())).astype(np.float32)
         projections[key][-1] -= vectors.mean(axis=0) @ projections[key]
     return projections
-
-
-_WHITEN = 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
 from attrstudio.attributes.refined.catalogue import BINS, CUES, DEEP_RANGE, DEEP_WIDTH, read_cues, shown_values
-from attrstudio.attributes.refined.pooling import M, coverage, peak, spread
+from attrstudio.attributes.refined.pooling import DEEP, NAMED, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.attributes.tidy import tidy
 from attrstudio.base.arrays import Array
@@ -96,7 +96,7 @@ class RefinedModel:
         regions, own = superpixels(picture), self._evidence(picture)[0]
         score = float(score_of(coverage(own, regions), self.cut))
         log_odds = self._in_context(picture, own, score)
-        foreground = tidy(log_odds, regions) > 0.5 if M.tidy else log_odds > 0
+        foreground = tidy(log_odds, regions) > 0.5
         return Detection(score, score > self.threshold, regions.labels, sigmoid(log_odds), foreground)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
@@ -152,6 +152,7 @@ class RefinedModel:
         """The log odds of lying in the mask. Folder labels only teach where an attribute is clearest, so once
         it is present, the mask reaches part of the way from the picture's peak to the background."""
         regions = superpixels(picture)
-        shared = spread(own, regions, texture_cues(picture).values)
-        level = M.alpha * self.floor + (1 - M.alpha) * peak(shared, regions)
+        how = DEEP if any(CUES[key].family == "deep" for key in self.active) else NAMED
+        shared = spread(own, regions, texture_cues(picture).values, how)
+        level = how.depth * self.floor + (1 - how.depth) * peak(shared, regions)
         return shared - level - max(-level, 0) * (1 - min(2 * score, 1) ** 2)

@@ -1,5 +1,7 @@
 """From regions' log odds to the picture's score and its mask."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from attrstudio.attributes.refined.additive import sigmoid
@@ -12,8 +14,15 @@ _CENTRE = 0.25  # of the width and height
 _GRAIN = [MEASURES.index(name) for name in ("contrast", "two_sidedness", "evenness")]
 
 
-class M:
-    pos=60; col=8; con=.12; soft=.5; L=.1; alpha=.5; floor=5.0; tidy=False
+@dataclass(frozen=True)
+class Spreading:
+    reach: float  # in working pixels
+    softness: float  # near 0 takes the mean of like regions, and higher values their maximum
+    depth: float  # how far the mask reaches from the picture's peak to the background's level
+
+
+# Named cues fire where a pattern is clearest, while the network already sees most of the object.
+NAMED, DEEP = Spreading(60, 0.35, 0.4), Spreading(30, 0.1, 0.52)
 
 
 def attention(regions: Superpixels) -> Array:
@@ -27,13 +36,13 @@ def coverage(log_odds: Array, regions: Superpixels) -> float:
     return float(sigmoid(log_odds) @ attention(regions))
 
 
-def spread(log_odds: Array, regions: Superpixels, texture: Array) -> Array:
+def spread(log_odds: Array, regions: Superpixels, texture: Array, how: Spreading) -> Array:
     """A soft maximum over nearby regions of like colour and grain. It carries evidence from where a pattern
     is clearest to the rest of the object, and stops at the object's edge."""
     grain = np.c_[texture[:, :2, _GRAIN[0]], texture[:, 0, _GRAIN[1:]] / 3] / 255
-    looks = np.c_[regions.centres / M.pos, regions.colours * (M.L, 1, 1) / M.col, grain / M.con]
-    evidence = np.exp(M.soft * np.clip(log_odds, -60, 60), dtype=np.float64)
-    return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / M.soft
+    looks = np.c_[regions.centres / how.reach, regions.colours * (0.1, 1, 1) / 8, grain / 0.12]
+    evidence = np.exp(how.softness * np.clip(log_odds, -60, 60), dtype=np.float64)
+    return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / how.softness
 
 
 def peak(log_odds: Array, regions: Superpixels) -> float:

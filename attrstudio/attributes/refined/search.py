@@ -1,36 +1,36 @@
-"""Choose the cue families, then the cues, then check the result on pictures that were left out."""
+"""Choose the cue families, check them on pictures that were left out, and then choose the cues."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attrstudio.attributes.contract import Activation, Candidate, Curve, Snapshot
-from attrstudio.attributes.refined.additive import contributions_of, sigmoid
+from attrstudio.attributes.contract import Activation, Candidate
+from attrstudio.attributes.refined.additive import sigmoid
 from attrstudio.attributes.refined.augment import pastings
 from attrstudio.attributes.refined.bags import make_bags
 from attrstudio.attributes.refined.catalogue import CUES, keys_of, read_cues
+from attrstudio.attributes.refined.commentary import Commentary
 from attrstudio.attributes.refined.model import RefinedModel, score_of
 from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.attributes.refined.presenting import Presenter, cut_between
+from attrstudio.attributes.refined.selection import by_importance, pruned
 from attrstudio.attributes.refined.wording import title_of
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
 from attrstudio.attributes.training import FEW_NEGATIVES, Learnt, TrainingSet
-from attrstudio.attributes.verdicts import deal_folds, wrong_share
+from attrstudio.attributes.verdicts import wrong_share
 from attrstudio.base.arrays import Array
-from attrstudio.base.jobs import Observer, Progress, span
+from attrstudio.base.jobs import Observer, span
 from attrstudio.images.picture import Picture
 
 # The families that read segments are too weak apart, so they enter the contest together.
-_TEAMS = (("colour",), ("texture",), ("shape", "layout", "repetition"), ("deep",))
-_FOLDS = 4
-_CONFLICT = 0.06  # the rise in the user's pictures' loss from which generated negatives are dropped
-
-class S:
-    team=0.15; cue=0.0015; deep=1.0
+_TEAMS = (("colour",), ("texture",), ("shape", "layout", "repetition"))
+_ITERATIONS = 30
+_CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
+_DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
 
 
 def permitted_cues(settings: LearnSettings) -> tuple[str, ...]:
-    return keys_of(*(f for f in FAMILIES if f not in settings.without), *["deep"] * settings.deep)
+    return keys_of(*(family for family in FAMILIES if family not in settings.without), *["deep"] * settings.deep)
 
 
 def measure(keys: tuple[str, ...], picture: Picture) -> None:
@@ -40,154 +40,169 @@ def measure(keys: tuple[str, ...], picture: Picture) -> None:
 @dataclass(frozen=True)
 class _Entry:
     solution: Solution
-    merit: float  # the log likelihood over chance, less the charge for its families
+    merit: float  # the gain less the charge for its teams
+
+
+@dataclass(frozen=True)
+class _Checked:
+    """A solution on all pictures, the same recipe's on each fold, and the held-out log odds by those."""
+
+    solution: Solution
+    by_fold: tuple[Solution, ...]
+    log_odds: Array
 
 
 class RefinedSearch:
-    """The steps are called in order. Each reports between two fractions of the observer's job."""
+    """Call `learn` or `fold_models`, once. `folds` gives each picture's fold."""
 
-    def __init__(self, training: TrainingSet, settings: LearnSettings, observer: Observer) -> None:
-        self._training, self._observer, self._seed = training, observer, settings.seed
+    def __init__(self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> None:
+        self._training, self._folds, self._say = training, folds, Commentary(observer)
         self._pastings = pastings(training, settings.seed) if settings.augment else []
         self._bags = make_bags(training, self._pastings, permitted_cues(settings), span(observer, 0, 0.3))
-        enough = (training.own & ~training.positive).sum() >= FEW_NEGATIVES
         # The contest is held on the user's pictures, since the generated ones might show the attribute.
-        self._included = training.own if enough else np.ones_like(training.own)
+        enough = (training.own & ~training.positive).sum() >= FEW_NEGATIVES
+        self._judged = self._included = training.own if enough else np.ones_like(training.own)
         self._objective = Objective(self._bags, training, self._included)
         self._presenter = Presenter(self._objective, training)
         self._entries: list[_Entry] = []
-        self._trace: list[tuple[float, float]] = []
-        self._progress = Progress("Trying cue families", 0.3)
         self._notes: list[str] = []
 
-    def learn(self, groups: Array) -> Learnt:
-        """`groups` numbers the pictures, so that duplicates share a fold."""
-        winner = self.choose_families()
-        solution, activations = self._activate(self._prune(winner))
-        covered, _ = self.hold_out(tuple(winner.weights), deal_folds(self._training, groups, _FOLDS, self._seed))
-        spare = {key: w for entry in reversed(self._entries) for key, w in entry.solution.weights.items()}
-        cut = self.cut(covered)
-        model = replace(self._presenter.model(solution, spare | winner.weights), cut=cut)
-        self._progress = Progress("Done", 1.0)
-        self._show(model, activations)
-        rivals = [self._presenter.model(entry.solution) for entry in self._entries[1:6]]
-        pictures = covered[: len(self._training.pictures)]
-        wrong = self._wrong_share(covered)
-        return Learnt((model, *rivals), score_of(pictures, cut), True, wrong, len(self._pastings), tuple(self._notes))
+    def learn(self) -> Learnt:
+        named, deep = self._choose()
+        self._say.begin("Choosing cues", 0.85)
+        solution = _blend(named and pruned(self._objective, named.solution, self._say.beat), deep and deep.solution)
+        order = by_importance(self._objective, solution)
+        solution = replace(solution, weights={key: solution.weights[key] for key in order})
+        covered, cut = self._held_out(self._fold_solutions(named, deep))
+        tried = [entry.solution for entry in reversed(self._entries)] + ([named.solution] if named else [])
+        spare = {key: weights for each in tried for key, weights in each.weights.items()}
+        model = replace(self._presenter.model(solution, spare), cut=cut)
+        activations = self._activate(solution, model.exemplars)
+        rivals = [e.solution for e in self._entries if title_of(tuple(e.solution.weights)) != model.title]
+        models = (model, *map(self._presenter.model, rivals[:5]))
+        self._say.begin("Done", 1.0)
+        self._say.show(model, activations)
+        scores = score_of(covered[: len(self._folds)], cut)
+        return Learnt(models, scores, True, self._wrong_share(covered), len(self._pastings), tuple(self._notes))
 
-    def choose_families(self) -> Solution:
+    def fold_models(self) -> list[RefinedModel]:
+        solutions = self._fold_solutions(*self._choose())
+        cut = self._held_out(solutions)[1]
+        return [replace(self._presenter.model(solution, exemplars={}), cut=cut) for solution in solutions]
+
+    def _choose(self) -> tuple[_Checked | None, _Checked | None]:
+        """The named and the deep part of the model; at least one of them."""
+        teams = [keys for team in _TEAMS if (keys := self._available(*team))]
+        named = self._checked(self._admit_generated(self._contest(teams)), 0.65) if teams else None
+        if not self._available("deep"):
+            return named, None
+        deep = self._checked(self._enter(self._available("deep"), None, 0.75), 0.77)
+        if not named:
+            return None, deep
+        # In-sample, the network beats anything. It also knows little of colour, and would blur a colour's mask.
+        gains = [self._objective.best_bias(part.log_odds)[1] for part in (named, deep)]
+        only_colour = title_of(tuple(named.solution.weights)) == "colour"
+        wanted = gains[1] - gains[0] > (self._charge() if only_colour else -self._charge())
+        self._say.candidates = tuple(
+            Candidate(f"{title_of(tuple(part.solution.weights))}, held out", gain, part is named or wanted)
+            for gain, part in sorted(zip(gains, (named, deep), strict=True), key=lambda pair: -pair[0])
+        )
+        if not wanted:
+            self._notes.append("Deep cues were tried and left out, since the named cues do as well.")
+        return named, deep if wanted else None
+
+    def _available(self, *families: str) -> tuple[str, ...]:
+        return tuple(key for key in keys_of(*families) if key in self._bags.columns)
+
+    def _charge(self) -> float:
+        """About what a team of cues gains by chance."""
+        return 0.03 + 0.15 / self._objective.count**0.5
+
+    def _contest(self, teams: list[tuple[str, ...]]) -> Solution:
         """Fit each team alone, then let the others join the best while they earn their charge."""
-        teams = [keys for team in _TEAMS if (keys := tuple(k for k in keys_of(*team) if k in self._bags.columns))]
         for index, keys in enumerate(teams):
-            self._enter(keys, None, 0.3 + 0.2 * index / len(teams))
-        tried = 0
+            self._enter(keys, None, 0.3 + 0.05 * index)
         while True:
-            leader = self._entries[0]
-            for keys in (keys for keys in teams if keys[0] not in leader.solution.weights):
-                tried += 1
-                self._enter((*leader.solution.weights, *keys), leader.solution, 0.65 - 0.15 / tried)
-            if self._entries[0] is leader:
-                return self._admit_generated(leader.solution)
+            leader = self._entries[0].solution
+            for keys in (keys for keys in teams if keys[0] not in leader.weights):
+                self._enter((*leader.weights, *keys), leader, 0.3 + 0.05 * min(len(self._entries), 6))
+            if self._entries[0].solution is leader:
+                return leader
 
-    def hold_out(self, keys: tuple[str, ...], folds: Array) -> tuple[Array, list[Solution]]:
-        """Each bag's covered share by the fold's solution that never saw its picture, and those solutions."""
-        covered, solutions, count = np.zeros(len(self._bags.parents)), [], folds.max() + 1
-        for fold in range(count):
-            self._progress = Progress("Checking on held-out pictures", 0.8 + 0.2 * fold / count, fold, count)
-            objective = self._objective.restricted(self._included & (folds != fold))
-            solutions.append(objective.fit(keys, on_step=self._beat))
-            left_out = folds[self._bags.parents] == fold
-            covered[left_out] = objective.coverage(sigmoid(objective.log_odds(solutions[-1])[0]))[left_out]
-        return covered, solutions
-
-    def cut(self, covered: Array) -> float:
-        judged = self._included[self._bags.parents]
-        self.debug = covered, self._objective.positive, judged, len(self._training.pictures)
-        global LAST; LAST = self
-        return cut_between(covered[judged], self._objective.positive[judged])
-
-    def model(self, solution: Solution, cut: float) -> RefinedModel:
-        return replace(self._presenter.model(solution, exemplars={}), cut=cut)
-
-    def _enter(self, keys: tuple[str, ...], start: Solution | None, fraction: float) -> None:
-        self._progress = Progress(f"Trying {title_of(keys)}", fraction)
-        solution = self._objective.fit(keys, start, 15 if start else 25, self._record)
-        families = {CUES[key].family for key in keys}
-        teams = sum((S.deep if team == ("deep",) else 1) for team in _TEAMS if families & set(team))
-        merit = self._objective.gain(solution) - teams * (0.03 + S.team / np.sqrt(self._objective.count))
-        self._entries = sorted([*self._entries, _Entry(solution, merit)], key=lambda entry: -entry.merit)
-        self._show(self._presenter.model(solution), ())
+    def _enter(self, keys: tuple[str, ...], start: Solution | None, fraction: float) -> Solution:
+        self._say.begin(f"Trying {title_of(keys)}", fraction)
+        self._say.restart_curves()
+        solution = self._objective.fit(keys, start, 15 if start else _ITERATIONS, self._plot)
+        self._plot(solution)
+        teams = max(1, sum(any(CUES[key].family in team for key in keys) for team in _TEAMS))
+        entry = _Entry(solution, self._objective.gain(solution) - teams * self._charge())
+        self._entries = sorted([*self._entries, entry], key=lambda entry: -entry.merit)
+        self._say.candidates = tuple(
+            Candidate(title_of(tuple(each.solution.weights)), each.merit, each is self._entries[0])
+            for each in self._entries
+        )
+        self._say.show(self._presenter.model(solution))
+        return solution
 
     def _admit_generated(self, solution: Solution) -> Solution:
-        if self._included.all():
-            return solution
-        self._progress = Progress("Adding the generated negatives", 0.65)
+        self._say.begin("Refining the best", 0.6)
         everything = np.ones_like(self._included)
         objective = self._objective.restricted(everything)
-        refitted = objective.fit(tuple(solution.weights), solution, 20, self._beat)
+        refitted = objective.fit(tuple(solution.weights), solution, 20, self._say.beat)
         if self._objective.gain(refitted) < self._objective.gain(solution) - _CONFLICT:
             self._notes.append("The generated negatives seem to show the attribute, so they were left out.")
             return solution
         self._included, self._objective = everything, objective
         return refitted
 
-    def _prune(self, solution: Solution) -> Solution:
-        """Drop the cues that are missed least, a few at a time, while the rest make up for them."""
-        objective, first = self._objective, len(solution.weights)
-        while len(solution.weights) > 1:
-            self._progress = Progress("Choosing cues", 0.75 - 0.07 * len(solution.weights) / first)
-            order = self._by_importance(solution)
-            dropped = order[-max(1, len(order) // 5) :]
-            kept = {key: w for key, w in solution.weights.items() if key not in dropped}
-            smaller = objective.fit(tuple(kept), objective.rebiased(kept), 8, self._beat)
-            if objective.gain(solution) - objective.gain(smaller) > S.cue * len(dropped):
-                break
-            solution = smaller
-        return solution
+    def _checked(self, solution: Solution, fraction: float) -> _Checked:
+        """Each fold starts afresh, with all of the families' cues, so it owes the left-out pictures nothing."""
+        by_fold, count = [], self._folds.max() + 1
+        for fold in range(count):
+            self._say.begin("Checking on held-out pictures", fraction + 0.08 * fold / count, fold, count)
+            objective = self._objective.restricted(self._included & (self._folds != fold))
+            by_fold.append(objective.fit(tuple(solution.weights), None, _ITERATIONS, self._say.beat))
+        return _Checked(solution, tuple(by_fold), self._held_out_log_odds(by_fold))
 
-    def _by_importance(self, solution: Solution) -> list[str]:
-        """By how far each cue lifts the positives' firing regions above the negatives' firing ones and the rest."""
-        objective = self._objective
-        log_odds, scales = objective.log_odds(solution)
-        firing, positive = sigmoid(log_odds) + 1e-9, objective.positive[self._bags.bag_of]
-        towards = firing * positive / (firing @ positive) - np.sqrt(firing) * ~positive / (np.sqrt(firing) @ ~positive)
-        parts = contributions_of(self._bags.columns, objective.effects(solution.weights), scales)
-        return sorted(parts, key=lambda key: -parts[key] @ towards)
+    def _fold_solutions(self, named: _Checked | None, deep: _Checked | None) -> list[Solution]:
+        folds = range(self._folds.max() + 1)
+        return [_blend(named and named.by_fold[fold], deep and deep.by_fold[fold]) for fold in folds]
 
-    def _activate(self, final: Solution) -> tuple[Solution, tuple[Activation, ...]]:
-        """Switch the chosen cues on one by one, the weightiest first, to measure what each adds."""
-        exemplars, order = self._presenter.model(final).exemplars, self._by_importance(final)
+    def _held_out_log_odds(self, by_fold: list[Solution]) -> Array:
+        fold_of_row = self._folds[self._bags.parents][self._bags.bag_of]
+        return np.choose(fold_of_row, [self._objective.log_odds(solution)[0] for solution in by_fold])
+
+    def _held_out(self, by_fold: list[Solution]) -> tuple[Array, float]:
+        """Each bag's covered share by the solution that never saw its picture, and the best cut of those."""
+        covered = self._objective.coverage(sigmoid(self._held_out_log_odds(by_fold)))
+        judged = self._included[self._bags.parents]
+        return covered, cut_between(covered[judged], self._objective.positive[judged])
+
+    def _activate(self, final: Solution, exemplars: dict[str, Array]) -> list[Activation]:
+        """Switch the chosen cues on one by one, to measure what each adds."""
         activations: list[Activation] = []
-        self._trace = []
-        for count, key in enumerate(order, 1):
-            self._progress = Progress("Switching cues on", 0.75 + 0.05 * count / len(order), count, len(order))
-            weights = {key: final.weights[key] for key in order[:count]}
-            solution = replace(final, weights=weights) if key == order[-1] else self._objective.rebiased(weights)
-            self._record(solution)
-            gain = self._trace[-1][0] - sum(earlier.gain for earlier in activations)
+        keys = list(final.weights)
+        self._say.restart_curves()
+        for count, key in enumerate(keys, 1):
+            self._say.begin("Switching cues on", 0.9 + 0.1 * (count - 1) / len(keys), count, len(keys))
+            weights = {key: final.weights[key] for key in keys[:count]}
+            solution = final if count == len(keys) else self._objective.rebiased(weights)
+            gain = self._plot(solution) - sum(earlier.gain for earlier in activations)
             activations.append(Activation(key, CUES[key].title, gain))
-            self._show(self._presenter.model(solution, exemplars=exemplars), tuple(activations))
-        return solution, tuple(activations)
+            self._say.show(self._presenter.model(solution, exemplars=exemplars), activations)
+        return activations
 
-    def _beat(self, solution: Solution) -> None:
-        self._observer(self._progress)
-
-    def _record(self, solution: Solution) -> None:
-        self._trace.append((self._objective.gain(solution), self._wrong_share(self._objective.covered(solution))))
-        self._beat(solution)
+    def _plot(self, solution: Solution) -> float:
+        covered = self._objective.covered(solution)
+        gain = self._objective.gain(solution, covered)
+        self._say.plot(gain, self._wrong_share(covered))
+        return gain
 
     def _wrong_share(self, covered: Array) -> float:
-        judged = self._included & (self._training.own | (self._training.own.sum() == self._training.positive.sum()))
-        return wrong_share(covered[: len(judged)][judged], self._training.positive[judged])
+        return wrong_share(covered[: len(self._judged)][self._judged], self._training.positive[self._judged])
 
-    def _show(self, model: RefinedModel, activations: tuple[Activation, ...]) -> None:
-        candidates = tuple(
-            Candidate(title_of(tuple(entry.solution.weights)), float(entry.merit), entry is self._entries[0])
-            for entry in self._entries[:8]
-        )
-        gains, shares = zip(*self._trace, strict=True) if self._trace else ((), ())
-        curves = (
-            Curve("label likelihood", "Log likelihood of the folder labels, a picture, above that of guessing.", gains),
-            Curve("share of wrong labels", "Positives that score like negatives, on the training pictures.", shares),
-        )
-        self._observer(replace(self._progress, snapshot=Snapshot(self._progress.stage, model, activations, candidates, curves)))
+
+def _blend(named: Solution | None, deep: Solution | None) -> Solution:
+    solution = named.blended(deep, _DEEP_SHARE) if named and deep else named or deep
+    assert solution is not None
+    return solution

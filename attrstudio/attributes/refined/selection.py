@@ -1,0 +1,33 @@
+"""Which cues of a solution are worth keeping."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from attrstudio.attributes.refined.additive import contributions_of, sigmoid
+from attrstudio.attributes.refined.objective import Objective, Solution
+
+_CHARGE = 0.004  # a cue
+
+
+def by_importance(objective: Objective, solution: Solution) -> list[str]:
+    """By how far each cue lifts the positives' firing regions above those of the negatives that come close."""
+    log_odds, scales = objective.log_odds(solution)
+    chances, positive = sigmoid(log_odds) + 1e-9, objective.positive[objective.bags.bag_of]
+    firing, close = chances * positive, np.sqrt(chances) * ~positive
+    towards = firing / firing.sum() - close / close.sum()
+    parts = contributions_of(objective.bags.columns, objective.effects(solution.weights), scales)
+    return sorted(parts, key=lambda key: -parts[key] @ towards)
+
+
+def pruned(objective: Objective, solution: Solution, on_step: Callable[[Solution], None]) -> Solution:
+    """Drop the least important cues, a few at a time, for as long as the rest make up for them."""
+    while len(solution.weights) > 1:
+        order = by_importance(objective, solution)
+        dropped = order[-max(1, len(order) // 5) :]
+        kept = {key: weights for key, weights in solution.weights.items() if key not in dropped}
+        smaller = objective.fit(tuple(kept), objective.rebiased(kept), 10, on_step)
+        if objective.gain(solution) - objective.gain(smaller) > _CHARGE * len(dropped):
+            break
+        solution = smaller
+    return solution
