@@ -40,8 +40,8 @@ def command(
 
     from attrstudio.attributes.file import load_attribute
     from attrstudio.base.jobs import span
-    from attrstudio.evaluation.ablation import learn_each, step, variants
-    from attrstudio.evaluation.evaluate import Labelled, assess
+    from attrstudio.evaluation.ablation import learn_each, variants
+    from attrstudio.evaluation.evaluate import Labelled, assess, step
     from attrstudio.evaluation.export import export_evaluation, results_text
     from attrstudio.evaluation.masks import pair_masks
 

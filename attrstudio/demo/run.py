@@ -8,8 +8,7 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.jobs import Observer, ignore, span
 from attrstudio.demo.scenes import ATTRIBUTES
 from attrstudio.demo.sets import demo_set
-from attrstudio.evaluation.ablation import step
-from attrstudio.evaluation.evaluate import Labelled, Result, assess
+from attrstudio.evaluation.evaluate import Labelled, Result, assess, step
 from attrstudio.evaluation.export import export_evaluation
 from attrstudio.evaluation.masks import pair_masks
 from attrstudio.images.find import find_pictures

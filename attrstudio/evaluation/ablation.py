@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
-from attrstudio.base.jobs import Observer, Progress, ignore, span
-from attrstudio.evaluation.evaluate import Labelled
+from attrstudio.base.jobs import Observer, ignore
+from attrstudio.evaluation.evaluate import Labelled, step
 
 
 def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
@@ -35,13 +35,3 @@ def learn_each(
                 training.positives, training.negatives, settings, part, name=name, trusted=training.trusted
             ),
         )
-
-
-def step(observer: Observer, title: str, index: int, count: int) -> Observer:
-    """An observer for one of several equal parts of a job, which puts its title before each stage."""
-    part = span(observer, index / count, (index + 1) / count)
-
-    def titled(progress: Progress) -> None:
-        part(replace(progress, stage=f"{progress.stage} ({title})", snapshot=None))
-
-    return titled

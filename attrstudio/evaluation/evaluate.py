@@ -1,23 +1,29 @@
 """Score a model on test pictures, or its settings by cross-validation."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from attrstudio.attributes.apply import detections
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.attributes.training import FEWEST_POSITIVES, TrainingSet
+from attrstudio.attributes.verdicts import deal_folds
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL
-from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
 from attrstudio.evaluation.masks import mask_iou
 from attrstudio.evaluation.metrics import Estimate, Ranking, Verdicts, mean_estimate, ranking_estimates
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
+
+FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -130,6 +136,16 @@ def _columns(cases: Sequence[Case]) -> tuple[Array, Array]:
     return np.array([case.score for case in cases]), np.array([case.positive for case in cases], bool)
 
 
+def step(observer: Observer, title: str, index: int, count: int) -> Observer:
+    """An observer for one of several equal parts of a job, which puts its title before each stage."""
+    part = span(observer, index / count, (index + 1) / count)
+
+    def titled(progress: Progress) -> None:
+        part(replace(progress, stage=f"{progress.stage} ({title})", snapshot=None))
+
+    return titled
+
+
 def _labels(sides: Labelled) -> tuple[dict[Picture, bool], list[Skipped]]:
     """Each distinct picture's side. One that lies on both has none."""
     both = set(sides.positives) & set(sides.negatives)
@@ -176,28 +192,40 @@ def evaluate(
 
 
 def cross_validate(settings: LearnSettings, training: Labelled, observer: Observer = ignore) -> Evaluation:
-    """Each picture is scored by a model that saw neither it nor a copy of it."""
-    from attrstudio.attributes.opinions import out_of_fold  # imports the learners, which takes a while
+    """Each picture is scored by a model that saw neither it nor a copy of it.
+
+    Every fold is learnt from the start, so the choice of cues is held out too.
+    """
+    from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
 
     labels, skipped = _labels(training)
-    if all(labels.values()):
-        raise AttrstudioError("Cross-validation needs negative pictures. Add some, or choose test pictures.")
-    groups = duplicate_groups(labels, span(observer, 0, 0.1))
-    opinions = out_of_fold(
-        training.positives,
-        training.negatives,
-        settings,
-        span(observer, 0.1, 1),
-        groups=groups,
-        trusted=training.trusted,
+    pictures = sorted(labels, key=lambda picture: picture.digest)
+    positive, everyone = np.array([labels[p] for p in pictures], bool), np.ones(len(pictures), bool)
+    groups = duplicate_groups(pictures, span(observer, 0, 0.1))
+    numbers = np.array([groups[picture.digest] for picture in pictures])
+    if min(len(set(numbers[side])) for side in (positive, ~positive)) <= FEWEST_POSITIVES:
+        raise AttrstudioError(
+            f"Cross-validation needs at least {FEWEST_POSITIVES + 1} different pictures on each side. "
+            "Add some, or choose test pictures."
+        )
+    folds = deal_folds(
+        TrainingSet(tuple(pictures), positive, everyone, ~everyone), numbers, FOLDS, settings.seed
     )
-    cases = [
-        Case(picture, positive, opinion.score, opinion.model)
-        for picture, positive in labels.items()
-        if (opinion := opinions.get(picture.digest))
-    ]
-    skipped += [Skipped(str(p.path), "it cannot be read") for p in labels if p.digest not in opinions]
-    return Evaluation.of(cases, float(np.mean([case.model.threshold for case in cases])), True, skipped)
+    cases, thresholds, names = [], [], np.unique(folds)
+    for index, fold in enumerate(names):
+        part = step(span(observer, 0.1, 1), f"fold {index + 1} of {len(names)}", index, len(names))
+        positives, negatives, held = (
+            list(compress(pictures, keep))
+            for keep in ((folds != fold) & positive, (folds != fold) & ~positive, folds == fold)
+        )
+        model = learn(positives, negatives, settings, span(part, 0, 0.9), trusted=training.trusted).model
+        thresholds.append(model.threshold)
+        for picture, found in detections(model, held, span(part, 0.9, 1)):
+            if isinstance(found, Skipped):
+                skipped.append(found)
+            else:
+                cases.append(Case(picture, labels[picture], found.score, model))
+    return Evaluation.of(cases, float(np.mean(thresholds)), True, skipped)
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,6 @@ def close_up(rgb: Array, region: Array) -> Array:
         rgb[window], (160, 160), interpolation=cv2.INTER_AREA if side > 160 else cv2.INTER_CUBIC
     )
     inside = resize_mask(inside[window], (160, 160))
-    crop[~inside] = crop[~inside] * 0.55
+    crop[~inside] = crop[~inside] * 0.7
     outline = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     return cv2.drawContours(crop, outline, -1, (255, 214, 64), 2, cv2.LINE_AA)

@@ -15,6 +15,11 @@ from attrstudio.images.picture import Picture
 from tests.evaluation.toy import ToyModel, banded, toy_attribute
 
 
+class SeesNothing(ToyModel):
+    def values(self, picture, key):
+        return np.zeros(4)
+
+
 def left_mask(path, columns, on=255, size=(60, 80)):
     pixels = np.zeros((*size, 3), np.uint8)
     pixels[:, :columns] = on
@@ -99,27 +104,31 @@ def test_a_training_picture_or_its_copy_among_the_tests_is_named_and_stays(tmp_p
     assert "On the rest, the AUC is 1.000" in found.warning
 
 
-@pytest.mark.parametrize("method", ["paper", "refined"])
-def test_cross_validation_keeps_copies_in_one_fold(tmp_path, method):
+def test_no_fold_learns_from_a_picture_that_it_scores_nor_from_a_copy(tmp_path, monkeypatch):
     originals = [saved_scene(tmp_path, True, seed) for seed in range(6)]
     copies = [shrunken_copy(picture, tmp_path / f"copy {picture.name}") for picture in originals[:4]]
     negatives = [saved_scene(tmp_path, False, seed) for seed in range(6)]
-    fractions = []
-    settings = LearnSettings(method=method, clutter=False, augment=False)
-    found = cross_validate(
-        settings, Labelled(originals + copies, negatives), lambda p: fractions.append(p.fraction)
-    )
-    models = {case.picture: case.model for case in found.cases}
-    assert len(models) == 16
-    assert len({id(model) for model in models.values()}) > 1
-    assert all(models[original] is models[copy] for original, copy in zip(originals, copies, strict=False))
-    assert found.auc.value > 0.8
+    given, fractions = {}, []
+
+    def learn(positives, negatives, *_, **__):
+        model = SeesNothing(threshold=len(given) / 10)
+        given[model] = {*positives, *negatives}
+        return toy_attribute(model=model)
+
+    monkeypatch.setattr("attrstudio.attributes.learn.learn", learn)
+    everything = Labelled(originals + copies, negatives)
+    found = cross_validate(LearnSettings(), everything, lambda progress: fractions.append(progress.fraction))
+    twins = dict(zip(originals, copies, strict=False)) | dict(zip(copies, originals, strict=False))
+    assert (len(found.cases), len(given), found.threshold) == (16, 5, pytest.approx(0.2))
+    for case in found.cases:
+        assert not {case.picture, twins.get(case.picture)} & given[case.model]
+        assert len(given[case.model]) >= 10
     assert np.diff(fractions).min() > -1e-9
 
 
 def test_cross_validation_says_that_it_needs_negatives_and_can_be_cancelled(tmp_path):
     pictures = [banded(tmp_path / f"{n}.png", n / 8, 0, 0, 0) for n in range(8)]
-    with pytest.raises(AttrstudioError, match="needs negative"):
+    with pytest.raises(AttrstudioError, match="on each side"):
         cross_validate(LearnSettings(), Labelled(pictures))
 
     def cancel(progress):

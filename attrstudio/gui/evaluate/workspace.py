@@ -1,5 +1,6 @@
 """Assembles the table of runs and the curves, and exports them."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -258,8 +259,7 @@ class EvaluateWorkspace(Workspace):
             session.style,
         )
         learnt = LivePanels()
-        learnt.show_snapshot(results[0].attribute.history[-1])
-        learnt.show_model(results[0].attribute.model)
+        learnt.show_snapshot(replace(results[0].attribute.history[-1], model=results[0].attribute.model))
         export_panels(
             session,
             (*self.curves.panels, *learnt.panels),

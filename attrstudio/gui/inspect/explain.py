@@ -9,20 +9,19 @@ from PySide6.QtCore import Signal
 
 from attrstudio.attributes.contract import Detection, Explanation, Model
 from attrstudio.base.arrays import Array
-from attrstudio.gui.common import theme
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer, value_at
-from attrstudio.gui.common.widgets import GAP, Card, ElidedLabel, column, holder, label, restyle, row, tip
+from attrstudio.gui.common.widgets import GAP, Card, column, holder, label, restyle, row, tip
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.live import ModelPanels, factor_names
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.images.picture import Picture
 
 _HINT = "Click the picture to see what each property adds to a region's score."
-_CLICKED, _PARTNER = theme.DARK.series[1], "white"  # on a photo, whatever the theme
+_CLICKED, _PARTNER = "white", "magenta"  # no colour map has them
 
 
 class Explained(NamedTuple):
@@ -62,10 +61,11 @@ class ExplainView(ModelPanels):
         self._session, self._lookup = session, Lookup(session.jobs, self)
         self._choice: tuple[Picture, Callable[[Detection], int]] | None = None
         self._rank = -1
-        self._leading: frozenset[str] | None = None
+        self._leading: tuple[str, ...] = ()
         self.result: Explained | None = None
         self.viewer = Viewer(session, "Inspected picture", "Choose a picture below, or drop one here.")
-        self.verdict, self.remark = label("", "heading"), ElidedLabel("", "caption")
+        self.verdict, self.remark = label("", "heading"), label("", "caption", wrap=True)
+        self.remark.setFixedHeight(2 * self.fontMetrics().lineSpacing() - 2)
         self.card = Card(
             "Picture", column((self.viewer, 1), self.remark, OverlayBar(session, self.viewer), spacing=4)
         )
@@ -82,12 +82,14 @@ class ExplainView(ModelPanels):
         plots = holder(column((self.distributions, 8), (lower, 5), spacing=GAP))
         self.setLayout(column(splitter("inspect", (self.card, 43), (plots, 57))))
         self.viewer.clicked.connect(lambda x, y: self._choose(lambda found: value_at(found.labels, x, y)))
+        self.contributions.plot.make_clickable()
+        self.contributions.plot.row_clicked.connect(self._reveal_factor)
         self.viewer.shown.connect(self._show_verdict)
 
-    def refresh(self, base: Model) -> None:
-        """`base` is the model before any switching; its active properties keep the first places."""
+    def refresh(self, leading: tuple[str, ...]) -> None:
+        """The `leading` factors keep the first places, however they are switched."""
         model, picture = self._session.model, self._session.picture
-        self._leading = frozenset(factor.key for factor in base.factors if factor.active)
+        self._leading = leading
         self.card.title.setText(picture.name if picture else "Picture")
         self.viewer.show_picture(picture, model.detect if model else None)
         if self._choice and self._choice[0] == picture:
@@ -135,11 +137,16 @@ class ExplainView(ModelPanels):
         remark = ""
         if result and explanation:
             remark = "In the mask." if result.inside else "Not in the mask."
-            remark += " Its best partner is outlined in white." * (explanation.partner is not None)
-            remark = f"{explanation.note} {remark}" if scored and explanation.note else remark
+            remark += " Its best partner is outlined in magenta." * (explanation.partner is not None)
+            remark = f"{remark} {explanation.note}" if scored and explanation.note else remark
         self.remark.setText(remark)
         self.remark.setToolTip(tip(remark))
         self.explained.emit()
+
+    def _reveal_factor(self, index: int) -> None:
+        if (model := self._session.model) and (bars := self.contributions.plot.data):
+            keys = {name: key for key, name in factor_names(model).items()}
+            self.distributions.plot.reveal(keys.get(bars.bars[index].label, ""))
 
     def _show_verdict(self) -> None:
         found = self.viewer.detection

@@ -36,7 +36,7 @@ from attrstudio.gui.inspect.replay import Audience, ReplayView
 from attrstudio.gui.inspect.strip import PictureStrip
 from attrstudio.gui.inspect.together import TogetherView
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
-from attrstudio.gui.plots.live import factor_names
+from attrstudio.gui.plots.live import active_keys, factor_names
 from attrstudio.images.output import save_pixels
 
 EXPLAIN, REPLAY, TOGETHER = range(3)
@@ -174,7 +174,7 @@ class InspectWorkspace(Workspace):
         self.strip.setVisible(view != REPLAY and not self._behind_open)
         self.strip.refresh()
         if view == EXPLAIN:
-            self.explain.refresh(self._rivals[self.models.currentIndex()])
+            self.explain.refresh(active_keys(self._rivals[self.models.currentIndex()], attribute.history[-1]))
         else:
             (self.replay if view == REPLAY else self.together).refresh()
 

@@ -1,7 +1,7 @@
 """Each factor's distribution in the attribute's regions against that in the negatives'."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -21,20 +21,21 @@ _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
 class Distributions:
     factors: tuple[Factor, ...]
     terms: tuple[Term, ...] = ()  # a clicked region's measurements, to be marked
-    leading: frozenset[str] | None = None  # the keys that come first when not all fit; by default the active
+    leading: tuple[str, ...] = ()  # the keys that come first when not all fit, the most useful first
 
     def __bool__(self) -> bool:
         return bool(self.factors)
 
 
 def arrange(
-    factors: Sequence[Factor], columns: int, visible_rows: int, leading: Collection[str] | None = None
+    factors: Sequence[Factor], columns: int, visible_rows: int, leading: Sequence[str]
 ) -> list[list[Factor]]:
-    """Rows of factors. They keep their places while all are visible; otherwise the active come first."""
-    order = {group: index for index, group in enumerate(dict.fromkeys(f.group for f in factors))}
+    """Rows of factors. They keep their places while all are visible; otherwise the leading come first."""
     crowded = len(factors) > columns * visible_rows
-    first = {factor.key for factor in factors if factor.active} if leading is None else leading
-    ranked = sorted(factors, key=lambda factor: (crowded and factor.key not in first, order[factor.group]))
+    places = {key: place for place, key in enumerate(leading)} if crowded else {}
+    ranked = sorted(factors, key=lambda factor: places.get(factor.key, len(places)))
+    order = {group: index for index, group in enumerate(dict.fromkeys(factor.group for factor in ranked))}
+    ranked.sort(key=lambda factor: (factor.key not in places, order[factor.group]))
     groups = [list(members) for _, members in groupby(ranked, lambda factor: factor.group)]
     if not crowded and max(map(len, groups)) <= columns:
         # A row for each group, with the last ones filling the gaps if rows run out.
@@ -68,8 +69,9 @@ class DistributionPlot(PaintedPlot[Distributions]):
         ]
 
     def figure_size(self) -> QSize:
-        count = len(self.data.factors) if self.data else 1
-        return QSize(160 * min(count, 6), 140 * math.ceil(count / 6))
+        factors = self.data.factors if self.data else ()
+        rows = max(math.ceil(len(factors) / 6), min(len({factor.group for factor in factors}), 3))
+        return QSize(150 * min(len(factors), 6), 124 * rows)
 
     def _grid(self, width: int) -> tuple[list[list[Factor]], int, float]:
         """The rows, the number of columns and a row's height, such that only whole rows are in view."""
@@ -85,7 +87,7 @@ class DistributionPlot(PaintedPlot[Distributions]):
                 math.ceil(math.sqrt(len(factors) * width / max(height, 1) / 1.4)),
             )
             columns = min(columns, wanted)
-        grid = arrange(factors, columns, rows, self.data.leading if self.data else None)
+        grid = arrange(factors, columns, rows, self.data.leading if self.data else ())
         return grid, max(map(len, grid)), min(_MAX_HEIGHT, max(_MIN_HEIGHT, height / min(rows, len(grid))))
 
     def heightForWidth(self, width: int) -> int:
@@ -123,6 +125,11 @@ class DistributionPlot(PaintedPlot[Distributions]):
                 if used < line.width():
                     fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), ink.rule)
         return spots
+
+    def reveal(self, key: str) -> None:
+        for index, spot in enumerate(self.spots):
+            if spot.item.key == key:
+                self.point_at(index)
 
     def choose(self, spot: Spot, point: QPointF | None) -> None:
         if self.switchable and point is not None and point.y() < spot.area.top() + _TITLE_LINE:

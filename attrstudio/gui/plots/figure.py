@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
@@ -79,6 +79,7 @@ class Figure:
             for entries in self._legend:
                 line.translate(0, _LINE)
                 draw_legend(painter, line, entries, ink)
+            painter.setBrush(Qt.BrushStyle.NoBrush)  # pyqtgraph would fill its curves with the legend's
             painter.translate(_MARGIN, self._top)
             self._twin.paint_figure(painter)
 

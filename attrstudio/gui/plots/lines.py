@@ -13,6 +13,8 @@ from attrstudio.gui.common import theme
 from attrstudio.gui.plots.ink import Ink, faded, font
 from attrstudio.gui.plots.plot import Legend, Plot, Table
 
+_CELLS = 200
+
 
 @dataclass(frozen=True)
 class Series:
@@ -80,6 +82,7 @@ class LinePlot(Plot[Lines]):
         self._style = ink, scale
         self.view.setBackground(ink.paper)
         self._caption.setColor(ink.text)
+        self._caption.fill = pg.mkBrush(faded(ink.paper, 0.75))
         self._diagonal.setPen(pg.mkPen(ink.rule, width=scale))
         self._dot.setPen(pg.mkPen(ink.paper, width=scale))
         self.handle.setPen(pg.mkPen(ink.text, width=2 * scale))
@@ -116,7 +119,7 @@ class LinePlot(Plot[Lines]):
         for curve, series in zip(self._curves, drawn, strict=True):
             colour = ink.series(series.colour)
             area = {"fillLevel": y_range[0] if series.filled else None, "brush": faded(colour, 0.16)}
-            curve.setData(series.x, series.y, pen=pg.mkPen(colour, width=2 * scale), **area)
+            curve.setData(*_thinned(series, x_range, y_range), pen=pg.mkPen(colour, width=2 * scale), **area)
         self._dot.setData(pos=[data.point] if data.point else [], brush=ink.series(drawn[0].colour))
         place = data.point or (None if data.handle is None else (data.handle, y_range[1]))
         self._caption.setText(data.caption if place else "")
@@ -155,6 +158,15 @@ class LinePlot(Plot[Lines]):
             self.grab()
             self.view.plotItem.layout.activate()
         self.view.render(painter, QRectF(self.rect()), self.view.viewport().rect())
+
+
+def _thinned(series: Series, *ranges: tuple[float, float]) -> tuple[Array, Array]:
+    """Qt is slow to draw long, thick lines, so a long one keeps a point wherever it enters another cell."""
+    if len(series.x) <= 2 * _CELLS:
+        return series.x, series.y
+    cells = np.floor(np.c_[series.x, series.y] * _CELLS / np.ptp(ranges, axis=1))
+    keep = np.r_[True, np.diff(cells[:-1], axis=0).any(axis=1), True]
+    return series.x[keep], series.y[keep]
 
 
 def _extent(values: Array, margin: float = 0) -> tuple[float, float]:

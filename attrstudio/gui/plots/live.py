@@ -27,6 +27,12 @@ def factor_names(model: Model) -> dict[str, str]:
     }
 
 
+def active_keys(model: Model, snapshot: Snapshot) -> tuple[str, ...]:
+    """The model's active factors, those that gained most in the snapshot first."""
+    gains = {step.key: step.gain for step in snapshot.activations}
+    return tuple(sorted((f.key for f in model.factors if f.active), key=lambda key: -gains.get(key, 0)))
+
+
 class ModelPanels(QWidget):
     """A model's distributions and appearances, for a subclass to lay out."""
 
@@ -65,7 +71,7 @@ class ModelPanels(QWidget):
         self,
         model: Model | None,
         explanation: Explanation | None = None,
-        leading: frozenset[str] | None = None,
+        leading: tuple[str, ...] = (),
     ) -> None:
         """With an explanation, its region's measurements and appearance are marked."""
         terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
@@ -109,7 +115,7 @@ class LivePanels(ModelPanels):
             for panel in self.panels:
                 panel.show_data(None)
             return
-        self.show_model(snapshot.model)
+        self.show_model(snapshot.model, leading=active_keys(snapshot.model, snapshot))
         last = len(snapshot.activations) - 1
         gains = tuple(
             Bar(step.title, step.gain, index == last) for index, step in enumerate(snapshot.activations)

@@ -90,7 +90,7 @@ class Panel(QWidget, Generic[P]):
         Figure(self.plot, self.title).writer(path)()
 
     def _reveal(self, area: QRectF) -> None:
-        self._scroller.ensureVisible(0, int(area.center().y()), 0, int(area.height() / 2))
+        self._scroller.ensureVisible(0, int(area.center().y()), 0, int(area.height() / 2) + 16)
 
     def _open_menu(self) -> None:
         self.menu.popup(self._button.mapToGlobal(QPoint(0, self._button.height())))

@@ -25,7 +25,7 @@ def tooltip(title: str, body: str = "") -> str:
 class Plot(QWidget, Generic[T]):
     """Shows one immutable value. A twin that is given the same value draws the exported figure."""
 
-    moved_to = Signal(QRectF)  # by the keyboard, so that part should be in view
+    moved_to = Signal(QRectF)  # a part that should come into view
 
     def __init__(self) -> None:
         super().__init__()
@@ -117,6 +117,12 @@ class PaintedPlot(Plot[T]):
             self.setCursor(Qt.CursorShape.ArrowCursor if index is None else Qt.CursorShape.PointingHandCursor)
             self.update()
 
+    def point_at(self, index: int) -> None:
+        """Frame a spot and scroll to it."""
+        self._move_to(index)
+        self.setAccessibleDescription(self.spots[index].title)
+        self.moved_to.emit(self.spots[index].area)
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (index := self._spot_at(QPointF(event.pos()))) is not None:
             spot = self.spots[index]
@@ -143,9 +149,7 @@ class PaintedPlot(Plot[T]):
         key = Qt.Key(event.key())
         if self.spots and key in _STEPS:
             index = 0 if self._current is None else (self._current + _STEPS[key]) % len(self.spots)
-            self._move_to(index)
-            self.setAccessibleDescription(self.spots[index].title)
-            self.moved_to.emit(self.spots[index].area)
+            self.point_at(index)
         elif self.spots and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._current is not None:
             self.choose(self.spots[self._current % len(self.spots)], None)
         else:

@@ -12,6 +12,7 @@ from attrstudio.evaluation.manifest import gather, read_manifest
 from attrstudio.gui.evaluate.workspace import EvaluateWorkspace
 from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels
+from attrstudio.project.segment import Correction
 from tests.evaluation.toy import ToyModel, banded, toy_attribute
 
 LEFT = Qt.MouseButton.LeftButton
@@ -111,10 +112,15 @@ def test_a_training_picture_among_the_tests_is_named(evaluate, settle, tmp_path)
     assert "also among the training pictures (p.png)" in evaluate.warning.text()
 
 
-def test_decisions_and_corrections_never_reach_the_figures(evaluate, session, settle, show):
+def test_decisions_and_corrections_never_reach_the_figures(evaluate, session, settle, show, folder):
     before, digest = figures(evaluate), session.study.truth.positive[1]
     session.edit_study("Decide", lambda study: study.decided({digest: "exclude"}))
-    session.edit_study("Correct", lambda study: replace(study, corrections={digest: object()}))
+    session.edit_study(
+        "Correct",
+        lambda study: replace(
+            study, corrections={digest: Correction(mask=(folder / "masks/b.png").read_bytes())}
+        ),
+    )
     fresh = show(EvaluateWorkspace(session))
     settle()
     assert figures(fresh) == before
@@ -168,20 +174,29 @@ def test_one_export_holds_the_report_the_plots_and_the_manifest(
     assert session.notices[-1].level == "success"
 
 
-def test_one_action_makes_the_paper_s_ablation_and_without_tests_it_cross_validates(
-    session, fill, show, settle
+def test_without_test_pictures_it_cross_validates_when_asked(
+    session, fill, show, settle, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("attrstudio.attributes.learn.learn", lambda *_, **__: toy_attribute())
+    pictures = [banded(tmp_path / f"{n}.png", n & 1, n >> 1 & 1, n >> 2, n >> 2) for n in range(8)]
+    fill(positive=pictures[4:], negative=pictures[:4])
+    session.add_run(session.study.id, toy_attribute(pictures), session.study.inputs())
+    workspace = show(EvaluateWorkspace(session))
+    settle()
+    assert not workspace.bench.results
+    workspace.start.trigger()
+    settle()
+    assert workspace.basis.text().startswith("Cross-validated on 4 positive and 4 negative")
+    assert mistakes(workspace) == [[], ["4.png"]]
+
+
+def test_one_action_makes_the_paper_s_ablation(session, fill, show, settle):
     scenes = demo_set("striped", count=8, tests=3)
     fill(
         positive=find_pictures([scenes.positive]).pictures, negative=find_pictures([scenes.negative]).pictures
     )
     session.learn(LearnSettings(method="paper", clutter=False))
     workspace = show(EvaluateWorkspace(session))
-    settle()
-    assert not workspace.bench.results
-    workspace.start.trigger()
-    settle()
-    assert workspace.basis.text().startswith("Cross-validated on 8 positive and 8 negative")
     workspace.take_files([scenes.test_positive.parent])
     settle()
     for _ in range(2):

@@ -68,7 +68,7 @@ def test_a_swatch_shows_its_colour_and_answers_the_keyboard(live, qtbot):
 )
 def test_every_factor_has_one_place_and_hidden_ones_are_inactive_first(kinds, columns, visible):
     factors = [factor(str(index), group, active) for index, (group, active) in enumerate(kinds)]
-    rows = arrange(factors, columns, visible)
+    rows = arrange(factors, columns, visible, [item.key for item in factors[::-1] if item.active])
     placed = [item for row in rows for item in row]
     assert sorted(item.key for item in placed) == sorted(item.key for item in factors)
     assert max(map(len, rows)) <= columns
@@ -111,13 +111,21 @@ def test_a_failed_export_is_reported(live, qtbot, tmp_path, monkeypatch):
 def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):
     plot = LinePlot()
     plot.show_data(
-        Lines(("x", "y"), (Series("", np.r_[0, 1], np.r_[0, 1], 1),), x_range=(0, 1), y_range=(0, 1))
+        Lines(
+            ("x", "y"),
+            (Series("", np.r_[0, 1], np.r_[0, 1], 1), Series("", np.r_[0.5, 0.5], np.r_[0, 0.2])),
+            x_range=(0, 1),
+            y_range=(0, 1),
+        )
     )
     Figure(plot, "Diagonal").writer(tmp_path / "line.png")()
     pixels = load_image(tmp_path / "line.png").astype(int)
 
+    assert (pixels == 255).all(axis=2).mean() > 0.95
+
     def where(name):
-        return np.nonzero(np.abs(pixels - QColor(name).getRgb()[:3]).sum(axis=2) < 12)
+        below_the_legend = np.arange(len(pixels))[:, None] > 170
+        return np.nonzero(below_the_legend & (np.abs(pixels - QColor(name).getRgb()[:3]).sum(axis=2) < 12))
 
     rows, columns = where(theme.LIGHT.faint)
     left, bottom = np.bincount(columns).argmax(), np.bincount(rows).argmax()
