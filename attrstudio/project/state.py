@@ -109,6 +109,9 @@ class Study:
         by_path = {item.path: item for item in (*self.skipped, *skipped)}
         return replace(self, skipped=tuple(by_path.values()))
 
+    def without_skipped(self, paths: Collection[str]) -> "Study":
+        return replace(self, skipped=tuple(item for item in self.skipped if item.path not in paths))
+
     def with_run(self, run: Run, *, show: bool = True) -> "Study":
         """The run replaces one that had the same pictures and settings, and the oldest beyond the limit."""
         shown = run if show or self.run is None else self.run

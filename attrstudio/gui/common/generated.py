@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.settings import describe
 from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Dialog, button, column, label
@@ -40,6 +41,7 @@ class GeneratedDialog(Dialog):
         self.resize(800, 580)
 
         def generate() -> tuple[tuple[Picture, ...], ...]:
+            load_learners()
             from attrstudio.attributes.learn import generated_pictures
 
             return generated_pictures(

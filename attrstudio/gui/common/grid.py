@@ -91,6 +91,7 @@ class ThumbnailGrid(QListView):
         self._names = QStringListModel(self)
         self.setModel(self._names)
         self.setItemDelegate(_Delegate(self))
+        self.setGridSize(QSize(size, size))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(not strip)
         self.setResizeMode(QListView.ResizeMode.Adjust)

@@ -174,6 +174,7 @@ class Jobs(QObject):
                 on_done(result)
         finally:
             job.ended.emit(job.outcome)
+            job.deleteLater()  # its connections would keep it, and all that they refer to, for ever
             self.changed.emit()
 
 

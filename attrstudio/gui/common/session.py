@@ -11,6 +11,7 @@ from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.jobs import Observer, Progress
+from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import Job, Jobs, Lookup
 from attrstudio.images.find import Skipped
 from attrstudio.images.overlay import OverlayStyle
@@ -31,12 +32,18 @@ class Notice:
     topic: str = ""  # a later notice on the same topic takes its place
 
 
+def _load(document: Document, run: Run) -> Attribute:
+    load_learners()
+    return document.attribute(run)
+
+
 class Session(QObject):
     project_changed = Signal()  # any edit, undo or redo, or another project
     study_changed = Signal()  # another attribute became the current one
     attribute_changed = Signal()  # `attribute` is another run's, or None
     model_changed = Signal()  # `model`: follows `attribute_changed`, and also comes with an override
     picture_changed = Signal()
+    picture_presented = Signal()  # the user asked to see `picture` large
     style_changed = Signal()
     learning_changed = Signal()  # `learning` began or ended
     snapshot_taken = Signal(object)  # a live Snapshot of the current attribute
@@ -131,7 +138,14 @@ class Session(QObject):
 
     def relocate(self, pictures: Iterable[Picture]) -> None:
         """Pictures of the project were found in other places."""
+        pictures = tuple(pictures)
+        former = {str(picture.path) for picture in self.pictures(picture.digest for picture in pictures)}
         self.document.remember(pictures)
+        self.document.history.amend(
+            lambda project: replace(
+                project, studies=tuple(s.without_skipped(former) for s in project.studies)
+            )
+        )
         if self.picture:
             self.picture = self.document.pictures.get(self.picture.digest, self.picture)
         self._announce()
@@ -159,6 +173,10 @@ class Session(QObject):
         if picture != self.picture:
             self.picture = picture
             self.picture_changed.emit()
+
+    def present(self, picture: Picture) -> None:
+        self.set_picture(picture)
+        self.picture_presented.emit()
 
     def set_style(self, style: OverlayStyle) -> None:
         if style != self.style:
@@ -191,7 +209,8 @@ class Session(QObject):
 
         def work(observer: Observer) -> Attribute:
             observer(Progress("Getting ready", 0.0))
-            from attrstudio.attributes.learn import learn  # too slow an import for the window's thread
+            load_learners()
+            from attrstudio.attributes.learn import learn
 
             chosen = settings or study.settings
             return learn(positives, negatives, chosen, observer, name=study.name, trusted=inputs.trusted)
@@ -229,7 +248,7 @@ class Session(QObject):
             self.attribute, self.override = attribute, None
             self._loader.cancel()
             if run and not attribute:
-                self._loader.request(lambda: document.attribute(run), self._loaded)
+                self._loader.request(partial(_load, document, run), self._loaded)
         if other_study:
             self.study_changed.emit()
             self.picture_changed.emit()

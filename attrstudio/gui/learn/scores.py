@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from attrstudio.attributes.contract import Model
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.gui.common.grid import Tile
+from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Session
 from attrstudio.images.find import Skipped
@@ -65,6 +66,7 @@ class Scores(QObject):
         study_id, known = self._session.study.id, self._known
 
         def work(observer: Observer) -> tuple[dict[str, Score], list[Skipped]]:
+            load_learners()
             from attrstudio.attributes.apply import detections
 
             scores: dict[str, Score] = {}

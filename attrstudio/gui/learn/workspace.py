@@ -69,7 +69,7 @@ class LearnWorkspace(Workspace):
         session.snapshot_taken.connect(self._take_snapshot)
         session.learning_changed.connect(self._learning_changed)
         session.study_changed.connect(self._study_changed)
-        session.picture_changed.connect(self._picture_changed)
+        session.picture_presented.connect(partial(self.show_view, PICTURES))
         self.follow(
             self._refresh,
             session.project_changed,
@@ -98,10 +98,6 @@ class LearnWorkspace(Workspace):
     def _study_changed(self) -> None:
         self._live = self._side = None
 
-    def _picture_changed(self) -> None:
-        if self.session.picture and self.isVisible():
-            self.show_view(PICTURES)
-
     def _open(self, picture: Picture | None) -> None:
         self.session.set_picture(picture)
         self.show_view(PICTURES)
@@ -118,7 +114,8 @@ class LearnWorkspace(Workspace):
             self._open(grid.tiles[(grid.currentIndex().row() + by) % len(grid.tiles)].picture)
 
     def _explain(self) -> None:
-        self.session.set_picture(self.results.viewer.picture)
+        if picture := self.results.viewer.picture:
+            self.session.set_picture(picture)
         self.session.workspace_requested.emit("Inspect")
 
     def _export_plots(self) -> None:

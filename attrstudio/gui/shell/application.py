@@ -10,16 +10,19 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from attrstudio.base.folders import resource
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import explain
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.shell.window import MainWindow
+
+_SETTLE_MS = 300  # the window is drawn before the learners begin to load
 
 
 def run(begin: Callable[[MainWindow], object]) -> None:
@@ -39,6 +42,7 @@ def run(begin: Callable[[MainWindow], object]) -> None:
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
     begin(window)
+    QTimer.singleShot(_SETTLE_MS, lambda: session.jobs.submit(load_learners, lambda *_: None))
     application.exec()
 
 
@@ -61,9 +65,11 @@ def _collect_garbage_here(application: QApplication) -> None:
     gc.disable()
 
     def collect() -> None:
-        # A full collection walks every imported library, which takes longer than a frame may.
-        young, middle, _ = gc.get_count()
-        if young > 2000:
+        # A full collection walks every imported library, which stalls, so it waits until the user is away.
+        young, middle, old = gc.get_count()
+        if old > 20 and application.applicationState() != Qt.ApplicationState.ApplicationActive:
+            gc.collect()
+        elif young > 2000:
             gc.collect(1 if middle >= 3 else 0)
 
     timer = QTimer(application, interval=200)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject
 
 from attrstudio.base.jobs import Observer, span
+from attrstudio.gui.common import imports
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.shell.projects import Projects
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
-from attrstudio.project.state import Study
+from attrstudio.project.segment import SegmentState
+from attrstudio.project.state import Project, Study
 from attrstudio.project.truth import Truth
 
 NAMES = ("striped", "dotted", "checked", "red", "round")
@@ -22,9 +24,11 @@ class _Made(NamedTuple):
     studies: list[Study]
     pictures: list[Picture]
     notice: str
+    segment: SegmentState = SegmentState()
 
 
 def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
+    imports.load("demo.sets")
     from attrstudio.demo.sets import NOTICE, demo_set
 
     made = _Made([], [], NOTICE)
@@ -39,6 +43,15 @@ def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
         made.studies.append(Study(name, positive=positive, negative=negative, test=test, truth=truth))
         made.pictures.extend(picture for pictures in sets for picture in pictures)
     return made
+
+
+def _make_rest(names: Sequence[str], count: int, observer: Observer) -> _Made:
+    imports.load("demo.pasture")
+    from attrstudio.demo.pasture import lecture_example
+
+    made = _make(names, count, span(observer, 0, 0.8))
+    segment, pictures = lecture_example(span(observer, 0.8, 1))
+    return made._replace(segment=segment, pictures=[*made.pictures, *pictures])
 
 
 class Demo(QObject):
@@ -67,7 +80,7 @@ class Demo(QObject):
         session, document = self._session, self._session.document
         self._keep(made)
         session.amend(lambda project: project.with_new(made.studies), everywhere=True)
-        others = partial(_make, [name for name in NAMES if name != made.studies[0].name], self.count)
+        others = partial(_make_rest, [name for name in NAMES if name != made.studies[0].name], self.count)
 
         def carry_on() -> None:
             if session.document is document:
@@ -76,10 +89,12 @@ class Demo(QObject):
         session.learn().ended.connect(carry_on)
 
     def _add(self, made: _Made) -> None:
+        def add(project: Project) -> Project:
+            segment = project.segment if project.segment.pictures else made.segment
+            return replace(project.with_new(made.studies), current=project.current, segment=segment)
+
         self._keep(made)
-        self._session.amend(
-            lambda project: replace(project.with_new(made.studies), current=project.current), everywhere=True
-        )
+        self._session.amend(add, everywhere=True)
 
     def _keep(self, made: _Made) -> None:
         self._notice = made.notice

@@ -3,14 +3,16 @@
 import hashlib
 import os
 from collections.abc import Callable
-from importlib import import_module
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.base.jobs import Progress
+from attrstudio.base.jobs import Observer, Progress
+from attrstudio.gui.common import imports
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_files, ask_folder
@@ -28,8 +30,22 @@ def dropped_paths(data: QMimeData | None) -> list[Path]:
     return [Path(os.path.normpath(url.toLocalFile())) for url in urls if url.isLocalFile()]
 
 
+class _Taken(NamedTuple):
+    paths: list[Path]
+    found: Found
+    name: str
+    groups: tuple[intake.Subfolder, ...]
+
+
+def _take(paths: list[Path], observer: Observer) -> _Taken:
+    found = intake.scan(paths, observer)
+    groups = intake.subfolders(paths[0], found.pictures) if len(paths) == 1 else ()
+    return _Taken(paths, found, intake.suggested_name(paths), groups)
+
+
 class Importer(QObject):
     started = Signal()
+    tried = Signal()  # new test pictures came for a learnt attribute
     changed = Signal()  # what is on its way
 
     def __init__(self, session: Session, window: QWidget) -> None:
@@ -62,7 +78,7 @@ class Importer(QObject):
                 self.started.emit()
                 vars(module)["CollectDialog"](self._session, side, self._window).open()
 
-        self._session.jobs.submit(lambda: import_module("attrstudio.gui.collect.dialog"), show)
+        self._session.jobs.submit(lambda: imports.load("gui.collect.dialog"), show)
 
     def take_drop(self, event: QDropEvent, take: Callable[[list[Path]], object]) -> None:
         """A browser drops the pixels rather than a file."""
@@ -79,7 +95,7 @@ class Importer(QObject):
         """Give pixels a file inside the project."""
         folder = self._session.document.own_pictures()
 
-        def write(observer: object) -> list[Path]:
+        def write(observer: Observer) -> list[Path]:
             pixels = to_array(image)
             path = folder / f"pasted-{hashlib.sha256(pixels.data).hexdigest()[:10]}.png"
             save_pixels(pixels, path)
@@ -95,17 +111,15 @@ class Importer(QObject):
                 self._arriving[job] = study_id, side, progress.snapshot
                 self.changed.emit()
 
-        def done(found: Found) -> None:
+        def done(taken: _Taken) -> None:
             self._arriving[job] = study_id, side, ()
-            self._added(study_id, side, paths, found)
+            self._added(study_id, side, taken)
 
         def ended() -> None:
             del self._arriving[job]
             self.changed.emit()
 
-        job = self._session.jobs.start(
-            "Finding pictures", lambda observer: intake.scan(paths, observer), done
-        )
+        job = self._session.jobs.start("Finding pictures", partial(_take, paths), done)
         job.progressed.connect(progressed)
         job.ended.connect(ended)
         self._arriving[job] = study_id, side, ()
@@ -119,19 +133,19 @@ class Importer(QObject):
         ):
             return
 
-        def done(found: Found) -> None:
-            if len(groups := intake.subfolders(folder, found.pictures)) < 2:
+        def done(taken: _Taken) -> None:
+            if len(taken.groups) < 2:
                 self._session.fail(f"{folder} needs at least two subfolders with pictures in them.")
             else:
-                self._split(groups, found, lambda project: project)
+                self._split(taken.groups, taken.found, lambda project: project)
 
-        self._session.jobs.start("Finding pictures", lambda observer: intake.scan([folder], observer), done)
+        self._session.jobs.start("Finding pictures", partial(_take, [folder]), done)
 
-    def _added(self, study_id: str, side: Side, paths: list[Path], found: Found) -> None:
-        session = self._session
+    def _added(self, study_id: str, side: Side, taken: _Taken) -> None:
+        session, (paths, found, name, groups) = self._session, taken
         if (before := session.project.find(study_id)) is None:
             return
-        name, present = intake.suggested_name(paths), set(before.side(side))
+        present = set(before.side(side))
         new = [picture.digest for picture in found.pictures if picture.digest not in present]
         session.edit_study(
             f"Add {side} pictures",
@@ -140,9 +154,9 @@ class Importer(QObject):
             study_id,
         )
         self._tell(side, paths, found, len(new))
-        if side == "test" and len(found.pictures) == 1 and session.study.id == study_id:
-            session.set_picture(found.pictures[0])
-        groups = intake.subfolders(paths[0], found.pictures) if len(paths) == 1 else ()
+        if side == "test" and found.pictures and session.study.id == study_id and session.run:
+            session.present(found.pictures[0])
+            self.tried.emit()
         if side == "positive" and len(groups) > 1:
             session.notify(
                 f"{paths[0].name} has {len(groups)} subfolders. "

@@ -1,5 +1,6 @@
 """The method, the deep switch and the Learn button, with the other settings folded away."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -36,11 +37,30 @@ class LearnControls(QWidget):
         session.attribute_changed.connect(self._ask_for_missing_weights)
         self._refresh()
 
-    def learn(self) -> None:
+    def learn(self, then: Callable[[], object] | None = None) -> None:
+        """`then` follows unless the user cancels."""
+
+        def begin() -> None:
+            self._session.learn().ended.connect(lambda outcome: outcome != "cancelled" and then and then())
+
         if self._session.study.settings.deep:
-            with_weights(self._session, self, self._session.learn)
+            with_weights(self._session, self, begin)
         else:
-            self._session.learn()
+            begin()
+
+    def learn_all(self) -> None:
+        """One after another, each attribute that has no run or one that is out of date."""
+        studies = self._session.project.studies
+        due = [s.id for s in studies if s.positive and (s.run is None or s.is_stale(s.run))]
+
+        def learn_next() -> None:
+            if due:
+                self._session.select_study(due.pop(0))
+                self.learn(learn_next)
+
+        if not due:
+            self._session.notify("Every attribute that has pictures is learnt and up to date.")
+        learn_next()
 
     def show_settings(self) -> None:
         SettingsDialog(self._session, self).open()

@@ -46,7 +46,12 @@ class Menus(QObject):
         self._fill_view(self._menus["View"])
         self._fill_help(self._menus["Help"])
         session = self._session
-        for signal in (session.project_changed, session.model_changed, session.jobs.changed):
+        for signal in (
+            session.project_changed,
+            session.model_changed,
+            session.learning_changed,
+            session.jobs.changed,
+        ):
             signal.connect(self._refresh)
         window.tabs.changed.connect(self._show_workspace_menu)
         window.tabs.loaded.connect(self._list_keys)
@@ -112,6 +117,7 @@ class Menus(QObject):
         sidebar = window.sidebar
         self.actions["Learn"] = sidebar.controls.learn_action
         menu.addAction(self.actions["Learn"])
+        add("Learn every attribute", sidebar.controls.learn_all, "Ctrl+Shift+L", lambda: not session.learning)
         add("Cancel", window.status.cancel, "Esc", lambda: window.status.job)
         add("Settings…", sidebar.controls.show_settings, "Ctrl+,")
         add("Generated pictures…", lambda: GeneratedDialog(session, window).open())

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.base.jobs import Observer
+from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.preferences import ask_file, ask_folder, ask_new_file
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
@@ -32,6 +33,7 @@ class ModelFiles(QObject):
             return
 
         def work(observer: Observer) -> Attribute:
+            load_learners()
             from attrstudio.attributes.file import load_attribute
 
             return load_attribute(path)
@@ -51,6 +53,7 @@ class ModelFiles(QObject):
             return
 
         def work(observer: Observer) -> None:
+            load_learners()
             from attrstudio.attributes.file import save_attribute
 
             save_attribute(replace(attribute, name=name), path)
@@ -68,6 +71,7 @@ class ModelFiles(QObject):
             return
 
         def work(observer: Observer) -> tuple[Skipped, ...]:
+            load_learners()
             from attrstudio.attributes.apply import export_detections
 
             return export_detections(model, pictures, folder, observer, style=style)

@@ -1,11 +1,11 @@
 """The workspaces, and the choice of the run that they show."""
 
 from functools import partial
-from importlib import import_module
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
+from attrstudio.gui.common import imports
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import column, label, row, tip
 from attrstudio.gui.common.workspace import Workspace
@@ -21,7 +21,7 @@ WORKSPACES = {
 
 
 def _import(name: str) -> type[Workspace]:
-    return getattr(import_module(f"attrstudio.gui.{name.lower()}.workspace"), f"{name}Workspace")
+    return getattr(imports.load(f"gui.{name.lower()}.workspace"), f"{name}Workspace")
 
 
 class Tabs(QWidget):

@@ -1,6 +1,7 @@
 """Notice pictures that have moved, changed or gone, and find them again."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -60,15 +61,16 @@ class PictureWatcher(QObject):
         if found.moved:
             session.relocate(found.moved)
         if found.replaced:
-            session.edit(
-                "Follow changed files",
-                lambda p: with_replacements(p, found.replaced),
-                found.replaced.values(),
-            )
-            text = f"{plural(len(found.replaced), 'picture')} changed on disk. The sets hold the new content."
-            session.notify(text, "warning")
-        if found.missing != self.missing:
-            self.missing = found.missing
+            before = session.project
+            change = partial(with_replacements, replaced=found.replaced)
+            session.edit("Follow changed files", change, found.replaced.values())
+            if session.project is not before:
+                changed = plural(len(found.replaced), "picture")
+                session.notify(f"{changed} changed on disk. The sets now hold the new content.", "warning")
+        # Strokes and true masks belong to the old content, so for them it is missing.
+        missing = found.missing | (found.replaced.keys() & session.project.digests())
+        if missing != self.missing:
+            self.missing = missing
             self._tell_missing()
 
     def _relinked(self, pictures: tuple[Picture, ...]) -> None:

@@ -56,6 +56,9 @@ class MainWindow(QMainWindow):
         self.projects.opened.connect(self.watcher.check)
         self.projects.changed.connect(self._show_title)
         self.importer.started.connect(self.show_studio)
+        self.importer.tried.connect(self._show_picture)
+        for zone in self.sidebar.zones.values():
+            zone.grid.opened.connect(self._show_picture)
         session.project_changed.connect(self._project_changed)
         session.workspace_requested.connect(self.open_workspace)
         self._show_title()
@@ -133,6 +136,10 @@ class MainWindow(QMainWindow):
         self.hide()
         self.session.jobs.close()
         event.accept()
+
+    def _show_picture(self) -> None:
+        if self.tabs.name != "Inspect":
+            self.open_workspace("Learn")
 
     def _restore_geometry(self) -> None:
         room = self.screen().availableSize()

@@ -83,7 +83,8 @@ class Zone(QFrame):
         self.setLayout(column(heading, (self.grid, 1), spacing=0, margin=4))
         self.setProperty("role", "zone")
 
-        self.grid.picked.connect(session.set_picture)
+        self.grid.picked.connect(session.present)
+        self.grid.clicked.connect(lambda index: session.present(self.grid.tiles[index.row()].picture))
         self.grid.delete_pressed.connect(self.remove_selected)
         self.grid.browse_requested.connect(partial(importer.browse_folder, side))
         self.grid.customContextMenuRequested.connect(self._open_menu)

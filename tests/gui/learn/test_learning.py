@@ -16,6 +16,7 @@ from attrstudio.gui.shell.demo import NAMES
 from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels
 from attrstudio.project.file import read_state
+from attrstudio.project.state import Study
 from tests.gui.acting import PATIENCE, click_tile, colour_at, drop
 from tests.project.pictures import plain
 
@@ -247,6 +248,16 @@ def test_generated_pictures_can_be_seen_and_switched_off(window, session, ready,
     for switch in dialog.switches.values():
         switch.click()
     assert session.study.settings == LearnSettings(clutter=False, augment=False)
+
+
+def test_every_attribute_that_is_due_is_learnt_in_turn(window, session, learnt, settle):
+    red, first = session.study, session.run
+    blue = Study("blue", positive=red.negative, negative=red.positive, settings=QUICK)
+    session.edit("Add", lambda project: project.with_new([Study("empty"), blue]))
+    window.menus.actions["Learn every attribute"].trigger()
+    settle()
+    assert [study.run and study.run.number for study in session.project.studies] == [first.number, None, 1]
+    assert (session.attribute.name, session.run.inputs.positives) == ("blue", red.negative)
 
 
 def test_one_click_on_the_welcome_screen_gives_a_result(qtbot, window, session, settle, monkeypatch):
