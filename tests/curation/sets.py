@@ -67,7 +67,7 @@ def learn_instantly(monkeypatch):
     """Returns the list of what the learner was given, call by call."""
     calls = []
 
-    def out_of_fold(positives, negatives, settings, observer, *, groups, trusted):
+    def out_of_fold(positives, negatives, settings, observer, *, groups, trusted, **_):
         calls.append(
             SimpleNamespace(positives=positives, negatives=negatives, groups=groups, trusted=trusted)
         )

@@ -2,9 +2,10 @@
 
 import re
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QProgressBar, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QProgressBar, QSpinBox, QWidget
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress
@@ -17,10 +18,9 @@ from attrstudio.gui.common.preferences import ask_folder, preferences
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import (
     GAP,
-    MARGIN,
     Card,
+    Dialog,
     button,
-    column,
     holder,
     icon_button,
     label,
@@ -33,17 +33,21 @@ from attrstudio.images.find import Found
 from attrstudio.project.intake import scan, with_found
 from attrstudio.project.state import Side
 
+W = TypeVar("W", bound=QWidget)
 _FIELDS = describe(CollectSettings)
+
+
+def _described(widget: W, name: str) -> W:
+    widget.setAccessibleName(_FIELDS[name].label)
+    widget.setToolTip(tip(_FIELDS[name].help))
+    return widget
 
 
 def _number(name: str, suffix: str) -> QSpinBox:
     low, high = map(int, _FIELDS[name].limits or (0, 0))
-    box = QSpinBox(
-        minimum=low, maximum=high, suffix=suffix, singleStep=50, accessibleName=_FIELDS[name].label
-    )
+    box = QSpinBox(minimum=low, maximum=high, suffix=suffix, singleStep=50)
     box.setValue(getattr(CollectSettings, name))
-    box.setToolTip(tip(_FIELDS[name].help))
-    return box
+    return _described(box, name)
 
 
 def _add_when_ended(
@@ -67,21 +71,20 @@ def _add_when_ended(
     job.ended.connect(take_in)
 
 
-class CollectDialog(QDialog):
-    def __init__(self, session: Session, side: Side, parent: QWidget | None = None) -> None:
-        super().__init__(parent, windowTitle=f"Collect {side} pictures")
+class CollectDialog(Dialog):
+    def __init__(self, session: Session, side: Side, parent: QWidget) -> None:
+        super().__init__(parent, f"Collect {side} pictures")
         self._session, self._side = session, side
         self.job: Job | None = None
         self.query = QLineEdit(placeholderText="polka dots", maxLength=MAX_QUERY_LENGTH)
-        self.service = QComboBox(accessibleName="Service", toolTip=tip(_FIELDS["service"].help))
+        self.service = _described(QComboBox(), "service")
         for name, title in SERVICE_TITLES.items():
             self.service.addItem(title, name)
         self.count, self.megabytes = _number("count", " pictures"), _number("megabytes", " MB")
-        self.contact = QLineEdit(
-            str(preferences().value("contact", "")), toolTip=tip(_FIELDS["contact"].help)
-        )
+        self.contact = _described(QLineEdit(str(preferences().value("contact", ""))), "contact")
         self.contact.setPlaceholderText("Optional: your e-mail or web address, which Wikimedia asks for")
-        self.folder = QLineEdit(accessibleName="Folder")
+        self.folder = QLineEdit()
+        self.folder.setAccessibleName("Folder")
         self.folder.setToolTip(tip("The pictures go here, with their authors and licences in credits.csv."))
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
@@ -95,23 +98,18 @@ class CollectDialog(QDialog):
             "Openly licensed pictures appear here as they arrive.\nExpect some wrong ones: Review finds them."
         )
         self.grid = ThumbnailGrid(session, "Collected pictures", size=84, empty=empty)
-        self.progress = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.progress = QProgressBar(textVisible=False)
         self.progress.hide()
         self.message = label(wrap=True)
         self.go = button("Collect", self._go, primary=True)
         self.go.setDefault(True)
-        self.setLayout(
-            column(
-                self._form,
-                (Card(content=self.grid), 1),
-                self.progress,
-                label(OPENVERSE_NOTICE, "caption", wrap=True),
-                row((self.message, 1), button("Close", self.reject), self.go),
-                spacing=GAP,
-                margin=MARGIN + 4,
-            )
-        )
-        self.resize(700, 560)
+        self.body.setSpacing(GAP)
+        self.body.addWidget(self._form)
+        self.body.addWidget(Card(content=self.grid), 1)
+        self.body.addWidget(self.progress)
+        self.body.addWidget(label(OPENVERSE_NOTICE, "caption", wrap=True))
+        self.add_buttons((self.message, 1), button("Close", self.reject), self.go)
+        self.resize(720, 590)
         self.query.textChanged.connect(self._query_changed)
         named = side != "negative" and session.study.name.split()[:1] != ["attribute"]
         self.query.setText(session.study.name if named else "")

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QKeySequenceEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QKeySequenceEdit, QWidget
 
 from attrstudio.gui.common.preferences import preferences
-from attrstudio.gui.common.widgets import MARGIN, column, label
+from attrstudio.gui.common.widgets import Dialog, button, label
 
 DEFAULT_KEYS = {"keep": "K", "flip": "F", "exclude": "X", "unsure": "U", "yes": "Y", "no": "N"}
 
@@ -15,11 +15,11 @@ def key_for(name: str) -> str:
     return str(preferences().value(f"review-keys/{name}", DEFAULT_KEYS[name]))
 
 
-class KeysDialog(QDialog):
+class KeysDialog(Dialog):
     def __init__(
         self, parent: QWidget, actions: Mapping[str, QAction], changed: Callable[[], object]
     ) -> None:
-        super().__init__(parent, windowTitle="Review keys")
+        super().__init__(parent, "Review keys")
         self._actions, self._changed = actions, changed
         # The shell's actions and this workspace's, but not those of the other workspaces.
         owners = (parent, parent.window())
@@ -32,13 +32,11 @@ class KeysDialog(QDialog):
             editor.setMaximumSequenceLength(1)
             form.addRow(name.capitalize(), editor)
         self.problem = label(role="error", wrap=True)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        self.body.addWidget(label("Click a field, and press its new key.", "muted"))
+        self.body.addLayout(form)
+        self.add_buttons(
+            (self.problem, 1), button("Cancel", self.reject), button("Save", self.accept, primary=True)
         )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        hint = label("Click a field, and press its new key.", "muted")
-        self.setLayout(column(hint, form, self.problem, buttons, margin=MARGIN))
 
     def accept(self) -> None:
         keys = {name: editor.keySequence().toString() for name, editor in self.editors.items()}

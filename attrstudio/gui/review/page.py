@@ -36,7 +36,8 @@ class PageView(Card):
         self.exceptions: set[str] = set()
         self.proposal = KEEP
         self._ranking: Ranking | None = None
-        self.overlays = QCheckBox("Overlays", toolTip=tip("Show where the model sees the attribute."))
+        self.overlays = QCheckBox("Overlays")
+        self.overlays.setToolTip(tip("Show where the model sees the attribute."))
         self.overlays.toggled.connect(lambda on: self.grid.set_detector(self._detect if on else None))
         self.header.addWidget(self.overlays)
         self.header.addWidget(action_button(back))

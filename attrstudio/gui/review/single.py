@@ -63,7 +63,7 @@ class SingleView(Card):
         self.side.setText(f"Labelled {entry.label}")
         restyle(self.side, role=entry.label)
         ours, theirs = study.decisions.get(entry.digest), study.review.disagreements.get(entry.digest)
-        self.suspicion.setText(f"{ranking.of(entry):.0%} likely wrong")
+        self.suspicion.setText(f"{min(max(ranking.of(entry), 0.01), 0.99):.0%} likely wrong")
         self.suspicion.setVisible(not ours and entry.digest in ranking.judgement.opinions)
         if ours:
             colleague = f" Your colleague {_did(theirs, entry).replace('were', 'was')}." if theirs else ""

@@ -26,7 +26,7 @@ QUEUES = {
     queues.PROBLEMS: Queue(
         "Problem files", "No problem files to decide", "Broken, tiny and blank ones come here."
     ),
-    queues.DOUBTS: Queue("Unsure", "Nothing else is marked unsure", "Pictures that you put off come here."),
+    queues.DOUBTS: Queue("Unsure", "Nothing is marked unsure", "Pictures that you put off come here."),
     queues.DISAGREEMENTS: Queue(
         "Disagreements", "No disagreements", "Import a colleague's decisions to compare."
     ),

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QStackedWidget
 
 from attrstudio.curation import queues
@@ -49,13 +48,16 @@ class ReviewWorkspace(Workspace):
         self._paging = False  # whether one page leads to the next
         self._add_actions()
 
-        self.chooser = QComboBox(accessibleName="Queue", toolTip=tip("Which pictures to go through."))
+        self.chooser = QComboBox()
+        self.chooser.setAccessibleName("Queue")
+        self.chooser.setToolTip(tip("Which pictures to go through."))
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         for queue, words in wording.QUEUES.items():
             self.chooser.addItem(words.title, queue)
         self.chooser.activated.connect(lambda: self.open_queue(self.chooser.currentData()))
         self.status = ElidedLabel(role="muted")
-        exports = QPushButton("Export…", toolTip=tip("The decisions, or the cleaned set."))
+        exports = QPushButton("Export…")
+        exports.setToolTip(tip("The decisions, or the cleaned set."))
         exports.setMenu(QMenu(exports))
         exports.menu().addActions(self._transfers[1:])
         imports = button("Import…", self._transfers[0].trigger, "Take in a colleague's decisions.")
@@ -284,6 +286,4 @@ class ReviewWorkspace(Workspace):
             transfer.export_set(self.session, self.background.ranking, folder)
 
     def _change_keys(self) -> None:
-        dialog = KeysDialog(self, self.choices, self.refresh)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.open()
+        KeysDialog(self, self.choices, self.refresh).open()

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from attrstudio.gui.collect.dialog import CollectDialog
 from tests.curation.services import jpeg, standing_in
@@ -15,9 +16,11 @@ def service(monkeypatch):
 
 @pytest.fixture
 def dialog(session, show, tmp_path):
-    dialog = show(CollectDialog(session, "positive"), (700, 560))
+    parent = show(QWidget())
+    dialog = CollectDialog(session, "positive", parent)
     dialog.folder.setText(str(tmp_path))
-    return dialog
+    dialog.open()
+    yield dialog
 
 
 def search(qtbot, dialog):
@@ -49,6 +52,18 @@ def test_stop_keeps_what_arrived_and_resume_fetches_the_rest(qtbot, service, ses
     dialog.go.click()
     settle()
     assert (len(session.study.positive), service.downloads().count(1)) == (3, 1)
+
+
+def test_closing_mid_way_stops_it_and_keeps_what_arrived(qtbot, service, session, dialog, settle):
+    release = threading.Event()
+    service.answer(service.commons(1, 2, 3))
+    service.answer(lambda: release.wait(60) and jpeg(2), path="/thumb/2")
+    search(qtbot, dialog)
+    qtbot.waitUntil(lambda: 2 in service.downloads(), timeout=60_000)
+    dialog.reject()
+    settle()
+    release.set()
+    assert (len(session.study.positive), service.downloads()) == (1, [1, 2])
 
 
 def test_a_failure_shows_as_plain_text_and_leaves_the_dialog_usable(qtbot, service, dialog, settle):
