@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -25,6 +26,11 @@ def with_weights(session: Session, parent: QWidget, then: Callable[[], object]) 
     dialog.open()
 
 
+def _use_folder(folder: Path, observer: Observer) -> None:
+    weights.use_folder(folder, observer)
+    weights.require()
+
+
 class DeepDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, "Deep cues need a pretrained network")
@@ -34,7 +40,9 @@ class DeepDialog(Dialog):
             f"It helps most with patterns and textures. {weights.REPOSITORY} ({_MEGABYTES} MB) is downloaded "
             "once from Hugging Face and runs on this computer. None of your pictures is sent anywhere."
         )
-        self.bar = QProgressBar(maximum=1000, textVisible=False, visible=False, accessibleName="Download")
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar.setVisible(False)
+        self.bar.setAccessibleName("Download")
         self.state = label(role="muted", wrap=True)
         for widget in (label(text, wrap=True), self.bar, self.state):
             self.body.addWidget(widget)
@@ -51,7 +59,7 @@ class DeepDialog(Dialog):
 
     def _browse(self) -> None:
         if folder := ask_folder(self, f"Choose the folder that holds {weights.FILE}"):
-            self._run(lambda observer: (weights.use_folder(folder, observer), weights.require()))
+            self._run(partial(_use_folder, folder))
 
     def _run(self, work: Callable[[Observer], object]) -> None:
         self._job = self._session.jobs.start(

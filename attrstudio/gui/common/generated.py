@@ -28,9 +28,8 @@ class GeneratedDialog(Dialog):
                 self.grids[name] = grid = ThumbnailGrid(
                     session, description.label, size=104, empty="Generating…"
                 )
-                self.switches[name] = box = QCheckBox(
-                    description.label, checked=getattr(study.settings, name)
-                )
+                self.switches[name] = box = QCheckBox(description.label)
+                box.setChecked(getattr(study.settings, name))
                 box.toggled.connect(partial(self._switch, name))
                 self.body.addLayout(column(box, label(description.help, "caption"), (grid, 1), spacing=4), 1)
         self.add_buttons(

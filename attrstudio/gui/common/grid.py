@@ -77,7 +77,9 @@ class ThumbnailGrid(QListView):
         captions: bool = False,
         crop: bool = True,
     ) -> None:
-        super().__init__(accessibleName=name, uniformItemSizes=True, mouseTracking=True)
+        super().__init__(uniformItemSizes=True)
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
         self.session, self.empty = session, empty
         self.tiles: Sequence[Tile] = ()
         self._size, self._strip, self._captions, self._crop = size, strip, captions, crop
@@ -149,7 +151,8 @@ class ThumbnailGrid(QListView):
             self._quiet = False
 
     def selected_pictures(self) -> list[Picture]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
         return [self.tiles[row].picture for row in rows]
 

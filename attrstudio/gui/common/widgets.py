@@ -55,7 +55,8 @@ def restyle(widget: QWidget, **properties: object) -> None:
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, help: str = "") -> QLabel:
     """Roles: hero, title, heading, muted, caption, chip, key, success, warning, error."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, toolTip=tip(help))
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setToolTip(tip(help))
     widget.setProperty("role", role)
     return widget
 
@@ -77,14 +78,18 @@ class ElidedLabel(QLabel):
 
 
 def button(text: str, slot: Callable[[], object], help: str = "", *, primary: bool = False) -> QPushButton:
-    widget = QPushButton(menu_text(text), toolTip=tip(help), autoDefault=False)
+    widget = QPushButton(menu_text(text), autoDefault=False)
+    widget.setToolTip(tip(help))
     widget.setProperty("role", "primary" if primary else "")
     widget.clicked.connect(lambda: slot())
     return widget
 
 
 def icon_button(name: str, title: str, slot: Callable[[], object] | None = None) -> QToolButton:
-    widget = QToolButton(icon=icon(name), toolTip=tip(title), accessibleName=title)
+    widget = QToolButton()
+    widget.setIcon(icon(name))
+    widget.setToolTip(tip(title))
+    widget.setAccessibleName(title)
     if slot:
         widget.clicked.connect(lambda: slot())
     return widget
@@ -171,12 +176,15 @@ class Segments(QFrame):
     chosen = Signal(int)  # by the user
 
     def __init__(self, name: str, words: Sequence[str], help: str = "") -> None:
-        super().__init__(accessibleName=name, toolTip=tip(help))
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setToolTip(tip(help))
         self.setProperty("role", "segments")
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.buttons = [QPushButton(word, checkable=True, autoDefault=False) for word in words]
+        self.buttons = [QPushButton(word, autoDefault=False) for word in words]
         self._group = QButtonGroup(self)
         for index, item in enumerate(self.buttons):
+            item.setCheckable(True)
             self._group.addButton(item, index)
         self._group.idClicked.connect(self.chosen)
         self.setLayout(row(*self.buttons, spacing=0, margin=2))
@@ -194,7 +202,9 @@ class Dialog(QDialog):
     """A title over `body`. Show it with `open`; it is deleted when it closes."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent.window(), windowTitle=title, minimumWidth=520)
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.body = column(label(title, "title"), spacing=14, margin=20)
         self.setLayout(self.body)

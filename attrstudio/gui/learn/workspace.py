@@ -22,6 +22,7 @@ from attrstudio.project.state import Side
 
 PLOTS, PICTURES = 0, 1
 _STRIP_LENGTH = 200
+_SOON = "The plots begin once the pictures are measured."
 
 
 class LearnWorkspace(Workspace):
@@ -36,6 +37,7 @@ class LearnWorkspace(Workspace):
         self.switch = Segments("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
         self.headline = Headline(session, self.switch)
         self.panels = LivePanels()
+        self._invitation = self.panels.distributions.plot.placeholder
         self.strip = ThumbnailGrid(
             session,
             "Overlays",
@@ -58,7 +60,7 @@ class LearnWorkspace(Workspace):
         self.add_action("Previous picture", partial(self._step, -1), "[")
         self.add_action("Explain this picture", self._explain, "I", "Open it in Inspect")
         self.add_separator()
-        self._export = self.add_action("Export every plot…", self._export_plots)
+        self._export = self.add_action("Export plots…", self._export_plots, "Ctrl+E")
 
         self.switch.chosen.connect(self.show_view)
         self.strip.clicked.connect(lambda: self._open(self.strip.current_picture()))
@@ -138,6 +140,8 @@ class LearnWorkspace(Workspace):
             detector = lru_cache(64)(model.detect) if model else None
             self.strip.set_detector(detector)
             self.results.set_detector(detector)
+        self.panels.distributions.plot.placeholder = _SOON if self._is_learning else self._invitation
+        self.panels.distributions.plot.update()
         self._export.setEnabled(snapshot is not None)
         self._show_headline()
         self._show_set(None if self._is_learning else model)

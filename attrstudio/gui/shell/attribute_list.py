@@ -17,7 +17,10 @@ _ROWS_SHOWN, _LONGEST_NAME = 5, 80
 
 class AttributeList(QListWidget):
     def __init__(self, session: Session, importer: Importer) -> None:
-        super().__init__(accessibleName="Attributes", acceptDrops=True, iconSize=QSize(14, 14))
+        super().__init__()
+        self.setAccessibleName("Attributes")
+        self.setAcceptDrops(True)
+        self.setIconSize(QSize(14, 14))
         self._session, self._importer = session, importer
         self._shown: list[tuple[str, str, bool]] = []
         self.viewport().setAcceptDrops(True)

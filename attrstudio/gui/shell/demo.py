@@ -73,7 +73,6 @@ class Demo(QObject):
         self._projects.new(partial(self._generate, name))
 
     def _generate(self, name: str) -> None:
-        self._session.workspace_requested.emit("Learn")
         self._session.jobs.start("Generating scenes", partial(_make, [name], self.count), self._learn)
 
     def _learn(self, made: _Made) -> None:

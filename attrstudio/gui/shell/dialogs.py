@@ -16,7 +16,8 @@ from attrstudio.gui.common.widgets import Dialog, ElidedLabel, button, column, h
 class TextDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, text: str, *extra: QWidget) -> None:
         super().__init__(parent, title)
-        self.text = QPlainTextEdit(text, readOnly=True, accessibleName=title, tabChangesFocus=True)
+        self.text = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName(title)
         self.body.addWidget(self.text, 1)
         self.add_buttons(*extra, None, button("Close", self.accept, primary=True))
         self.resize(760, 440)
@@ -72,7 +73,8 @@ class KeysDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Keys")
         self.groups: Mapping[str, list[tuple[str, str]]] = {}
-        self._area = QScrollArea(widgetResizable=True, accessibleName="Keys")
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setAccessibleName("Keys")
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.body.addWidget(self._area, 1)
         self.add_buttons(None, button("Close", self.accept, primary=True))

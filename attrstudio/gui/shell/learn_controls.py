@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from attrstudio.attributes.settings import METHODS, LearnSettings
@@ -23,10 +24,13 @@ class LearnControls(QWidget):
         self._session, self._importer = session, importer
         described = describe(LearnSettings)
         self.method = Segments("Method", [name.title() for name in METHODS], described["method"].help)
-        self.deep = QCheckBox(described["deep"].label, toolTip=tip(described["deep"].help))
+        self.deep = QCheckBox(described["deep"].label)
+        self.deep.setToolTip(tip(described["deep"].help))
         self.learn_action = make_action(self, "Learn", self.learn, "Ctrl+L", "Learn from the two sets")
         self.learn_button = action_button(self.learn_action, primary=True)
         self.learn_button.setProperty("size_class", "large")
+        # It is disabled once clicked, and would hand its focus to a neighbour.
+        self.learn_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         settings = icon_button("settings", "More settings", self.show_settings)
         self.setLayout(column(row(self.method, None, self.deep), row((self.learn_button, 1), settings)))
 

@@ -91,7 +91,7 @@ class Menus(QObject):
             models.export,
             "Ctrl+Shift+X",
             lambda: session.model and (session.study.test or session.study.positive),
-        )
+        ).setData("Export results")
         menu.addSeparator()
         add("Clear the cache", self._clear_cache)
         add("Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)

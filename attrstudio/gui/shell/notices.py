@@ -1,5 +1,8 @@
 """How the window tells things without getting in the way."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
@@ -35,10 +38,17 @@ class Notices(QWidget):
         for topic in list(self.banners):
             self.dismiss(topic)
 
+    def _answer(self, topic: str, act: Callable[[], object]) -> None:
+        self.dismiss(topic)
+        act()
+
     def _add(self, notice: Notice) -> None:
         if not _stays(notice):
             return
         topic = notice.topic or notice.text
+        # A fault in drawing would otherwise raise its banner, be redrawn, and so on for ever.
+        if topic == notice.text and topic in self.banners:
+            return
         self.dismiss(topic)
         if len(self.banners) >= _MOST_BANNERS:
             self.dismiss(next(iter(self.banners)))
@@ -48,9 +58,10 @@ class Notices(QWidget):
         line = row((text, 1))
         line.setContentsMargins(14, 5, 8, 5)
         if action := notice.action:
-            line.addWidget(button(action[0], lambda: (self.dismiss(topic), action[1]())))
+            line.addWidget(button(action[0], partial(self._answer, topic, action[1])))
         line.addWidget(icon_button("close", "Dismiss", lambda: self.dismiss(topic)))
-        self.banners[topic] = banner = QFrame(accessibleName=notice.text)
+        self.banners[topic] = banner = QFrame()
+        banner.setAccessibleName(notice.text)
         banner.setProperty("role", "notice")
         banner.setProperty("level", notice.level)
         banner.setLayout(line)
@@ -64,7 +75,8 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session = session
         self.remark, self.stage = ElidedLabel(role="muted"), ElidedLabel()
-        self.bar = QProgressBar(maximum=1000, textVisible=False, accessibleName="Progress")
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(200)
         self.cancel_button = button("Cancel", self.cancel, "Stop this, and keep things as they were (Esc)")
         self.cancel_button.setProperty("role", "quiet")
@@ -72,9 +84,9 @@ class StatusBar(QStatusBar):
         line.setContentsMargins(10, 0, 6, 0)
         self.addWidget(holder(line), 1)
         self.setFixedHeight(self.fontMetrics().height() + 14)
+        self._standing = ""
         self._expiry = QTimer(self, singleShot=True, interval=_REMARK_MS)
         self._expiry.timeout.connect(lambda: self.remark.setText(self._standing))
-        self._standing = ""
         session.noticed.connect(self._remark)
         session.jobs.changed.connect(self._show_job)
         self._show_job()

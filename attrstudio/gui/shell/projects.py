@@ -91,15 +91,15 @@ class Projects(QObject):
         if folder is None:
             return
 
-        def ended() -> None:
-            if document.folder == folder:
-                self._saved(document, told=True)
-                self._session.amend(lambda project: project)  # pasted pictures have new paths
-
         former = document.folder
-        job = self._session.jobs.start("Saving", lambda observer: document.save_as(folder), quiet=True)
-        job.ended.connect(ended)
-        job.ended.connect(lambda: document.folder != former and _mark_open(former, False))
+
+        def done(_: None) -> None:
+            if document.folder != former:
+                _mark_open(former, False)
+            self._saved(document, told=True)
+            self._session.amend(lambda project: project)  # pasted pictures have new paths
+
+        self._session.jobs.start("Saving", lambda observer: document.save_as(folder), done, quiet=True)
 
     def finish(self) -> bool:
         """Save and close before the window goes. False if the user would rather stay."""
@@ -116,7 +116,8 @@ class Projects(QObject):
             if box.exec() != choices.Discard:
                 return False
         self._timer.stop()
-        self._close(document)()
+        _mark_open(document.folder, False)
+        document.close(discard=self._is_disposable(document))
         return True
 
     def _switch(self, make: Callable[[], Document], then: Callable[[], object] | None) -> None:
@@ -127,13 +128,9 @@ class Projects(QObject):
             return make()
 
         def done(document: Document) -> None:
-            left = session.document
-            close = self._close(left)
-            session.jobs.submit(
-                lambda: (self._save_if_needed(left), close()), lambda _, e: e and session.fail(e)
-            )
-            self.failing = False
+            left, self.failing = session.document, False
             session.set_document(document)
+            self._leave(left)
             self._saved(document)
             self.opened.emit()
             if document.remark:
@@ -143,11 +140,18 @@ class Projects(QObject):
 
         session.jobs.start("Opening", work, done, quiet=True)
 
-    def _close(self, document: Document) -> Callable[[], None]:
-        """Returns the part that touches the project's folder."""
-        discard = bool(self.disposable) and document.project.digests() <= self.disposable
+    def _leave(self, document: Document) -> None:
+        discard = self._is_disposable(document)
         _mark_open(document.folder, False)
-        return lambda: document.close(discard=discard)
+
+        def close(observer: Observer) -> None:
+            self._save_if_needed(document)  # what changed while the next one was opening
+            document.close(discard=discard)
+
+        self._session.jobs.start("Closing", close, quiet=True)
+
+    def _is_disposable(self, document: Document) -> bool:
+        return bool(self.disposable) and document.project.digests() <= self.disposable
 
     @staticmethod
     def _save_if_needed(document: Document) -> None:

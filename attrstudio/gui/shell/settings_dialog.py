@@ -35,17 +35,19 @@ class SettingsDialog(Dialog):
 
     def _make(self, name: str, description: Description, value: Any) -> list[QWidget]:
         if isinstance(value, bool):
-            self.controls[name] = box = QCheckBox(description.label, checked=value)
+            self.controls[name] = box = QCheckBox(description.label)
+            box.setChecked(value)
             box.toggled.connect(self._apply)
             return [box]
         if isinstance(value, tuple):
-            self.controls[name] = boxes = [
-                QCheckBox(item, checked=item in value) for item in description.choices
-            ]
+            self.controls[name] = boxes = [QCheckBox(item) for item in description.choices]
             for box in boxes:
+                box.setChecked(box.text() in value)
                 box.toggled.connect(self._apply)
             return [label(description.label), *boxes]
-        self.controls[name] = number = QSpinBox(accessibleName=description.label, keyboardTracking=False)
+        self.controls[name] = number = QSpinBox()
+        number.setAccessibleName(description.label)
+        number.setKeyboardTracking(False)
         number.setRange(*map(int, description.limits or (0, 99)))
         number.setValue(value)
         number.valueChanged.connect(self._apply)

@@ -14,7 +14,9 @@ from attrstudio.project.state import SIDES
 
 class Sidebar(QFrame):
     def __init__(self, session: Session, importer: Importer) -> None:
-        super().__init__(objectName="sidebar", accessibleName="Sidebar")
+        super().__init__()
+        self.setObjectName("sidebar")
+        self.setAccessibleName("Sidebar")
         self._session = session
         self.attributes = AttributeList(session, importer)
         self.zones = {side: Zone(session, importer, side) for side in SIDES}

@@ -33,17 +33,21 @@ class Tabs(QWidget):
         self._session = session
         self.workspaces: dict[str, Workspace] = {}
         self._loading: set[str] = set()
-        self.bar = QTabBar(expanding=False, accessibleName="Workspaces", usesScrollButtons=False)
+        self.bar = QTabBar(expanding=False, usesScrollButtons=False)
+        self.bar.setAccessibleName("Workspaces")
         for name, purpose in WORKSPACES.items():
             self.bar.setTabToolTip(self.bar.addTab(name), tip(f"{purpose} (Ctrl+{self.bar.count()})"))
         self.stale = label(
             "Out of date", "warning", help="Pictures or labels have changed since this run. Learn again."
         )
-        self.runs = QComboBox(accessibleName="Run", toolTip=tip("The run whose model is shown."))
+        self.runs = QComboBox()
+        self.runs.setAccessibleName("Run")
+        self.runs.setToolTip(tip("The run whose model is shown."))
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.runs.setMinimumWidth(90)
         self.runs.setMaximumWidth(280)
-        top = QFrame(objectName="tabs")
+        top = QFrame()
+        top.setObjectName("tabs")
         top.setLayout(line := row(self.bar, None, self.stale, self.runs, spacing=10))
         line.setContentsMargins(8, 0, 12, 0)
         self._waiting = label("Loading…", "muted")

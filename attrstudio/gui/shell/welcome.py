@@ -21,7 +21,9 @@ class _Sample(QAbstractButton):
     """A generated scene, with what the demo finds in it."""
 
     def __init__(self, name: str, start: Callable[[], object]) -> None:
-        super().__init__(text=name, accessibleName=f"Demo: {name}", cursor=Qt.CursorShape.PointingHandCursor)
+        super().__init__(text=name)
+        self.setAccessibleName(f"Demo: {name}")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip(tip(f"Watch “{name}” being learnt from generated scenes."))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(lambda: start())

@@ -18,7 +18,7 @@ from attrstudio.gui.shell.models import MODEL_SUFFIX, ModelFiles
 from attrstudio.gui.shell.notices import Notices, StatusBar
 from attrstudio.gui.shell.projects import Projects
 from attrstudio.gui.shell.sidebar import Sidebar
-from attrstudio.gui.shell.tabs import Tabs
+from attrstudio.gui.shell.tabs import WORKSPACES, Tabs
 from attrstudio.gui.shell.watcher import PictureWatcher
 from attrstudio.gui.shell.welcome import Welcome
 from attrstudio.project.document import is_project
@@ -28,7 +28,8 @@ _ROOMY = QSize(1440, 860)
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session, log: Path | None = None) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.session, self.log = session, log
         self.projects = Projects(session, self)
         self.watcher = PictureWatcher(session, self)
@@ -51,7 +52,8 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
 
         self.welcome.begun.connect(self.show_studio)
-        self.projects.opened.connect(self.show_studio)
+        self.projects.opened.connect(self._resume)
+        self.tabs.bar.currentChanged.connect(lambda: preferences().setValue("workspace", self.tabs.name))
         self.projects.opened.connect(self.notices.clear)
         self.projects.opened.connect(self.watcher.check)
         self.projects.changed.connect(self._show_title)
@@ -136,6 +138,11 @@ class MainWindow(QMainWindow):
         self.hide()
         self.session.jobs.close()
         event.accept()
+
+    def _resume(self) -> None:
+        """Someone who was reviewing goes on reviewing."""
+        name = str(preferences().value("workspace"))
+        self.open_workspace(name if name in WORKSPACES and not self.session.project.is_empty else "Learn")
 
     def _show_picture(self) -> None:
         if self.tabs.name != "Inspect":

@@ -58,7 +58,8 @@ class _SetGrid(ThumbnailGrid):
 
 class Zone(QFrame):
     def __init__(self, session: Session, importer: Importer, side: Side) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self._session, self._importer, self.side = session, importer, side
         self._shown: tuple[object, ...] = ()
         self.grid = _SetGrid(session, f"{side.title()} pictures", size=56, empty=_WORDS[side][0])

@@ -27,6 +27,7 @@ from attrstudio.features import cache
 from attrstudio.features.deep import weights
 from attrstudio.gui import launch
 from attrstudio.gui.common import deep_dialog, theme
+from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.shell import projects
 from attrstudio.gui.shell.dialogs import KeysDialog, SkippedDialog
@@ -131,12 +132,13 @@ def test_a_failing_autosave_is_told_once_and_recovers(window, session, pictures,
 
 def test_the_next_launch_recovers_a_project_that_was_never_closed(qtbot, window, session, pictures, show):
     second = show(MainWindow(Session()))
+    preferences().setValue("workspace", "Inspect")
     second.projects.recover()
     assert not second.session.jobs.running  # the first window still has it
     session.document._release()  # as the system does for a process that is killed
     with qtbot.waitSignal(second.projects.opened, timeout=PATIENCE):
         second.projects.recover()
-    assert second.session.study.positive == digests(pictures)
+    assert (second.session.study.positive, second.tabs.name) == (digests(pictures), "Inspect")
     assert projects.recent_projects() == [("Untitled: attribute", session.document.folder)]
     second.close()
     window.projects.recover()
