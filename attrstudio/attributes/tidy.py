@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.base.jobs import Observer, ignore
+from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
 from attrstudio.crf.edges import EDGE_TITLES, edge_features
 from attrstudio.crf.inference import sum_product
 from attrstudio.crf.model import Graph, Weights, potentials
-from attrstudio.crf.training import Example, Step, fit
+from attrstudio.crf.training import Example, Step, fit, restraint
 from attrstudio.features.superpixels import Superpixels
 
 TITLES = ("evidence", "bias", *EDGE_TITLES)
 SUREST = 6.0  # log odds are capped, so that enough neighbours can outvote any one region
-_STRENGTH = 30.0  # about one picture's worth of trust in the defaults
+_RESTRAINT, _BIAS_RESTRAINT = 0.3, 0.03
+_LEAST_STRENGTH = 40.0  # so that a few corrections move the weights only a little
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,26 @@ def tidy(log_odds: Array, regions: Superpixels, tidying: Tidying = Tidying()) ->
 def learn_tidying(
     masks: Iterable[tuple[Array, Superpixels, Array]], observer: Observer = ignore
 ) -> tuple[Tidying, tuple[Step, ...]]:
-    """Learn from log odds, their superpixels, and each one's true label: 1, 0, or -1 where unknown."""
+    """Learn from log odds, their superpixels, and each one's true label: 1, 0, or -1 where unknown.
+
+    The steps end at the one that overlaps these masks best. The likelihood alone would chase objects that the
+    evidence misses outright, and swell every other mask.
+    """
+    masks = list(masks)
     examples = [Example(evidence_graph(odds, regions), labels.astype(int)) for odds, regions, labels in masks]
-    steps = fit(examples, Tidying().weights, observer, strength=_STRENGTH)
+    prior = Tidying().weights
+    strength = restraint(examples, prior, _RESTRAINT)
+    strength.scores[1] *= _BIAS_RESTRAINT / _RESTRAINT  # where the threshold lies is what masks tell best
+    steps = fit(examples, prior, span(observer, 0, 0.8), strength=strength.vector() + _LEAST_STRENGTH)
+
+    def overlap(step: Step) -> float:
+        tidying, total = Tidying.from_vector(step.weights.vector()), 0.0
+        for odds, regions, labels in masks:
+            found, true = (tidy(odds, regions, tidying) > 0.5) & (labels >= 0), labels == 1
+            total += (regions.areas @ (found & true) + 1e-3) / (regions.areas @ (found | true) + 1e-3)
+        return total
+
+    overlaps = [overlap(step) for step in counted(steps, len(steps), "Checking", span(observer, 0.8, 1))]
+    steps = steps[: len(steps) - int(np.argmax(overlaps[::-1]))]
+    observer(Progress("Checking", 1.0, snapshot=steps))
     return Tidying.from_vector(steps[-1].weights.vector()), steps

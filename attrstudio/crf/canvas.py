@@ -54,7 +54,7 @@ def class_canvas(segmenter: Segmenter | None, classes: int, picture: Picture) ->
     regions = measured.regions
     apart = unlikeness(measured) + squared_distances(regions.centres, regions.centres) / 200**2
     if segmenter is None:
-        field = potentials(class_graph(measured, (), classes), untrained_weights(0, classes))
+        field = potentials(class_graph(measured, np.zeros((len(apart), classes))), untrained_weights(classes))
         field = replace(field, coupling=2 * field.coupling)
         return Canvas(regions.labels, field, field.unary, np.exp(-0.5 * apart), 6, 0)
     graph, known = segmenter.graph(measured), len(segmenter.classes)

@@ -1,4 +1,4 @@
-"""Kernel ridge regression from a view to each class's share, whose outputs are the CRF's node scores.
+"""Kernel ridge regression from a superpixel to each class's share, whose outputs are the CRF's node scores.
 
 It has a closed form, so the scores of pictures that were held out cost almost nothing more. The CRF is
 trained on those: on scores of pictures that the classifier has seen, its edges would learn to do nothing.
@@ -28,8 +28,7 @@ class Projection:
 
 @dataclass(frozen=True)
 class Classifier:
-    view: str
-    projections: tuple[Projection, ...]  # one per block of the view
+    projections: tuple[Projection, ...]  # one per block
     landmarks: Array  # the projected rows that a new row is compared with
     coefficients: Array  # landmarks × classes
 
@@ -68,7 +67,6 @@ def project(blocks: Sequence[Block], projections: Sequence[Projection]) -> Array
 
 
 def fit_classifier(
-    name: str,
     blocks: Sequence[Block],
     targets: Array,
     importance: Array,
@@ -78,14 +76,14 @@ def fit_classifier(
     observer: Observer,
 ) -> tuple[Classifier, Array]:
     """The classifier, and for each fold the coefficients that were learnt without it."""
-    stage = f"Fitting to {name}"
+    stage = "Fitting the classifier"
     projections = fit_projections(blocks)
 
     def rows(chosen: Array) -> list[Block]:
         return [replace(block, values=block.values[chosen]) for block in blocks]
 
     chosen = rng.choice(len(targets), min(LANDMARKS, len(targets)), False, importance / importance.sum())
-    classifier = Classifier(name, projections, project(rows(chosen), projections), np.zeros(0))
+    classifier = Classifier(projections, project(rows(chosen), projections), np.zeros(0))
     roots = np.sqrt(importance / importance.mean()).astype(np.float32)[:, None]
 
     def moments(chunk: Array) -> tuple[int, Array, Array]:

@@ -1,7 +1,5 @@
 """A segmenter's graph: superpixels, joined to their neighbours and to a few look-alikes further off."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from attrstudio.base.arrays import Array
@@ -9,15 +7,15 @@ from attrstudio.crf.edges import EDGE_TITLES, edge_features
 from attrstudio.crf.model import Graph, Weights
 from attrstudio.crf.views import Measured, squared_distances, unlikeness
 
-SCORE_SCALE = 5  # brings the weights of a classifier's outputs near 1
+SCORE_SCALE = 5  # brings the weight of the classifier's outputs near 1
 GRAPH_EDGE_TITLES = (*EDGE_TITLES, "distant look-alike", "alike in texture")
 _SHORTEST_BORDER = 4
 _PARTNERS = (15, 40, 90)  # a superpixel's look-alikes, by rank; the very nearest are its neighbours anyway
 _REACH = 100  # working pixels that count as much as an average difference in colour
 
 
-def class_graph(measured: Measured, outputs: Sequence[Array], classes: int) -> Graph:
-    """`outputs` holds each classifier's superpixels × classes."""
+def class_graph(measured: Measured, outputs: Array) -> Graph:
+    """`outputs` is the classifier's, superpixels × classes."""
     regions, unlike = measured.regions, unlikeness(measured)
     count = len(unlike)
     long = regions.borders >= _SHORTEST_BORDER
@@ -32,14 +30,13 @@ def class_graph(measured: Measured, outputs: Sequence[Array], classes: int) -> G
     edges[: len(touching), :-2] = edge_features(regions.colours, touching, regions.borders[long])
     edges[len(touching) :, -2] = 1
     edges[:, -1] = np.exp(-unlike[tuple(pairs.T)])
-    scores = np.stack(outputs, 2) * SCORE_SCALE if outputs else np.zeros((count, classes, 0))
-    return Graph(scores, np.ones((count, 1)), pairs, edges)
+    return Graph(SCORE_SCALE * outputs[..., None], np.ones((count, 1)), pairs, edges)
 
 
-def untrained_weights(classifiers: int, classes: int) -> Weights:
+def untrained_weights(classes: int) -> Weights:
     """Moderate smoothing, which serves until there are labels enough to say otherwise."""
     return Weights(
-        np.full(classifiers, 2 / max(classifiers, 1)),
+        np.array([2.0]),
         np.zeros((1, classes)),
         np.array([0.04, 0.1, 0.03, 0.08, 0.04, 0.1]),
         np.zeros(classes * (classes + 1) // 2),

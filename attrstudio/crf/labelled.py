@@ -17,8 +17,8 @@ from attrstudio.crf.views import Block, Measured, measure, view
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
-MAX_ROWS = 40_000  # superpixels for the classifiers, shared evenly among the pictures
-MAX_GRAPHS = 400  # whole pictures for the CRF's few hundred weights
+MAX_ROWS = 40_000  # superpixels for the classifier, shared evenly among the pictures
+MAX_NODES = 110_000  # in whole pictures, for the CRF's few hundred weights
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,12 @@ class Labelled:
     strokes: tuple[Stroke, ...] = ()
 
     def counts(self, regions: Array, classes: int) -> Array:
-        """regions × classes, in pixels. A region that is mostly unlabelled counts as wholly so."""
+        """regions × classes, in pixels."""
         areas = np.bincount(regions.ravel())
         counts = np.zeros((len(areas), classes), np.int64)
         if self.label_image:
             painted = self.label_image.painted((regions.shape[1], regions.shape[0]))
             counts = class_counts(regions, painted, classes)
-            # A label image of mere scribbles covers little of any region.
-            counts[counts.sum(1) < min(0.5, (painted != UNLABELLED).mean()) * areas] = 0
         if self.strokes:
             held = held_by_strokes(self.strokes, regions, classes)
             chosen = held != UNLABELLED
@@ -53,13 +51,15 @@ class Whole:
 
     @property
     def labels(self) -> Array:
-        return np.where(self.counts.any(1), self.counts.argmax(1), UNLABELLED)
+        """A superpixel with just a sliver labelled counts as unlabelled, unless the labels are all slivers."""
+        covered = self.counts.sum(1) / self.measured.regions.areas
+        return np.where(covered >= 0.25 * covered.max(), self.counts.argmax(1), UNLABELLED)
 
 
 @dataclass(frozen=True)
 class Gathered:
     wholes: tuple[Whole, ...]
-    blocks: dict[str, list[Block]]  # by view; a row for each sampled superpixel
+    blocks: list[Block]  # a row for each sampled superpixel
     shares: Array  # rows × classes
     origins: Array  # rows × 2: the picture's number, and the superpixel's
     pixels: Array  # pictures × classes
@@ -76,7 +76,6 @@ def _measure(deep: bool, picture: Picture) -> Measured | Skipped:
 def gather(
     labelled: Sequence[Labelled],
     classes: int,
-    views: Sequence[str],
     deep: bool,
     rng: np.random.Generator,
     observer: Observer,
@@ -86,7 +85,7 @@ def gather(
     # In random order, so that the first pictures are a fair sample.
     labelled = [labelled[index] for index in rng.permutation(len(labelled))]
     wholes: list[Whole] = []
-    rows: dict[str, list[list[Block]]] = {name: [] for name in views}
+    rows: list[list[Block]] = []
     shares, origins, skipped = [np.zeros((0, classes))], [np.zeros((0, 2), int)], []
     pixels: list[Array] = []
     results = zip(
@@ -106,22 +105,14 @@ def gather(
                 Skipped(str(item.picture.path), "no part of it is labelled with any of the classes")
             )
             continue
-        if len(wholes) < MAX_GRAPHS:
-            wholes.append(Whole(len(pixels), measured, counts))
-        chosen = rng.permutation(np.flatnonzero(counts.any(1)))[:quota]
-        for name in views:
-            rows[name].append(
-                [replace(b, values=b.values[chosen].astype(np.float16)) for b in view(measured, name)]
-            )
+        whole = Whole(len(pixels), measured, counts)
+        if sum(len(each.counts) for each in wholes) < MAX_NODES:
+            wholes.append(whole)
+        chosen = rng.permutation(np.flatnonzero(whole.labels != UNLABELLED))[:quota]
+        rows.append([replace(b, values=b.values[chosen].astype(np.float16)) for b in view(measured)])
         shares.append(counts[chosen] / counts[chosen].sum(1, keepdims=True))
         origins.append(np.c_[np.full(len(chosen), len(pixels)), chosen])
         pixels.append(counts.sum(0))
-    blocks = {
-        name: [
-            replace(b[0], values=np.vstack([part.values for part in b]))
-            for b in zip(*rows.pop(name), strict=True)
-        ]
-        for name in views
-    }
+    blocks = [replace(b[0], values=np.vstack([part.values for part in b])) for b in zip(*rows, strict=True)]
     totals = np.array(pixels).reshape(-1, classes)
     return Gathered(tuple(wholes), blocks, np.vstack(shares), np.vstack(origins), totals, tuple(skipped))

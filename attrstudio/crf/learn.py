@@ -1,4 +1,4 @@
-"""Train a segmenter: first its classifiers, then the CRF over their held-out scores."""
+"""Train a segmenter: first its classifier, then the CRF over that one's held-out scores."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,16 +16,15 @@ from attrstudio.crf.classifier import FOLDS, fit_classifier
 from attrstudio.crf.graphs import class_graph, untrained_weights
 from attrstudio.crf.inference import max_product, sum_product
 from attrstudio.crf.labelled import Gathered, Labelled, Whole, gather
-from attrstudio.crf.model import Weights, potentials
-from attrstudio.crf.segmenter import Contestant, Report, Segmenter, view_names
+from attrstudio.crf.model import UNLABELLED, Weights, potentials
+from attrstudio.crf.segmenter import Contestant, Report, Segmenter
 from attrstudio.crf.settings import SegmentSettings
-from attrstudio.crf.training import Example, Step, fit, labelled_nodes, mean_squares
+from attrstudio.crf.training import Example, Step, fit, labelled_nodes, restraint
 from attrstudio.crf.views import view
 from attrstudio.images.find import Skipped
 
-# Superpixels err together, object by object, and loopy inference is overconfident under strong edges.
-# So the pull toward the prior grows with the labels, where a plain Gaussian prior's would fade.
 _RESTRAINT, _PAIR_RESTRAINT, _LEAST_STRENGTH = 0.5, 0.02, 5.0
+_PAINTED_SHARE = 0.3  # with less of the pictures labelled, the labels are taken for strokes
 _SOLVER = partial(sum_product, tolerance=1e-3)
 
 
@@ -39,9 +38,9 @@ def train_segmenter(
     """The model, and the pictures that could not be used. Snapshots are the CRF's `Step`s so far."""
     if settings.lecture and len(classes) > 2:
         raise AttrstudioError(f"The lecture's model tells two classes apart, and there are {len(classes)}.")
-    rng, views = np.random.default_rng(settings.seed), () if settings.lecture else view_names(settings)
+    rng = np.random.default_rng(settings.seed)
     measuring = 0.7 if settings.deep else 0.35
-    data = gather(labelled, len(classes), views, settings.deep, rng, span(observer, 0, measuring), executor)
+    data = gather(labelled, len(classes), settings.deep, rng, span(observer, 0, measuring), executor)
     present = [classes[index].name for index in np.flatnonzero(sum(w.counts.sum(0) for w in data.wholes))]
     if not present:
         first = f" {data.skipped[0].path}: {data.skipped[0].reason}." if data.skipped else ""
@@ -67,38 +66,34 @@ def _train_general(
         return superpixels % FOLDS if picture_folds is None else picture_folds[pictures]
 
     labels = data.shares.argmax(1)
-    importance = np.bincount(labels)[labels] ** -0.5  # halfway to giving every class the same say
+    # How much of a class someone paints says nothing of how common it is.
+    painted = np.mean([(whole.labels != UNLABELLED).mean() for whole in data.wholes]) < _PAINTED_SHARE
+    importance = np.bincount(labels)[labels] ** (-1.0 if painted else -0.5)
     ridge = min(1.0, 0.05 + len(labels) / 5000)
-    fitted = []
-    views = view_names(settings)
-    for number, name in enumerate(views):
-        part = span(observer, 0.3 * number / len(views), 0.3 * (number + 1) / len(views))
-        targets = data.shares - 1 / len(classes)
-        # Popped, so that their memory is free again for the CRF's messages.
-        fitted.append(
-            fit_classifier(
-                name, data.blocks.pop(name), targets, importance, folds(*data.origins.T), ridge, rng, part
-            )
-        )
+    targets, row_folds = data.shares - 1 / len(classes), folds(*data.origins.T)
+    classifier, held_out = fit_classifier(
+        data.blocks, targets, importance, row_folds, ridge, rng, span(observer, 0, 0.3)
+    )
+    data.blocks.clear()  # the CRF's messages need the memory
 
     def example(whole: Whole) -> Example:
         superpixels = np.arange(len(whole.counts))
         own = folds(np.full(len(superpixels), whole.number), superpixels)
-        outputs = [
-            (classifier.likeness(view(whole.measured, classifier.view)) @ held_out)[own, superpixels]
-            for classifier, held_out in fitted
-        ]
-        return Example(class_graph(whole.measured, outputs, len(classes)), whole.labels)
+        outputs = (classifier.likeness(view(whole.measured)) @ held_out)[own, superpixels]
+        return Example(class_graph(whole.measured, outputs), whole.labels)
 
     stage = "Scoring held-out pictures"
     examples = list(
         counted(LOCAL.map(example, data.wholes), len(data.wholes), stage, span(observer, 0.3, 0.4))
     )
-    prior = untrained_weights(len(fitted), len(classes))
-    unary = _fit_without_edges(examples, prior, _LEAST_STRENGTH, span(observer, 0.4, 0.5))
-    history = _fit_with_edges(
-        examples, replace(prior, scores=unary.scores, nodes=unary.nodes), span(observer, 0.5, 0.97)
-    )
+    prior = untrained_weights(len(classes))
+    least = prior.with_vector(np.full(len(prior.vector()), _LEAST_STRENGTH))
+    if painted:
+        least = replace(least, nodes=least.nodes * 1000, pairs=least.pairs * 1000)
+    strength = replace(least, pairs=np.zeros(0)).vector()
+    unary = _fit_without_edges(examples, prior, strength, span(observer, 0.4, 0.5))
+    prior = replace(prior, scores=unary.scores, nodes=unary.nodes)
+    history = _fit_with_edges(examples, prior, least.vector(), span(observer, 0.5, 0.97))
 
     def decode(example: Example) -> Array:
         return _SOLVER(potentials(example.graph, history[-1].weights)).marginals.argmax(1)
@@ -109,7 +104,7 @@ def _train_general(
         _without_edges(examples, unary, data),
     )
     report = Report(len(data.pixels), contestants, picture_folds is not None, _notes(data, classes, history))
-    return Segmenter(classes, settings, tuple(each for each, _ in fitted), None, unary, history, report)
+    return Segmenter(classes, settings, classifier, None, unary, history, report)
 
 
 def _train_lecture(
@@ -128,7 +123,7 @@ def _train_lecture(
         Contestant("MRF", _accuracy(by_mrf, data), joint.inference_calls),
     )
     report = Report(len(data.pixels), contestants, False, _notes(data, classes, history))
-    return Segmenter(classes, settings, (), greenness, unary, history, report)
+    return Segmenter(classes, settings, None, greenness, unary, history, report)
 
 
 def _picture_folds(pixels: Array) -> Array | None:
@@ -141,7 +136,7 @@ def _picture_folds(pixels: Array) -> Array | None:
 
 
 def _fit_without_edges(
-    examples: Sequence[Example], prior: Weights, strength: float, observer: Observer
+    examples: Sequence[Example], prior: Weights, strength: float | Array, observer: Observer
 ) -> Weights:
     bare = [Example(example.graph.without_edges(), example.labels) for example in examples]
     start = replace(prior, edges=np.zeros_like(prior.edges), pairs=np.zeros(0))
@@ -152,10 +147,11 @@ def _fit_without_edges(
     return fit(bare, start, unwatched, strength=strength)[-1].weights
 
 
-def _fit_with_edges(examples: Sequence[Example], prior: Weights, observer: Observer) -> tuple[Step, ...]:
-    restraint = prior.with_vector(_RESTRAINT * mean_squares(examples, prior))
-    restraint = replace(restraint, pairs=np.full(prior.pairs.shape, _PAIR_RESTRAINT))
-    strength = restraint.vector() * labelled_nodes(examples) + _LEAST_STRENGTH
+def _fit_with_edges(
+    examples: Sequence[Example], prior: Weights, least: Array, observer: Observer
+) -> tuple[Step, ...]:
+    pairs = np.full(prior.pairs.shape, _PAIR_RESTRAINT * labelled_nodes(examples))
+    strength = replace(restraint(examples, prior, _RESTRAINT), pairs=pairs).vector() + least
     return fit(examples, prior, observer, strength=strength, steps=15, tolerance=2e-4, solver=_SOLVER)
 
 

@@ -15,7 +15,7 @@ from attrstudio.crf.model import Graph, Weights, potentials
 from attrstudio.crf.segmentation import Segmentation
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.training import Step
-from attrstudio.crf.views import DEEP, PLAIN, Measured, measure, view
+from attrstudio.crf.views import Measured, measure, view
 from attrstudio.images.picture import Picture
 
 SUFFIX = ".crf"
@@ -32,7 +32,7 @@ class Contestant:
 class Report:
     pictures: int
     contestants: tuple[Contestant, ...]  # the CRF, the model without edges, and for the lecture's the MRF
-    held_out: bool  # whether each picture was scored by classifiers that never saw it
+    held_out: bool  # whether each picture was scored by a classifier that never saw it
     notes: tuple[str, ...]
 
 
@@ -40,21 +40,25 @@ class Report:
 class Segmenter:
     classes: tuple[LabelClass, ...]
     settings: SegmentSettings
-    classifiers: tuple[Classifier, ...]
-    greenness: lecture.Greenness | None  # the lecture's model has this in place of classifiers
+    classifier: Classifier | None
+    greenness: lecture.Greenness | None  # the lecture's model has this in place of a classifier
     unary_weights: Weights  # of the best model without edges
     history: tuple[Step, ...]  # the last step holds the CRF's weights
     report: Report
+
+    def __post_init__(self) -> None:
+        if not self.history or (self.classifier is None) == (self.greenness is None):
+            raise ValueError("a segmenter needs weights, and one source of node scores")
 
     @property
     def weights(self) -> Weights:
         return self.history[-1].weights
 
     def graph(self, measured: Measured) -> Graph:
-        if self.greenness:
-            return self.greenness.graph(measured.regions)
-        outputs = [each.predict(view(measured, each.view)) for each in self.classifiers]
-        return class_graph(measured, outputs, len(self.classes))
+        if self.classifier:
+            return class_graph(measured, self.classifier.predict(view(measured)))
+        assert self.greenness
+        return self.greenness.graph(measured.regions)
 
     def segment(self, picture: Picture, *, edges: bool = True) -> Segmentation:
         measured = measure(picture, self.settings.deep)
@@ -66,7 +70,7 @@ class Segmenter:
 
     def summary(self) -> str:
         report = self.report
-        where = "pictures held out from the classifiers" if report.held_out else "the training labels"
+        where = "pictures held out from the classifier" if report.held_out else "the training labels"
         pictures = f"{report.pictures} picture" + "s" * (report.pictures != 1)
         lines = [f"Learnt {len(self.classes)} classes from {pictures}. Pixel accuracy on {where}:"]
         for each in report.contestants:
@@ -75,17 +79,18 @@ class Segmenter:
         return "\n".join([*lines, *report.notes])
 
 
-def view_names(settings: SegmentSettings) -> tuple[str, ...]:
-    return (PLAIN, DEEP) if settings.deep else (PLAIN,)
-
-
 def feature_titles(settings: SegmentSettings, classes: Sequence[LabelClass]) -> tuple[str, ...]:
     """In the order of `Weights.vector`."""
     if settings.lecture:
         return lecture.TITLES
     names = [each.name for each in classes]
     pairs = (f"{first} with {second}" for index, first in enumerate(names) for second in names[index:])
-    return (*view_names(settings), *(f"bias for {name}" for name in names), *GRAPH_EDGE_TITLES, *pairs)
+    return (
+        "deep cues" if settings.deep else "colour and texture",
+        *(f"bias for {name}" for name in names),
+        *GRAPH_EDGE_TITLES,
+        *pairs,
+    )
 
 
 SEGMENTER_FILE = FileFormat("segmentation model", 1, Segmenter)

@@ -111,7 +111,7 @@ def _compact(messages: Array | None) -> Array | None:
     return None if messages is None else messages.astype(np.float32)
 
 
-def mean_squares(examples: Sequence[Example], weights: Weights) -> Array:
+def _mean_squares(examples: Sequence[Example], weights: Weights) -> Array:
     """Each feature's sum of squares per node, which is roughly the objective's curvature along its weight."""
     total = np.zeros(len(weights.vector()))
     for example in examples:
@@ -120,6 +120,15 @@ def mean_squares(examples: Sequence[Example], weights: Weights) -> Array:
         squared = replace(graph, scores=graph.scores**2, nodes=graph.nodes**2, edges=graph.edges**2)
         total += expected_features(squared, beliefs, weights)
     return total / max(1, sum(len(example.labels) for example in examples))
+
+
+def restraint(examples: Sequence[Example], prior: Weights, share: float) -> Weights:
+    """A prior's strength for each weight, as a share of the likelihood's own curvature.
+
+    Superpixels err together, object by object, and loopy inference is overconfident under strong edges:
+    left free, the edges drown the evidence. So this pull grows with the labels, where a fixed one would fade.
+    """
+    return prior.with_vector(share * labelled_nodes(examples) * _mean_squares(examples, prior))
 
 
 def labelled_nodes(examples: Sequence[Example]) -> int:
@@ -145,7 +154,7 @@ def fit(
     likelihood = Likelihood(examples, prior, strength, solver)
     start = prior.vector()
     # L-BFGS needs far fewer steps when all weights are about equally sensitive.
-    scales = 0.2 / np.sqrt(mean_squares(examples, prior) + strength / labelled_nodes(examples) + 1e-9)
+    scales = 0.2 / np.sqrt(_mean_squares(examples, prior) + strength / labelled_nodes(examples) + 1e-9)
     history: list[Step] = []
     tried: list[Step] = []
 

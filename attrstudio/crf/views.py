@@ -1,25 +1,28 @@
-"""What each of a segmenter's classifiers sees of a picture."""
+"""What a segmenter sees of a picture: colour and texture, or a pretrained network's cues."""
 
 from dataclasses import dataclass, fields
 
 import cv2
 import numpy as np
+from scipy.sparse import coo_array
 
 from attrstudio.base.arrays import Array
 from attrstudio.features.descriptors import Descriptors, class_superpixels, descriptors
-from attrstudio.features.superpixels import Superpixels
+from attrstudio.features.superpixels import Superpixels, measure_superpixels
+from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
 
-PLAIN, DEEP = "colour and texture", "deep cues"
-_WEIGHTS = (1.5, 1, 1, 1, 1)  # of the colour histogram, and of each of texture's
+DEEP_SUPERPIXELS = 900  # deep cues are right often enough that the superpixels' size limits them
+_HISTOGRAM_WEIGHTS = (1.5, 1, 1, 1, 1)  # colour, and each kind of texture
+_LAYER_WEIGHTS = (0.6, 1)
 _NEAR = 18.0  # the σ of a superpixel's surroundings, in working pixels
 
 
 @dataclass(frozen=True)
 class Measured:
     regions: Superpixels
-    histograms: Descriptors
-    deep: tuple[Array, ...]  # per layer of the network, superpixels × channels; or empty
+    deep: bool
+    families: tuple[Array, ...]  # the network's layers, or else histograms; a row per superpixel
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,31 @@ class Block:
     """Values that are reduced together, one row per superpixel."""
 
     values: Array
-    weight: float  # against the view's other blocks
+    weight: float  # against the other blocks
     axes: int  # how many principal axes are kept
 
 
 def measure(picture: Picture, deep: bool) -> Measured:
-    regions = class_superpixels(picture)
-    return Measured(regions, descriptors(picture), _pool_network(picture, regions) if deep else ())
+    if deep:
+        regions = measure_superpixels(working(picture).lab, DEEP_SUPERPIXELS)
+        return Measured(regions, True, _pool_network(picture, regions))
+    histograms = descriptors(picture)
+    return Measured(
+        class_superpixels(picture), False, tuple(getattr(histograms, f.name) for f in fields(Descriptors))
+    )
 
 
-def view(measured: Measured, name: str) -> tuple[Block, ...]:
-    regions = measured.regions
-    if name == DEEP:
+def view(measured: Measured) -> tuple[Block, ...]:
+    """The classifier's input."""
+    regions, families = measured.regions, [each.astype(np.float32) for each in measured.families]
+    if measured.deep:
         return tuple(
-            Block(layer.astype(np.float32), w, 160) for layer, w in zip(measured.deep, (0.6, 1), strict=True)
+            Block(layer, weight, 160) for layer, weight in zip(families, _LAYER_WEIGHTS, strict=True)
         )
-    histograms, around = _histograms(measured), _surroundings(regions)
-    pooled = (*histograms, *(around @ each for each in histograms))
+    around = _surroundings(regions)
+    pooled = zip((*families, *(around @ each for each in families)), 2 * _HISTOGRAM_WEIGHTS, strict=True)
     # Between square roots of histograms, Euclidean distance is Hellinger's.
-    blocks = (Block(np.sqrt(each), weight, 48) for each, weight in zip(pooled, 2 * _WEIGHTS, strict=True))
+    blocks = (Block(np.sqrt(each), weight, 48) for each, weight in pooled)
     x, y = (regions.centres / np.array(regions.labels.shape[::-1], np.float32)).T
     return (*blocks, Block(np.c_[y, abs(x - 0.5)], 1.0, 2))
 
@@ -53,16 +62,15 @@ def view(measured: Measured, name: str) -> tuple[Block, ...]:
 def unlikeness(measured: Measured) -> Array:
     """superpixels × superpixels. Colour and texture each add 1 for an average pair of this picture."""
 
-    def relative(distances: Array) -> Array:
+    def relative(values: Array) -> Array:
+        distances = squared_distances(values, values)
         return distances / (distances.mean() + 1e-3)
 
-    roots = [np.sqrt(each) for each in _histograms(measured)]
-    colour, *textures = (relative(squared_distances(each, each)) for each in roots)
+    if measured.deep:
+        colour = np.sqrt(relative(measured.regions.colours))
+        return colour + relative(measured.families[0].astype(np.float32))
+    colour, *textures = (relative(np.sqrt(each, dtype=np.float32)) for each in measured.families)
     return colour + np.mean(textures, 0)
-
-
-def _histograms(measured: Measured) -> list[Array]:
-    return [getattr(measured.histograms, item.name).astype(np.float32) for item in fields(Descriptors)]
 
 
 def squared_distances(first: Array, second: Array) -> Array:
@@ -87,10 +95,8 @@ def _pool_network(picture: Picture, regions: Superpixels) -> tuple[Array, ...]:
     rows, columns = found.late.shape[:2]
     cells = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     cells = cv2.resize(cells, regions.labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    keys = regions.labels.astype(np.int64) * (rows * columns) + cells
-    overlap = np.bincount(keys.ravel(), minlength=len(regions.areas) * rows * columns).reshape(
-        -1, rows * columns
-    )
-    shares = (overlap / overlap.sum(1, keepdims=True)).astype(np.float32)
+    counts = np.ones(cells.size, np.float32)
+    overlap = coo_array((counts, (regions.labels.ravel(), cells.ravel()))).tocsr()
+    areas = overlap.sum(1)[:, None]
     layers = (layer.reshape(rows * columns, -1).astype(np.float32) for layer in (found.middle, found.late))
-    return tuple((shares @ layer).astype(np.float16) for layer in layers)
+    return tuple((overlap @ layer / areas).astype(np.float16) for layer in layers)

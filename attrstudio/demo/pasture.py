@@ -22,7 +22,7 @@ from attrstudio.images.output import save_pixels
 from attrstudio.images.picture import Picture
 from attrstudio.project.segment import SegmentState
 
-CLASSES = {"grass": (60, 180, 90), "cow": (230, 120, 30)}
+CLASSES = {"grass": (170, 225, 90), "cow": (170, 60, 230)}
 _COATS = np.float32([(0.46, 0.27, 0.16), (0.13, 0.12, 0.12), (0.6, 0.4, 0.24)])
 # A cow from the side, in half-lengths of her body: y runs down, and the hooves are at 1.05.
 _OUTLINE = (

@@ -144,9 +144,9 @@ def test_labels_of_one_class_get_one_line(folders, tmp_path, capsys):
 
 def test_many_pictures_are_sampled_within_bounds(found, monkeypatch):
     monkeypatch.setattr(gathering, "MAX_ROWS", 120)
-    monkeypatch.setattr(gathering, "MAX_GRAPHS", 2)
+    monkeypatch.setattr(gathering, "MAX_NODES", 200)
     segmenter, _ = train_segmenter(examples(found), found.classes, SegmentSettings())
-    assert len(segmenter.classifiers[0].landmarks) == 120
+    assert len(segmenter.classifier.landmarks) == 120
     assert segmenter.history[0].inference_calls == 2 and segmenter.report.pictures == 6
     assert accuracy(segmenter.segment(picture(51)), 51) > 0.93
 
@@ -229,5 +229,5 @@ def test_deep_cues(found):
 
     weights.ensure()
     segmenter, _ = train_segmenter(examples(found)[:3], found.classes, SegmentSettings(deep=True))
-    assert segmenter.classifiers[-1].view == "deep cues"
+    assert len(segmenter.classifier.projections[0].mean) == 384
     assert accuracy(segmenter.segment(picture(55)), 55) > 0.85

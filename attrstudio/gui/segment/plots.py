@@ -7,25 +7,23 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.base.arrays import Array
 from attrstudio.crf.training import Step
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import GAP, row
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
-from attrstudio.gui.plots.ink import faded, font, write
+from attrstudio.gui.plots.ink import RIGHT, faded, font, write
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
-from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
+from attrstudio.gui.plots.plot import PaintedPlot, Spot, Table
 
 _SHOWN = 30  # features; 21 classes have nearly 260
 _ROW, _TALLEST_ROW = 26, 44
-Moment = tuple[str, float, float, float]  # a feature, its empirical and expected value, and their first gap
+Moment = tuple[str, float, float, Array]  # a feature, its empirical and expected value, and each step's gap
 
 
 class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
     """A track for each feature, where a dot for the expected value closes in on a tick for the empirical."""
-
-    def legend(self) -> Legend:
-        return (("expected", 0),)
 
     def table(self) -> Table:
         return ("feature", "empirical", "expected"), [moment[:3] for moment in self.data or ()]
@@ -41,11 +39,14 @@ class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
 
     def draw(self, painter: QPainter, data: tuple[Moment, ...]) -> list[Spot]:
         ink, spots, height = self.ink, [], min(_TALLEST_ROW, self.height() // len(data))
-        for index, (title, empirical, expected, reach) in enumerate(data):
+        for index, (title, empirical, expected, gaps) in enumerate(data):
             area = QRectF(4, index * height, self.width() - 8, _ROW)
-            write(painter, area.adjusted(0, 0, 0, -11), title, ink.text, font(11))
+            words = area.adjusted(0, 0, 0, -11)
+            used = write(painter, words, f"{empirical:.2f} · {expected:.2f}", ink.muted, font(10), RIGHT)
+            write(painter, words.adjusted(0, 0, -used - 6, 0), title, ink.text, font(11))
             goal = QPointF(area.center().x(), area.bottom() - 6)
-            dot = goal + QPointF((expected - empirical) / (reach or 1) * (area.width() / 2 - 4), 0)
+            offsets = gaps / (abs(gaps).max() or 1) * (area.width() / 2 - 4)
+            *trail, dot = (goal + QPointF(offset, 0) for offset in offsets.tolist())
             painter.setPen(QPen(ink.rule, 1))
             painter.drawLine(QPointF(area.left(), goal.y()), QPointF(area.right(), goal.y()))
             painter.setPen(QPen(faded(ink.series(0), 0.4), 3))
@@ -53,6 +54,9 @@ class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
             painter.setPen(QPen(ink.text, 1.5))
             painter.drawLine(goal - QPointF(0, 5), goal + QPointF(0, 5))
             painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(ink.series(0), 0.3))
+            for earlier in trail:
+                painter.drawEllipse(earlier, 2.5, 2.5)
             painter.setBrush(ink.series(0))
             painter.drawEllipse(dot, 3.5, 3.5)
             spots.append(Spot(area, index, title, f"Empirical {empirical:.4g}, expected {expected:.4g}"))
@@ -75,7 +79,7 @@ class TrainingPlots(QWidget):
         )
         self.moments = Panel(
             "Empirical and expected",
-            "The tick is a feature's total under your labels, and the dot what the model expects. "
+            "The tick is a feature's total under your labels, and the dot what the model expects (faint at earlier steps). "
             "Their gap is the gradient; regularisation keeps it from closing quite.",
             MomentPlot(),
             waiting,
@@ -106,12 +110,9 @@ class TrainingPlots(QWidget):
         largest = np.argsort(-abs(weights), kind="stable")[:_SHOWN]
         bars = tuple(Bar(titles[index], float(weights[index])) for index in largest)
         self.weights.show_data(Bars(("feature", "weight"), bars, signed=True))
-        reach = np.max([abs(each.empirical - each.expected) for each in steps], 0)
+        gaps = np.array([each.expected - each.empirical for each in steps]).T
         # Ordered by their first gap, so that the rows keep their places.
-        widest = np.argsort(-abs(steps[0].empirical - steps[0].expected), kind="stable")[:_SHOWN]
+        widest = np.argsort(-abs(gaps[:, 0]), kind="stable")[:_SHOWN]
         self.moments.show_data(
-            tuple(
-                (titles[i], float(step.empirical[i]), float(step.expected[i]), float(reach[i]))
-                for i in widest
-            )
+            tuple((titles[i], float(step.empirical[i]), float(step.expected[i]), gaps[i]) for i in widest)
         )

@@ -12,12 +12,14 @@ from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.segmentation import palette
 from attrstudio.crf.strokes import Stroke, paint_strokes
+from attrstudio.images.decode import fitted
 from attrstudio.images.overlay import OverlayStyle, borders, paint_overlay, resize_labels
 from attrstudio.images.picture import Picture
 
 LABELS, PROBABILITY, UNCERTAINTY, COMPARISON, GIVEN = (
     "Labels", "Probability", "Uncertainty", "With and without edges", "Your labels",
 )  # fmt: skip
+_CRISP_SIDE = 900  # a smaller picture is enlarged first, so that borders are drawn as fine lines
 ClassMap = Callable[[tuple[int, int]], Array]  # each pixel's class, at a width and height
 
 
@@ -33,6 +35,10 @@ class Sheet:
 
 
 def render(sheet: Sheet, view: str, label: int, style: OverlayStyle, edges: bool, rgb: Array) -> Array:
+    if max(rgb.shape) < _CRISP_SIDE:
+        rgb = cv2.resize(
+            rgb, fitted((rgb.shape[1], rgb.shape[0]), _CRISP_SIDE), interpolation=cv2.INTER_CUBIC
+        )
     size, canvas = (rgb.shape[1], rgb.shape[0]), sheet.canvas()
     if view == GIVEN:
         classes = sheet.given(size) if sheet.given else np.full(size[::-1], UNLABELLED, np.int16)
