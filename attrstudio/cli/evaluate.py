@@ -84,4 +84,6 @@ def command(
         click.echo(f"Warning: {warning}", err=True)
     click.echo(results_text(results))
     if out:
-        click.echo(f"Report: {out / 'report.html'}")
+        click.echo(
+            f"Report: {out / 'report.html'}" + " (a manifest needs the training folders)" * (not training)
+        )

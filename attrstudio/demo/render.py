@@ -14,7 +14,7 @@ from attrstudio.images.decode import decode
 WIDTH, HEIGHT = 400, 300
 # Installed with scikit-image, all in the public domain or CC0.
 _PHOTOS = ("rocket.jpg", "coffee.png", "chelsea.png", "gravel.png", "grass.png", "moon.png", "brick.png")
-_TINTS = np.float32([(0.7, 0.8, 0.9), (0.86, 0.82, 0.74), (0.7, 0.81, 0.74), (0.78, 0.77, 0.86)])
+_TINTS = np.array([(0.7, 0.8, 0.9), (0.86, 0.82, 0.74), (0.7, 0.81, 0.74), (0.78, 0.77, 0.86)], np.float32)
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Material:
     ground: Array
     ink: Array
     pattern: str  # "plain", "striped", "dotted" or "checked"
+    shading: float = 1.0  # less is more matte
 
 
 @cache
@@ -45,7 +46,7 @@ def backdrop(random: np.random.Generator) -> Array:
     crop = cv2.GaussianBlur(crop.astype(np.float32) / 255, (0, 0), random.uniform(1.6, 3.0))
     grey = crop.mean(axis=2, keepdims=True)
     tone = random.uniform(0.72, 1.0) + 0.6 * (grey - grey.mean())
-    y, x = np.ogrid[-1 : 1 : HEIGHT // 2 * 1j, -1 : 1 : WIDTH // 2 * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : HEIGHT // 2 * 1j, -1 : 1 : WIDTH // 2 * 1j]
     light = 1.06 - 0.1 * x**2 - 0.1 * (y + 0.3) ** 2
     muted = (tone * _TINTS[random.integers(len(_TINTS))] + 0.14 * (crop - grey)) * light[..., None]
     return cv2.resize(muted.astype(np.float32), (WIDTH, HEIGHT))
@@ -103,9 +104,10 @@ def paint_object(
     shine = np.clip((0.24 * slope_x + 0.3 * slope_y + 0.92) / length, 0, 1) ** 50 * (
         0.03 if shape.cloth else 0.2
     )
-    colour = colour * (0.56 + 0.48 * diffuse)[..., None] + shine[..., None]
+    colour = colour * (1 + material.shading * (0.48 * diffuse - 0.44))[..., None]
+    colour += material.shading**2 * shine[..., None]
 
-    shadow = cv2.warpAffine(alpha, np.float32([[1, 0, 5], [0, 1, 8]]), size)
+    shadow = cv2.warpAffine(alpha, np.array([[1, 0, 5], [0, 1, 8]], np.float32), size)
     window *= 1 - 0.36 * cv2.GaussianBlur(shadow, (0, 0), 7)[..., None]
     window += alpha[..., None] * (colour - window)
     return covered > 127

@@ -13,7 +13,7 @@ from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.demo.scenes import scene
 from attrstudio.images.output import save_pixels
 
-VERSION = 1  # raise it whenever the scenes change
+VERSION = 2  # raise it whenever the scenes change
 NOTICE = "These scenes are generated, and a fifth of the positives are wrongly labelled on purpose."
 
 
@@ -64,8 +64,6 @@ def demo_set(name: str, observer: Observer = ignore, *, count: int = 24, tests: 
                 save_pixels(made.mask, mask)
 
     list(counted(LOCAL.map(make, range(len(plan))), len(plan), "Generating scenes", observer))
-    return DemoSet(
-        name,
-        *(root / folder for folder in ("positive", "negative", "test/positive", "test/negative", "masks")),
-        wrong=tuple(path for path, present in plan[:count] if not present),
-    )
+    sides = root / "positive", root / "negative", root / "test/positive", root / "test/negative"
+    wrong = tuple(path for path, present in plan[:count] if not present)
+    return DemoSet(name, *sides, root / "masks", wrong)

@@ -1,5 +1,6 @@
 from functools import partial
 
+from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.tables import read_table
 from attrstudio.cli.main import main
 from attrstudio.demo import run, sets
@@ -10,6 +11,7 @@ def test_with_no_display_the_demo_says_so_and_writes_overlays(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("attrstudio.gui.launch.has_display", lambda: False)
     monkeypatch.setattr(run, "ATTRIBUTES", ("red",))
+    monkeypatch.setattr(run, "LearnSettings", partial(LearnSettings, clutter=False, augment=False))
     monkeypatch.setattr(run, "demo_set", partial(sets.demo_set, count=8, tests=3))
     main(["demo"])
     out, errors = capsys.readouterr()

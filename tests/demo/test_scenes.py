@@ -11,7 +11,7 @@ def test_a_scene_follows_its_seed_and_has_a_mask_only_where_present(attribute):
     made = scene(attribute, True, 1)
     assert np.array_equal(made.rgb, scene(attribute, True, 1).rgb)
     assert not np.array_equal(made.rgb, scene(attribute, True, 2).rgb)
-    assert 0.08 < made.mask.mean() < 0.5
+    assert 0.06 < made.mask.mean() < 0.5
     assert not scene(attribute, False, 1).mask.any()
 
 

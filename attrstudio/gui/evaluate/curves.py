@@ -98,7 +98,7 @@ class Curves(QWidget):
         """Past the next picture's score."""
         if self.focus:
             levels = np.unique(np.r_[0, self.focus.columns[0], 1])
-            place = np.searchsorted(levels, self.threshold, side="right") - 1 + by
+            place = int(np.searchsorted(levels, self.threshold, side="right")) - 1 + by
             place = min(max(place, 0), len(levels) - 2)
             self.set_threshold(float(levels[place : place + 2].mean()))
 

@@ -27,7 +27,9 @@ class RunTable(QTreeWidget):
     chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Runs")
+        super().__init__()
+        self.setAccessibleName("Runs")
+        self.setRootIsDecorated(False)
         self.setHeaderLabels(["Run", *FIGURES])
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.header().setStretchLastSection(False)
@@ -39,7 +41,7 @@ class RunTable(QTreeWidget):
             interval = " In brackets: the 95% bootstrap interval." * (index < len(_HELP))
             self.headerItem().setToolTip(index, tip(words + interval))
         self._keys: list[str] = []
-        # Queued, since whoever answers fills the table again.
+        # Queued, so that a click on a box only ticks it: that refills the table, and the current row returns.
         queued = Qt.ConnectionType.QueuedConnection
         self.itemChanged.connect(self._tick)
         self.itemClicked.connect(self._choose, queued)

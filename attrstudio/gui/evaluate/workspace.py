@@ -44,7 +44,8 @@ class EvaluateWorkspace(Workspace):
         self._ticks: dict[str, bool] = {}
         self._edited_in_focus = True
         self.basis, self.warning = ElidedLabel("", "muted"), label("", "warning", wrap=True)
-        tests = QPushButton("Test set", toolTip=tip("Labelled pictures that the model has not seen."))
+        tests = QPushButton("Test set")
+        tests.setToolTip(tip("Labelled pictures that the model has not seen."))
         tests.setMenu(QMenu(tests))
         self.choose = self.add_action(
             "Choose a test folder…",

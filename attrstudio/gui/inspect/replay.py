@@ -33,9 +33,11 @@ class ReplayView(QWidget):
         self.live.failed.connect(session.fail)
         self.grid = ScoredGrid(session, "Overlays at this step", "Add pictures to see the overlays change.")
         self.play_button = icon_button("play", "Play or pause (Space)", self.toggle)
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Step of the run", pageStep=5)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Step of the run")
         self.count = label("", "muted")
-        self.speed = QComboBox(accessibleName="Speed")
+        self.speed = QComboBox()
+        self.speed.setAccessibleName("Speed")
         self.speed.addItems(list(SPEEDS))
         self.timer, self._throttle = QTimer(self), QTimer(self, singleShot=True, interval=30)
         self.controls = row(self.play_button, (self.slider, 1), self.count, self.stage, self.speed)
@@ -108,7 +110,9 @@ class Audience(QGraphicsView):
     """The replay enlarged to fill a screen, text and all, so that it reads from the back of a room."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, frameShape=QFrame.Shape.NoFrame, accessibleName="Replay, full screen")
+        super().__init__(parent)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Replay, full screen")
         self.setWindowFlag(Qt.WindowType.Window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(session.study.name)

@@ -68,7 +68,8 @@ class PictureStrip(Card):
         self.grid = ScoredGrid(
             session, "Pictures", "This set is empty. Drop pictures on the window to try them."
         )
-        self.sets = QComboBox(accessibleName="Set of pictures")
+        self.sets = QComboBox()
+        self.sets.setAccessibleName("Set of pictures")
         self.sets.addItems(SETS)
         super().__init__("", row(column(self.sets, None), (self.grid, 1)))
         self.body.setContentsMargins(8, 6, 8, 0)

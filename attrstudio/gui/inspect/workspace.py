@@ -60,14 +60,13 @@ class InspectWorkspace(Workspace):
         for index, view in enumerate((self.explain, self.replay, self.together)):
             self.views.addWidget(view)
             self.add_action(titles[index], partial(self.show_view, index), str(index + 1))
-        self.models = QComboBox(
-            accessibleName="Model", toolTip=tip("The chosen model, and those that it beat.")
-        )
+        self.models = QComboBox()
+        self.models.setAccessibleName("Model")
+        self.models.setToolTip(tip("The chosen model, and those that it beat."))
         self.models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.models.setMaximumWidth(340)
-        self.factors = QPushButton(
-            "Properties", toolTip=tip("Switch a property off or on. Nothing is learnt again.")
-        )
+        self.factors = QPushButton("Properties")
+        self.factors.setToolTip(tip("Switch a property off or on. Nothing is learnt again."))
         self.factors.setMenu(QMenu(self.factors))
         self.sentence = ElidedLabel("", "muted")
         export = QPushButton("Export")
@@ -94,6 +93,7 @@ class InspectWorkspace(Workspace):
         self.explain.distributions.plot.switched.connect(self.toggle_factor)
         self.explain.failed.connect(session.fail)
         for panels in (self.explain, self.replay.live):
+            panels.make_clickable()
             panels.bar_clicked.connect(self.show_bar)
             panels.swatch_clicked.connect(self.show_swatch)
         self.behind.chosen.connect(self._show_example)

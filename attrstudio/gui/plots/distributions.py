@@ -137,7 +137,7 @@ class DistributionPlot(PaintedPlot[Distributions]):
             return
         bins = len(spot.item.foreground)
         if point is None:
-            index = np.argmax(spot.item.foreground)
+            index = float(np.argmax(spot.item.foreground))
         else:
             index = (point.x() - spot.area.left() - _PAD) / (spot.area.width() - 2 * _PAD) * bins
         self.bar_clicked.emit(spot.item.key, int(np.clip(index, 0, bins - 1)))

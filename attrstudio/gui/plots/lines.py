@@ -63,7 +63,7 @@ class LinePlot(Plot[Lines]):
         self.handle.addMarker("<|>", 0.5, 11)
         self.handle.setCursor(Qt.CursorShape.SplitHCursor)
         self.handle.sigDragged.connect(self._dragged)
-        for item in (self._dot, self._caption, self.handle):
+        for item in (self._caption, self._dot, self.handle):
             item.setZValue(1)
             self.view.addItem(item)
         layout = QVBoxLayout(self)
@@ -124,7 +124,8 @@ class LinePlot(Plot[Lines]):
         place = data.point or (None if data.handle is None else (data.handle, y_range[1]))
         self._caption.setText(data.caption if place else "")
         if place:  # the caption lies towards the middle
-            self._caption.setAnchor((int(place[0] > np.mean(x_range)), int(place[1] < np.mean(y_range))))
+            right, low = place[0] > np.mean(x_range), place[1] < np.mean(y_range)
+            self._caption.setAnchor((1.04 if right else -0.04, 1.15 if low else -0.15))
             self._caption.setPos(*place)
         self._diagonal.setVisible(data.diagonal)
         self.handle.setVisible(data.handle is not None)

@@ -57,10 +57,13 @@ class ModelPanels(QWidget):
         )
         self.panels: tuple[Panel, ...] = ()
         self.adopt(self.distributions, self.swatches)
-        self.distributions.plot.make_clickable()
         self.distributions.plot.bar_clicked.connect(self.bar_clicked)
-        self.swatches.plot.make_clickable()
         self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
+
+    def make_clickable(self) -> None:
+        """For whoever answers `bar_clicked` and `swatch_clicked`."""
+        self.distributions.plot.make_clickable()
+        self.swatches.plot.make_clickable()
 
     def adopt(self, *panels: Panel) -> None:
         self.panels += panels

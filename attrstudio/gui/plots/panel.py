@@ -38,7 +38,8 @@ class Panel(QWidget, Generic[P]):
         self.plot, self.title, self._note = plot, "", ""
         self.legend_in_heading = True  # exported figures always have it
         plot.placeholder = placeholder
-        self._scroller = scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller = scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(plot)
