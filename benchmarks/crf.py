@@ -123,7 +123,7 @@ def cows(
     print(f"  weights {dict(zip(lecture.TITLES, model.weights.vector().round(2).tolist(), strict=True))}")
     for contestant, pixels in zip(model.report.contestants, right, strict=True):
         print(
-            f"  {contestant.title:14} test accuracy {pixels / total:.3f}, {contestant.inference_calls} inference calls"
+            f"  {contestant.title:14} {pixels / total:.3f} on test, {contestant.inference_calls} inferences"
         )
 
 

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
-from attrstudio import __version__
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import Executor, run_ahead
 
@@ -83,16 +83,15 @@ def _wait_for_worker(client: Any) -> None:
 def _check_workers(client: Any) -> None:
     def version() -> str | None:  # local, so that it travels whole to a worker that lacks attrstudio
         try:
-            import attrstudio
+            return import_module("attrstudio").__version__
         except ImportError:
             return None
-        return attrstudio.__version__
 
     _wait_for_worker(client)
     for worker, found in client.run(version).items():
-        if found != __version__:
+        if found != version():
             has = f"has attrstudio {found}" if found else "lacks attrstudio"
-            raise AttrstudioError(f"The Dask worker {worker} {has}. Install version {__version__} there.")
+            raise AttrstudioError(f"The Dask worker {worker} {has}. Install version {version()} there.")
 
 
 @contextmanager

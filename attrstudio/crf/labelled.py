@@ -51,7 +51,7 @@ class Whole:
 
     @property
     def labels(self) -> Array:
-        """A superpixel with just a sliver labelled counts as unlabelled, unless the labels are all slivers."""
+        """A superpixel with just a sliver labelled counts as unlabelled, unless all labels are slivers."""
         covered = self.counts.sum(1) / self.measured.regions.areas
         return np.where(covered >= 0.25 * covered.max(), self.counts.argmax(1), UNLABELLED)
 

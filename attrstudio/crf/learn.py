@@ -41,7 +41,9 @@ def train_segmenter(
     rng = np.random.default_rng(settings.seed)
     measuring = 0.7 if settings.deep else 0.35
     data = gather(labelled, len(classes), settings.deep, rng, span(observer, 0, measuring), executor)
-    present = [classes[index].name for index in np.flatnonzero(sum(w.counts.sum(0) for w in data.wholes))]
+    present = [
+        classes[index].name for index in np.flatnonzero(sum(w.counts.sum(0) for w in data.wholes)).tolist()
+    ]
     if not present:
         first = f" {data.skipped[0].path}: {data.skipped[0].reason}." if data.skipped else ""
         raise AttrstudioError(f"There is nothing labelled to learn from.{first}")
@@ -168,7 +170,7 @@ def _accuracy(labellings: Iterable[Array], data: Gathered) -> float:
 
 def _notes(data: Gathered, classes: Sequence[LabelClass], history: Sequence[Step]) -> tuple[str, ...]:
     notes = []
-    if absent := [classes[index].name for index in np.flatnonzero(data.pixels.sum(0) == 0)]:
+    if absent := [classes[index].name for index in np.flatnonzero(data.pixels.sum(0) == 0).tolist()]:
         notes.append(f"Nothing is labelled as {', '.join(absent)}, so the model has not learnt that.")
     if plain := int(((data.pixels > 0).sum(1) == 1).sum()):
         notes.append(

@@ -27,7 +27,8 @@ class ClassList(QListWidget):
     renamed = Signal(int, str)
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="Classes")
+        super().__init__()
+        self.setAccessibleName("Classes")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
         self._shown: tuple[tuple[LabelClass, ...], bool] = (), False

@@ -55,6 +55,8 @@ class LabelImagesDialog(Dialog):
 
 def show_list(parent: QWidget, title: str, text: str) -> None:
     dialog = Dialog(parent, title)
-    dialog.body.addWidget(QPlainTextEdit(text, readOnly=True, accessibleName=title))
+    lines = QPlainTextEdit(text, readOnly=True)
+    lines.setAccessibleName(title)
+    dialog.body.addWidget(lines)
     dialog.add_buttons(None, button("Close", dialog.accept, primary=True))
     dialog.open()

@@ -35,11 +35,14 @@ class Easel(QWidget):
         self.tools = Segments(
             "Tool", TOOLS, "Paint freely (B), take whole superpixels (S), or wipe strokes away (E)."
         )
-        self.size_slider = QSlider(Qt.Orientation.Horizontal, minimum=4, maximum=60, value=14)
+        self.size_slider = QSlider(Qt.Orientation.Horizontal)
+        self.size_slider.setRange(4, 60)  # the radius, in thousandths of the long side
+        self.size_slider.setValue(14)
         self.size_slider.setAccessibleName("Brush size")
         self.size_slider.setToolTip(tip("Brush size ([ and ])"))
         self.size_slider.setMaximumWidth(110)
-        self.view = QComboBox(accessibleName="View")
+        self.view = QComboBox()
+        self.view.setAccessibleName("View")
         for index, (name, help) in enumerate(VIEWS.items()):
             self.view.addItem(name)
             self.view.setItemData(index, tip(help), Qt.ItemDataRole.ToolTipRole)

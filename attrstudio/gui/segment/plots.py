@@ -79,13 +79,15 @@ class TrainingPlots(QWidget):
         )
         self.moments = Panel(
             "Empirical and expected",
-            "The tick is a feature's total under your labels, and the dot what the model expects (faint at earlier steps). "
-            "Their gap is the gradient; regularisation keeps it from closing quite.",
+            "The tick is a feature's total under your labels, and the dot what the model expects (faint "
+            "at earlier steps). Their gap is the gradient; regularisation keeps it a little open.",
             MomentPlot(),
             waiting,
         )
         self.panels: tuple[Panel, ...] = (self.objective, self.gradient, self.weights, self.moments)
-        self.setLayout(row(*zip(self.panels, (4, 4, 5, 5), strict=True), spacing=GAP))
+        self.setLayout(
+            row((self.objective, 4), (self.gradient, 4), (self.weights, 5), (self.moments, 6), spacing=GAP)
+        )
         self.setFixedHeight(156)
         self._shown: Sequence[Step] | None = None
         for panel in self.panels:

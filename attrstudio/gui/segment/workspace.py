@@ -58,7 +58,9 @@ class SegmentWorkspace(Workspace):
         self.class_list, self.easel, self.plots = ClassList(), Easel(session), TrainingPlots(session)
         self.grid = ThumbnailGrid(session, "Pictures to segment", size=76)
         self.status = ElidedLabel(role="muted")
-        self.cues = QComboBox(accessibleName="Features", toolTip=tip("What the model may look at."))
+        self.cues = QComboBox()
+        self.cues.setAccessibleName("Features")
+        self.cues.setToolTip(tip("What the model may look at when it is next trained."))
         self.cues.addItems(list(_CUES))
         self.named: dict[str, QAction] = {}
         self._conditions: dict[QAction, Callable[[], object]] = {}
@@ -310,8 +312,8 @@ class SegmentWorkspace(Workspace):
             self.classes.edit("Change a colour", lambda state: state.with_class(index, changed))
 
     def _remove_pictures(self) -> None:
-        chosen = self.grid.selected_pictures() or [self.picture]
-        self.classes.edit("Remove pictures", lambda state: state.removed(p.digest for p in chosen if p))
+        chosen = self.grid.selected_pictures() or list(filter(None, [self.picture]))
+        self.classes.edit("Remove pictures", lambda state: state.removed(p.digest for p in chosen))
 
     def _choose_cues(self, text: str) -> None:
         deep, lecture = _CUES[text]
