@@ -6,29 +6,21 @@ from PySide6.QtSvg import QSvgRenderer
 
 from attrstudio.gui.common import theme
 
-_RING = "M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 1 0 8 1.8z"
 _PATHS = {
     "add": "M8 3v10M3 8h10",
-    "brush": "M13.5 2.5L7 9M6.5 9.5c-2.5-.5-2 3-4 3.8 3 1 5.5-.8 4-3.8z",
     "check": "M3 8.5l3.2 3.2L13 4.5",
     "close": "M4 4l8 8M12 4l-8 8",
-    "down": "M4 6l4 4 4-4",
     "export": "M8 10V2.5M5 5.2L8 2.2l3 3M3 9.5v4h10v-4",
     "eye": "M1.5 8c3.5-6 9.5-6 13 0-3.5 6-9.5 6-13 0zM8 6.2a1.8 1.8 0 1 0 0 3.6a1.8 1.8 0 1 0 0-3.6z",
     "fit": "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
     "folder": "M2 3.5h4l1.5 2H14v7H2z",
-    "info": _RING + "M8 7.5V11M8 5v.1",
     "more": "M3 8h.6M7.7 8h.6M12.4 8h.6",
     "next": "M6 4l4 4-4 4",
     "pause": "M5.5 3.5v9M10.5 3.5v9",
-    "picture": "M2 3h12v10H2zM2 11l3.5-3.5 3 3L10.5 9 14 12M10.5 6h.1",
     "play": "M5 3v10l8-5z",
     "previous": "M10 4L6 8l4 4",
-    "redo": "M10.5 3l3 3-3 3M13 6H6a3.5 3.5 0 0 0 0 7h2",
     "ring": "M8 5a3 3 0 1 0 0 6a3 3 0 1 0 0-6z",
-    "search": "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 1 0 0-9zM10.5 10.5l3 3",
     "settings": "M2.5 5h11M2.5 11h11M6 3v4M10 9v4",
-    "undo": "M5.5 3l-3 3 3 3M3 6h7a3.5 3.5 0 0 1 0 7H8",
     "warning": "M8 2.2L14.3 13.3H1.7zM8 6.5v3M8 11.4v.1",
 }
 

@@ -27,7 +27,7 @@ class Results(QWidget):
         self._picture_card.header.addWidget(self.verdict)
         self.grid = ThumbnailGrid(session, "Pictures by score", size=104, empty="This set is empty.")
         self.sets = Segments("Set", [side.title() for side in SETS], "The set to rank.")
-        ranked = Card("By score", self.grid, "The likeliest first. A tick means that the model says yes.")
+        ranked = Card("Ranked", self.grid, "The likeliest first. A tick means that the model says yes.")
         ranked.header.addWidget(self.sets)
         self.setLayout(column(splitter("learn-results", (self._picture_card, 62), (ranked, 38))))
         self.grid.picked.connect(session.set_picture)
