@@ -10,6 +10,7 @@ from attrstudio.attributes.contract import Detection, Model
 from attrstudio.attributes.learn import group_numbers, measured
 from attrstudio.attributes.paper.search import learn_paper
 from attrstudio.attributes.refined.additive import sigmoid
+from attrstudio.attributes.refined.model import score_of
 from attrstudio.attributes.refined.search import RefinedSearch
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import TrainingSet
@@ -22,7 +23,8 @@ from attrstudio.images.picture import Picture
 
 _FOLDS = 5
 _WRONG_NEGATIVES = 0.04
-_SLOPE = 1.5
+_SLOPE = 1.2
+_Judged = tuple[Sequence[Model], Array, Array]  # a model per fold; a score and log evidence per picture
 
 
 @dataclass(frozen=True)
@@ -47,32 +49,37 @@ def out_of_fold(
     folds = deal_folds(training, group_numbers(training, groups), _FOLDS, settings.seed)
     if len(set(folds[training.positive])) < 2:
         raise AttrstudioError("The positive pictures are all copies of one, so none can be left out.")
-    models = _fold_models(training, folds, settings, span(observer, 0.5, 0.9))
-    scores = np.zeros(len(folds))
-    for fold, model in enumerate(models):
-        rows = np.flatnonzero(folds == fold)
-        part = span(observer, 0.9 + 0.1 * fold / len(models), 0.9 + 0.1 * (fold + 1) / len(models))
-        found = detections(model, [training.pictures[row] for row in rows], part)
-        scores[rows] = [each.score if isinstance(each, Detection) else model.threshold for _, each in found]
-    thresholds = np.array([model.threshold for model in models])[folds]
-    evidence = _SLOPE * (_logit(scores) - _logit(thresholds))
-    prior = np.clip(wrong_share(scores, training.positive), 0.05, 0.6)
-    suspicions = sigmoid(np.where(training.positive, _logit(prior) - evidence, _logit(_WRONG_NEGATIVES) + evidence))
+    judging = span(observer, 0.5, 1)
+    if settings.method == "paper":
+        models, scores, evidence = _by_paper(training, folds, settings, judging)
+    else:
+        models, scores, evidence = _by_refined(training, folds, settings, judging)
+    own, positive = training.own, training.positive
+    # Halfway, on a log scale, from the negatives that come closest to the typical positive.
+    middle = (np.quantile(evidence[~positive], 0.9) + np.quantile(evidence[positive], 0.7)) / 2
+    prior = np.clip(wrong_share(evidence, positive), 0.05, 0.6)
+    shown = _SLOPE * (evidence - middle)
+    suspicions = sigmoid(np.where(positive, _logit(prior) - shown, _logit(_WRONG_NEGATIVES) + shown))
     return {
         training.pictures[row].digest: Opinion(float(scores[row]), float(suspicions[row]), models[folds[row]])
-        for row in np.flatnonzero(training.own)
+        for row in np.flatnonzero(own)
     }
 
 
-def _logit(chance: Array | float) -> Array:
-    return np.log((chance + 1e-4) / (1 - chance + 1e-4))
+def _logit(chance: float) -> float:
+    return float(np.log(chance / (1 - chance)))
 
 
-def _fold_models(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> list[Model]:
-    if settings.method == "paper":
-        count = folds.max() + 1
-        return [
-            learn_paper(training.subset(folds != f), settings, span(observer, f / count, (f + 1) / count)).models[0]
-            for f in range(count)
-        ]
-    return [*RefinedSearch(training, folds, settings, observer).fold_models()]
+def _by_refined(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> _Judged:
+    models, evidence = RefinedSearch(training, folds, settings, observer).review()
+    return models, score_of(np.exp(evidence), models[0].cut), evidence
+
+
+def _by_paper(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> _Judged:
+    models, scores, count = [], np.zeros(len(folds)), folds.max() + 1
+    for fold in range(count):
+        part = span(observer, fold / count, (fold + 1) / count)
+        models.append(learn_paper(training.subset(folds != fold), settings, span(part, 0, 0.9)).models[0])
+        found = detections(models[-1], training.subset(folds == fold).pictures, span(part, 0.9, 1))
+        scores[folds == fold] = [each.score if isinstance(each, Detection) else 0 for _, each in found]
+    return models, scores, np.log(scores + 0.01)

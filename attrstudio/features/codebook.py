@@ -16,7 +16,7 @@ from attrstudio.images.picture import Picture
 
 PATCH = 5
 PATCH_TYPES = 32
-APPEARANCES = 8
+APPEARANCES = 7
 _LIGHTNESS, _KNEE, _GAIN = 0.25, 40.0, 2.0
 _SOFTNESS = 2 * PATCH * PATCH * 15.0**2  # a Gaussian of 15 ΔE a pixel
 _PIXELS_PER_SAMPLE, _FEWEST_SAMPLES = 96, 4
@@ -48,7 +48,7 @@ class Patches:
         return _encoded(self.values)
 
 
-@cached("patches", 2)
+@cached("patches", 3)
 def patches(picture: Picture) -> Patches:
     found = segments(picture)
     areas = np.round(found.areas * found.labels.size).astype(np.int64)

@@ -47,11 +47,16 @@ def texture_cues(picture: Picture) -> Cues:
     return _as_bytes(texture_at(working(picture).lab, superpixels(picture).centres))
 
 
-@cached("structure", 1)
+@cached("structure", 3)
 def structure_cues(picture: Picture) -> Cues:
-    """`SHAPE`, `LAYOUT` and `REPETITION`, of the segment that covers most of each superpixel."""
-    found, regions = segments(picture), superpixels(picture)
-    return _as_bytes(segment_cues(found)[_majority(regions.labels, len(regions.areas), found.labels)])
+    """`SHAPE`, `LAYOUT` and `REPETITION`, of each superpixel's main segment."""
+    return _as_bytes(segment_cues(segments(picture))[main_segments(picture)])
+
+
+def main_segments(picture: Picture) -> Array:
+    """The segment that covers most of each superpixel."""
+    regions = superpixels(picture)
+    return _majority(regions.labels, len(regions.areas), segments(picture).labels)
 
 
 def segment_cues(found: Segments) -> Array:

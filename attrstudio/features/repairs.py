@@ -9,16 +9,19 @@ from attrstudio.features.regions import adjacency, find_root, number_roots, regi
 
 _SLIVER_WIDTH = 2.6  # pixels
 _SAME_COLOUR = 6.0  # ΔE
+_SHADING_STEP, _SHADING_BORDER = 3.5, 12  # mean ΔE over three pixels; border length
 _NECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _SMALLEST_CORE = 30  # pixels
 
 
 def repaired(labels: Array, count: int, lab: Array) -> tuple[Array, int]:
-    """Dissolve the slivers that blurred edges leave, join neighbours of one colour, and cut thin necks."""
+    """Dissolve the slivers that blurred edges leave, join shades of one surface, and cut thin necks."""
     colours = region_means(labels, count, lab)
     areas = np.bincount(labels.ravel(), minlength=count)
     labels = _dissolve(labels, _slivers(areas, colours, *adjacency(labels)), colours, lab)
     numbers, count = _join_alike(areas, colours, adjacency(labels)[0], np.bincount(labels.ravel(), None, count))
+    labels = numbers.astype(np.uint16).take(labels)
+    numbers, count = _join_shading(labels, count, adjacency(labels)[0], lab)
     labels = numbers.astype(np.uint16).take(labels)
     inside = cv2.erode(labels, _NECK) == cv2.dilate(labels, _NECK)
     core_count, cores = cv2.connectedComponents(inside.view(np.uint8), connectivity=4)
@@ -136,4 +139,25 @@ def _join_alike(areas: Array, colours: Array, pairs: Array, remaining: Array) ->
     for segment in range(len(parents)):
         if remaining[segment] == 0:  # dissolved, so it must not take a number
             parents[segment] = np.argmax(remaining)
+    return number_roots(parents)
+
+
+@kernel
+def _join_shading(labels: Array, count: int, pairs: Array, lab: Array) -> tuple[Array, int]:
+    """Join neighbours with no edge between them: the bands into which smooth shading falls."""
+    height, width = labels.shape
+    keys = pairs[:, 0].astype(np.int64) * count + pairs[:, 1]
+    steps, lengths = np.zeros(len(pairs)), np.zeros(len(pairs))
+    for y in range(1, height - 2):
+        for x in range(1, width - 2):
+            for dy, dx in ((0, 1), (1, 0)):
+                here, there = np.int64(labels[y, x]), np.int64(labels[y + dy, x + dx])
+                if here != there:
+                    pair = np.searchsorted(keys, min(here, there) * count + max(here, there))
+                    steps[pair] += _distance(lab[y - dy, x - dx], lab[y + 2 * dy, x + 2 * dx])
+                    lengths[pair] += 1
+    parents = np.arange(count)
+    for pair in range(len(pairs)):
+        if lengths[pair] >= _SHADING_BORDER and steps[pair] < _SHADING_STEP * lengths[pair]:
+            parents[find_root(parents, pairs[pair, 0])] = find_root(parents, pairs[pair, 1])
     return number_roots(parents)

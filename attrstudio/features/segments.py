@@ -36,7 +36,7 @@ class Segments:
         return np.log(self.areas[first] / self.areas[second])
 
 
-@cached("segments", 2)
+@cached("segments", 3)
 def segments(picture: Picture) -> Segments:
     small = working(picture)
     lab = small.lab

@@ -14,7 +14,6 @@ from attrstudio.features.segments import Segments
 Kind = Literal["single", "adjacent", "any"]
 _LARGEST = 20  # pairs that need not touch are quadratic in number, so only these segments form them
 _TINY = 1e-9
-_SAME = True
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Elements:
 
     areas: Array  # per segment
     members: Array  # elements × 2 segments; a single segment is both
+    claims: Array  # elements × 2: how much of each member the element can vouch for
     looks: Array  # elements × 2 appearances
     bins: Array  # slots × elements
     starts: Array  # each picture's first element, and the end
@@ -64,7 +64,7 @@ class Elements:
     def _rows(self, rows: Array) -> "Elements":
         starts = np.searchsorted(rows, self.starts)
         return Elements(
-            self.areas, self.members[rows], self.looks[rows], self.bins.take(rows, axis=1), starts
+            self.areas, self.members[rows], self.claims[rows], self.looks[rows], self.bins.take(rows, axis=1), starts
         )
 
     def probabilities(self, distributions: Array, active: Sequence[int]) -> Array:
@@ -83,7 +83,7 @@ class Elements:
         return self._best(gains, np.ones(len(self.starts) - 1, bool))
 
     def _best(self, values: Array, pictures: Array) -> tuple[Array, Array]:
-        return _best_appearance(self.areas, self.members, self.looks, self.starts, values, pictures)
+        return _best_appearance(self.areas, self.members, self.claims, self.looks, self.starts, values, pictures)
 
 
 def element_values(found: Segments, kind: Kind, members: Array) -> Array:
@@ -91,22 +91,35 @@ def element_values(found: Segments, kind: Kind, members: Array) -> Array:
     return shape_values(found)[members[:, 0]] if kind == "single" else pair_values(found, members)
 
 
-def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
+def _members(found: Segments, kind: Kind) -> tuple[Array, Array]:
+    """Members and claims. One small partner must not win a whole backdrop, so a pair claims a segment only
+    as far as it runs along its outline or, where they need not touch, as far as it matches its area."""
+    count = len(found.areas)
     if kind == "single":
-        members = np.repeat(np.arange(len(appearances))[:, None], 2, axis=1)
+        return np.repeat(np.arange(count)[:, None], 2, axis=1), np.ones((count, 2))
+    if kind == "adjacent":
+        pairs, labels = found.pairs, found.labels
+        frame = np.bincount(np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]], minlength=count)
+        outlines = np.bincount(pairs.ravel(), found.borders.repeat(2), count) + frame
+        claims = 2 * found.borders[:, None] / outlines[pairs]
     else:
         largest = np.argsort(-found.areas, kind="stable")[:_LARGEST]
-        pairs = found.pairs if kind == "adjacent" else largest[np.c_[np.triu_indices(len(largest), 1)]]
-        pairs = pairs if _SAME else pairs[appearances[pairs[:, 0]] != appearances[pairs[:, 1]]]
-        members = np.r_[pairs, pairs[:, ::-1]]
+        pairs = largest[np.c_[np.triu_indices(len(largest), 1)]]
+        claims = 0.5 * found.areas[pairs[:, ::-1]] / found.areas[pairs]
+    return np.r_[pairs, pairs[:, ::-1]], np.r_[claims, claims[:, ::-1]]
+
+
+def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
+    members, claims = _members(found, kind)
     # On a tie the first appearance wins. Putting the one with smaller segments first tells dots from ground.
     counts = np.bincount(appearances)
     ranks = np.argsort(np.argsort(np.bincount(appearances, found.areas) / np.maximum(counts, 1)))[appearances]
-    members = members[np.lexsort((ranks[members[:, 1]], ranks[members[:, 0]]))].astype(np.int32)
+    order = np.lexsort((ranks[members[:, 1]], ranks[members[:, 0]]))
+    members, claims = members[order].astype(np.int32), claims[order].astype(np.float32)
     values = element_values(found, kind, members)
     bins = np.array([slot.property.bins(values[:, i]) for i, slot in enumerate(Form(kind, None).slots)])
     return Elements(
-        found.areas, members, appearances[members].astype(np.uint8), bins, np.array([0, len(members)])
+        found.areas, members, claims, appearances[members].astype(np.uint8), bins, np.array([0, len(members)])
     )
 
 
@@ -115,6 +128,7 @@ def joined(parts: Sequence[Elements]) -> Elements:
     return Elements(
         np.concatenate([part.areas for part in parts]),
         np.concatenate([part.members + offset for part, offset in zip(parts, offsets, strict=False)]),
+        np.concatenate([part.claims for part in parts]),
         np.concatenate([part.looks for part in parts]),
         np.concatenate([part.bins for part in parts], axis=1),
         np.cumsum([0] + [len(part.members) for part in parts]),
@@ -123,28 +137,36 @@ def joined(parts: Sequence[Elements]) -> Elements:
 
 @kernel
 def _best_appearance(
-    areas: Array, members: Array, looks: Array, starts: Array, values: Array, pictures: Array
+    areas: Array, members: Array, claims: Array, looks: Array, starts: Array, values: Array, pictures: Array
 ) -> tuple[Array, Array]:
-    """Per picture, maximise over appearances the sum of area × the best value of an element with the segment."""
-    totals = np.zeros(len(pictures))
-    best, owners = np.zeros(len(areas), np.float32), np.full(len(areas), -1, np.int32)
+    """Per picture, the appearance that maximises the sum over segments of claimed area × best value."""
+    totals, owners = np.zeros(len(pictures)), np.full(len(areas), -1, np.int32)
+    best, claimed = np.zeros(len(areas), np.float32), np.zeros(len(areas), np.float32)
     for picture in np.flatnonzero(pictures):
         start, end, winner = starts[picture], starts[picture + 1], (0, 0)
         while start < end:
             stop, total = start, 0.0
             while stop < end and looks[stop, 0] == looks[start, 0] and looks[stop, 1] == looks[start, 1]:
-                for side in range(2):
-                    segment = members[stop, side]
-                    total += areas[segment] * max(values[stop] - best[segment], 0)
-                    best[segment] = max(values[stop], best[segment])
+                if values[stop] > 0:
+                    for side in range(2):
+                        best[members[stop, side]] = max(values[stop], best[members[stop, side]])
+                        claimed[members[stop, side]] += claims[stop, side]
                 stop += 1
             for element in range(start, stop):
-                best[members[element, 0]] = best[members[element, 1]] = 0
+                if values[element] > 0:
+                    for side in range(2):
+                        segment = members[element, side]
+                        total += areas[segment] * min(claimed[segment], 1) * best[segment]
+                        best[segment] = claimed[segment] = 0
             if total > totals[picture] * (1 + 1e-5):
                 totals[picture], winner = total, (start, stop)
             start = stop
         for element in range(winner[0], winner[1]):
             for side in range(2):
-                if values[element] > best[members[element, side]]:
-                    best[members[element, side]], owners[members[element, side]] = values[element], element
+                claimed[members[element, side]] += claims[element, side] * (values[element] > 0)
+        for element in range(winner[0], winner[1]):
+            for side in range(2):
+                segment = members[element, side]
+                if values[element] > best[segment] and claimed[segment] >= 0.5:
+                    best[segment], owners[segment] = values[element], element
     return totals, owners

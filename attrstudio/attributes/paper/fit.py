@@ -8,11 +8,13 @@ import numpy as np
 from attrstudio.attributes.paper.elements import Elements, Form
 from attrstudio.attributes.paper.model import bounded
 from attrstudio.attributes.paper.properties import BINS
+from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
 
 _INITIAL_BETA = 0.01
 _EM_ROUNDS = 4
-_CHARGE = 0.2
+_PATIENCE = 2  # activations past the best, since one property may pay only with the next
+_CHARGE = 0.12  # for each part of a model, over the square root of the smaller side's pictures
 
 
 @dataclass(frozen=True)
@@ -29,34 +31,42 @@ class Fit:
 
 
 class Fitter:
-    def __init__(self, elements: Elements, form: Form, positive: Array, permitted: Sequence[int]) -> None:
-        self._elements, self._form, self._positive = elements.allowed_by(form), form, positive
-        self._permitted = permitted
+    def __init__(self, elements: Elements, form: Form, training: TrainingSet, permitted: Sequence[int]) -> None:
+        self._elements, self._form, self._permitted = elements.allowed_by(form), form, permitted
+        self._positive = positive = training.positive
+        self._negatives = [side for side in (~positive, ~positive & training.own) if side.any()]
         self._picture_of = np.repeat(np.arange(len(positive)), np.diff(self._elements.starts))
-        # Chance gains shrink with the square root of the number of pictures, and so does their price.
-        self._charge = _CHARGE / np.sqrt(min(positive.sum(), (~positive).sum()))
+        self._charge = _CHARGE / float(min(positive.sum(), (~positive).sum())) ** 0.5
 
     def plain(self) -> Fit:
         """With nothing active."""
         flat = np.full((len(self._form.slots), BINS), 1 / BINS)
         return self._scored(Fit(self._form, flat, flat, (), (), _INITIAL_BETA, np.zeros(0), 0, 0))
 
-    def steps(self) -> Iterator[Fit]:
-        """The state after each step. One property may pay only with the next, so the last need not be best."""
+    def steps(self, by_contrast: bool) -> Iterator[Fit]:
+        """The state after each step. The last need not be the best.
+
+        The paper starts from each picture's largest appearance, which is often its backdrop. `by_contrast`
+        starts instead from the values that are commoner among the positives' elements than the negatives'.
+        """
         fit = self.plain()
-        owners = self._owners(replace(fit, beta=_INITIAL_BETA))
-        best = fit = replace(
-            fit,
-            distributions=self._histograms(owners, self._positive),
-            backgrounds=self._histograms(owners, ~self._positive),
-        )
+        if by_contrast:
+            rows = np.arange(len(self._picture_of))
+            claimed = (self._elements.areas[self._elements.members] * np.minimum(self._elements.claims, 1)).min(axis=1)
+            ours, theirs = (self._histograms(rows, claimed, side) for side in (self._positive, ~self._positive))
+            ours = np.maximum(ours - theirs, 0) + 0.002
+            ours /= ours.sum(axis=1, keepdims=True)
+        else:
+            foreground = self._foreground(replace(fit, beta=_INITIAL_BETA))
+            ours, theirs = (self._histograms(*foreground, side) for side in (self._positive, ~self._positive))
+        best = fit = replace(fit, distributions=ours, backgrounds=theirs)
         yield fit
-        while len(fit.active) < len(best.active) + _PATIENCE and (better := self._activate(fit)):
-            fit = better
+        while len(fit.active) < len(best.active) + _PATIENCE and (activated := self._activate(fit)):
+            fit = activated
             yield fit
             for _ in range(_EM_ROUNDS):
                 refined = self._refined(fit)
-                if refined.ratio <= fit.ratio + 1e-3:
+                if refined.ratio <= fit.ratio + 2e-3:
                     break
                 fit = refined
                 yield fit
@@ -66,24 +76,22 @@ class Fitter:
         base = self._elements.probabilities(fit.distributions, fit.active)
         trials = [
             self._scored(
-                replace(fit, active=(*fit.active, slot)),
-                base * self._elements.probabilities(fit.distributions, [slot]),
+                replace(fit, active=(*fit.active, slot)), base * self._elements.probabilities(fit.distributions, [slot])
             )
             for slot in self._permitted
             if slot not in fit.active
         ]
         best = max(trials, key=lambda trial: trial.ratio, default=fit)
-        if best.ratio <= fit.ratio:
-            return None
-        return replace(best, gains=(*fit.gains, best.ratio - fit.ratio))
+        return replace(best, gains=(*fit.gains, best.ratio - fit.ratio)) if best.ratio > fit.ratio else None
 
     def _refined(self, fit: Fit) -> Fit:
-        return self._scored(replace(fit, distributions=self._histograms(self._owners(fit), self._positive)))
+        return self._scored(replace(fit, distributions=self._histograms(*self._foreground(fit), self._positive)))
 
-    def _owners(self, fit: Fit) -> Array:
-        return self._elements.foreground(
-            self._elements.probabilities(fit.distributions, fit.active), fit.beta
-        )[1]
+    def _foreground(self, fit: Fit) -> tuple[Array, Array]:
+        """The element that explains each foreground segment, and that segment's area."""
+        probabilities = self._elements.probabilities(fit.distributions, fit.active)
+        owners = self._elements.foreground(probabilities, fit.beta)[1]
+        return owners[owners >= 0], self._elements.areas[owners >= 0]
 
     def _scored(self, fit: Fit, probabilities: Array | None = None) -> Fit:
         if probabilities is None:
@@ -92,18 +100,18 @@ class Fitter:
         floor = _INITIAL_BETA * BINS ** -len(fit.active)
         beta = max(self._elements.mean_probability(probabilities, ~self._positive), floor)
         scores = bounded(self._elements.foreground(probabilities, beta)[0])
-        ratio = float(scores[self._positive].mean() - scores[~self._positive].mean())
-        parts = _ACT * len(fit.active) + _complexity(self._form)
+        # Generated negatives may count against a model, but never water down the user's own.
+        ratio = float(scores[self._positive].mean() - max(scores[side].mean() for side in self._negatives))
+        parts = len(fit.active) + _parts(self._form)
         return replace(fit, beta=beta, scores=scores, ratio=ratio, objective=ratio - self._charge * parts)
 
-    def _histograms(self, owners: Array, pictures: Array) -> Array:
-        """Smoothed distributions over the elements that explain these pictures' foreground."""
-        segments = np.flatnonzero(owners >= 0)
-        segments = segments[pictures[self._picture_of[owners[segments]]]]
-        rows, weights = owners[segments], self._elements.areas[segments] ** _POW
+    def _histograms(self, rows: Array, areas: Array, pictures: Array) -> Array:
+        """Smoothed distributions over those of the elements that lie in these pictures."""
+        kept = pictures[self._picture_of[rows]]
+        rows, areas = rows[kept], areas[kept]
         # A picture counts once, however many segments it has, unless they cover little of it.
-        picture = self._picture_of[rows]
-        covered = np.bincount(picture, self._elements.areas[segments], len(pictures))
+        picture, weights = self._picture_of[rows], np.sqrt(areas)
+        covered = np.bincount(picture, areas, len(pictures))
         weights = weights * (covered / (covered + 0.2))[picture] / np.bincount(picture, weights)[picture]
         counts = np.array([np.bincount(bins[rows], weights, BINS) for bins in self._elements.bins])
         padded = np.pad(counts, ((0, 0), (1, 1)), "edge")
@@ -111,11 +119,7 @@ class Fitter:
         return smooth / smooth.sum(axis=1, keepdims=True)
 
 
-_POW, _ACT, _PATIENCE, _SPEC, _MIX, _BIN = 0.5, 1.0, 2, 1.0, 2.0, 1.0
-
-
-def _complexity(form: Form) -> float:
-    """A pair, and each appearance that was picked from many, could fit by chance as a property can."""
-    if form.kind == "single":
-        return _SPEC * (form.first is not None)
-    return _BIN + {"general": 0, "specific": _SPEC, "mixed": _MIX}[form.appearance] + 0.25 * (form.kind == "any")
+def _parts(form: Form) -> float:
+    """A second segment, or an appearance picked from many, can fit by chance just as a property can."""
+    pairing = {"single": 0, "adjacent": 0.25, "any": 1.5}[form.kind]
+    return pairing + {"general": 0, "specific": 1 if form.kind == "single" else 2, "mixed": 3.5}[form.appearance]

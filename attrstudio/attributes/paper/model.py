@@ -119,7 +119,7 @@ class PaperModel:
                 return Explanation(-np.inf, -np.inf, (), None, appearance, note)
             element = int(holders[seen.margins[holders].argmax()])
             if seen.margins[element] > 0:
-                note = "It fits, but another appearance explains more of this picture, and only one counts."
+                note = "It fits, but too little of it is paired, or another appearance explains more of the picture."
         members = seen.elements.members[element]
         values = element_values(seen.segments, self.form.kind, members[None])[0]
         chances = self.distributions[np.arange(len(values)), seen.elements.bins[:, element]]

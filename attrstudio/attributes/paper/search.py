@@ -41,7 +41,7 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
             for index, slot in enumerate(form.slots)
             if settings.geometry and (settings.layout or slot.group != "Layout")
         ]
-        return Fitter(elements[form.kind], form, positive, permitted)
+        return Fitter(elements[form.kind], form, training, permitted)
 
     def model(fit: Fit) -> PaperModel:
         threshold = best_threshold(fit.scores, positive)
@@ -56,34 +56,33 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
     trails: dict[Form, list[Fit]] = {}
 
     def report(trail: Sequence[Fit], fraction: float) -> None:
-        standings = {t[-1].form: t[-1] for t in (*trails.values(), trail)}
+        standings = {trail[-1].form: trail[-1]} | {form: each[-1] for form, each in trails.items()}
         ranked = sorted(standings.values(), key=lambda fit: -fit.objective)
         candidates = tuple(Candidate(model(f).title, f.objective, f is ranked[0]) for f in ranked[:8])
         snapshot = _snapshot(model(trail[-1]), trail, candidates)
-        observer(Progress("Learning geometry", fraction, len(trails), len(finalists), snapshot))
+        observer(Progress("Learning geometry", fraction, snapshot=snapshot))
 
-    for index, form in enumerate(finalists):
+    starts = [(form, False) for form in finalists] + [(f, True) for f in finalists if f.appearance == "general"]
+    for index, (form, by_contrast) in enumerate(starts):
         trail: list[Fit] = []
-        for fit in fitter(form).steps():
+        for fit in fitter(form).steps(by_contrast):
             trail.append(fit)
-            report(trail, 0.5 + 0.5 * (index + 1 - 0.7 ** len(trail)) / len(finalists))
-        trails[form] = trail[: 1 + int(np.argmax([fit.objective for fit in trail]))]
+            report(trail, 0.5 + 0.5 * (index + 1 - 0.7 ** len(trail)) / len(starts))
+        trail = trail[: 1 + int(np.argmax([fit.objective for fit in trail]))]
+        trails[form] = max(trails.get(form, trail), trail, key=lambda each: each[-1].objective)
     ranked = sorted(trails.values(), key=lambda trail: -trail[-1].objective)
     report(ranked[0], 1.0)
     return Learnt(tuple(model(trail[-1]) for trail in ranked[:6]), ranked[0][-1].scores, False, None)
 
 
 def _codebook(training: TrainingSet, rng: np.random.Generator) -> Codebook:
-    """From the user's pictures, with the two sides weighing the same, so that a few positives get entries."""
+    """From the user's pictures, with those of the smaller side weighing more, so that a few positives get entries."""
     sides = [np.flatnonzero(training.positive == side) for side in (True, False)]
     if training.own[sides[1]].any():
         sides[1] = sides[1][training.own[sides[1]]]
     sides = [rng.permutation(side)[: _CODEBOOK_PICTURES // 2] for side in sides]
-    weights = np.concatenate([np.full(len(side), len(side) ** -_BAL) for side in sides])
+    weights = np.concatenate([np.full(len(side), len(side) ** -0.5) for side in sides])
     return learn_codebook([patches(training.pictures[i]) for i in np.concatenate(sides)], weights, rng)
-
-
-_BAL = 0.5
 
 
 def _elements(pictures: Sequence[Picture], codebook: Codebook, observer: Observer) -> dict[Kind, Elements]:

@@ -35,6 +35,11 @@ class Bags:
     def bag_of(self) -> Array:
         return np.repeat(np.arange(len(self.parents)), np.diff(self.starts))
 
+    def subset(self, kept: Array, keys: Sequence[str]) -> "Bags":
+        rows, starts = np.flatnonzero(kept[self.bag_of]), np.cumsum([0, *np.diff(self.starts)[kept]])
+        columns = {key: self.columns[key].take(rows, axis=0) for key in keys}
+        return Bags(columns, starts, self.regions[rows], self.parents[kept], self.projections)
+
 
 def _spread(weights: Array, count: int) -> Array:
     """Regions drawn evenly through the picture, each in proportion to its weight."""

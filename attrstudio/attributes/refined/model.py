@@ -9,11 +9,11 @@ import numpy as np
 from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
 from attrstudio.attributes.refined.catalogue import BINS, CUES, DEEP_RANGE, DEEP_WIDTH, read_cues, shown_values
-from attrstudio.attributes.refined.pooling import DEEP, NAMED, coverage, peak, spread
+from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.attributes.tidy import tidy
 from attrstudio.base.arrays import Array
-from attrstudio.features.cues import texture_cues
+from attrstudio.features.cues import main_segments, texture_cues
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
@@ -154,5 +154,6 @@ class RefinedModel:
         regions = superpixels(picture)
         how = DEEP if any(CUES[key].family == "deep" for key in self.active) else NAMED
         shared = spread(own, regions, texture_cues(picture).values, how)
+        shared = by_segment(shared, regions, main_segments(picture))
         level = how.depth * self.floor + (1 - how.depth) * peak(shared, regions)
         return shared - level - max(-level, 0) * (1 - min(2 * score, 1) ** 2)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
+from scipy.optimize import Bounds, OptimizeResult, minimize
 
 from attrstudio.attributes.refined.additive import Pullback, log_odds_of, sigmoid
 from attrstudio.attributes.refined.bags import Bags
@@ -24,6 +24,7 @@ _HALF_POSITIVE, _HALF_NEGATIVE = 0.3, 0.03
 _WRONG_POSITIVE, _WRONG_NEGATIVE, _WRONG_TRUSTED = 0.25, 0.03, 0.005
 _AROUND_PASTED = 0.5  # the weight of a negative's second appearance, as a pasting's host
 _PRIOR = 0.01  # precision of the weights, against one picture's log likelihood
+_WARM_UP = 6  # iterations
 _DEEP_SPREAD = 3.0  # of a deep cue's effect, against a named cue's
 
 
@@ -139,9 +140,24 @@ class Objective:
     def fit(
         self, keys: Sequence[str], start: Solution | None, iterations: int, on_step: Callable[[Solution], None]
     ) -> Solution:
-        start = start or Solution(-2.0, {})
+        """L-BFGS, from `start` or from nothing."""
+        if start is None:
+            # A free bias would at first run off to "absent everywhere", where no gradient is left.
+            start = self._descend(keys, Solution(-3.0, {}), _WARM_UP, on_step, lowest_bias=-3.0)
+            iterations -= _WARM_UP
+        return self._descend(keys, start, iterations, on_step)
+
+    def _descend(
+        self,
+        keys: Sequence[str],
+        start: Solution,
+        iterations: int,
+        on_step: Callable[[Solution], None],
+        lowest_bias: float = -np.inf,
+    ) -> Solution:
         parts = [start.weights.get(key, np.zeros(self._bases[key].shape[1])) for key in keys]
         ends = np.cumsum([1, *map(len, parts)])
+        compact = self._without_weightless_bags(keys)
 
         def unpack(x: Array) -> Solution:
             return Solution(float(x[0]), {key: x[ends[i] : ends[i + 1]].copy() for i, key in enumerate(keys)})
@@ -150,14 +166,23 @@ class Objective:
             on_step(unpack(intermediate_result.x))
 
         result = minimize(
-            lambda x: self.loss_and_gradient(unpack(x)),
+            lambda x: compact.loss_and_gradient(unpack(x)),
             np.concatenate([[start.bias], *parts]),
             jac=True,
             method="L-BFGS-B",
+            bounds=Bounds(np.r_[lowest_bias, np.full(ends[-1] - 1, -np.inf)], np.inf),
             callback=callback,
             options={"maxiter": iterations, "ftol": 2e-5},
         )
         return unpack(result.x)
+
+    def _without_weightless_bags(self, keys: Sequence[str]) -> "Objective":
+        other, kept = copy.copy(self), self._weights > 0
+        if kept.any() and not kept.all():
+            other.bags = self.bags.subset(kept, keys)
+            other.positive, other._half, other._wrong = self.positive[kept], self._half[kept], self._wrong[kept]
+            other._weights, other._sizes = self._weights[kept], self._sizes[kept]
+        return other
 
     def _likelihoods(self, covered: Array) -> Array:
         agrees = np.where(self.positive, covered, self._half) / (covered + self._half)

@@ -45,6 +45,13 @@ def spread(log_odds: Array, regions: Superpixels, texture: Array, how: Spreading
     return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / how.softness
 
 
+def by_segment(log_odds: Array, regions: Superpixels, segments: Array) -> Array:
+    """Move each region towards its segment's mean. Texture is read through a window, so it spills over an
+    object's edge; the backdrop's segment takes that back, while a pattern's ground is drawn in."""
+    areas = np.maximum(np.bincount(segments, regions.areas), 1e-9)
+    return 0.4 * log_odds + 0.6 * (np.bincount(segments, regions.areas * log_odds) / areas)[segments]
+
+
 def peak(log_odds: Array, regions: Superpixels) -> float:
     """The mean over about the best twentieth of the picture."""
     order = np.argsort(-log_odds)

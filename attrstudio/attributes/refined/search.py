@@ -10,6 +10,7 @@ from attrstudio.attributes.refined.augment import pastings
 from attrstudio.attributes.refined.bags import make_bags
 from attrstudio.attributes.refined.catalogue import CUES, keys_of, read_cues
 from attrstudio.attributes.refined.commentary import Commentary
+from attrstudio.attributes.refined.consensus import support
 from attrstudio.attributes.refined.model import RefinedModel, score_of
 from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.attributes.refined.presenting import Presenter, cut_between
@@ -26,6 +27,7 @@ from attrstudio.images.picture import Picture
 _TEAMS = (("colour",), ("texture",), ("shape", "layout", "repetition"))
 _ITERATIONS = 30
 _CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
+_SUPPORT_SHARE = 0.7
 _DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
 
 
@@ -40,6 +42,7 @@ def measure(keys: tuple[str, ...], picture: Picture) -> None:
 @dataclass(frozen=True)
 class _Entry:
     solution: Solution
+    teams: int
     merit: float  # the gain less the charge for its teams
 
 
@@ -53,7 +56,7 @@ class _Checked:
 
 
 class RefinedSearch:
-    """Call `learn` or `fold_models`, once. `folds` gives each picture's fold."""
+    """Call `learn` or `review`, once. `folds` gives each picture's fold."""
 
     def __init__(self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> None:
         self._training, self._folds, self._say = training, folds, Commentary(observer)
@@ -66,9 +69,10 @@ class RefinedSearch:
         self._presenter = Presenter(self._objective, training)
         self._entries: list[_Entry] = []
         self._notes: list[str] = []
+        self._seed = settings.seed
 
     def learn(self) -> Learnt:
-        named, deep = self._choose()
+        named, deep = self._with_deep(self._named())
         self._say.begin("Choosing cues", 0.85)
         solution = _blend(named and pruned(self._objective, named.solution, self._say.beat), deep and deep.solution)
         order = by_importance(self._objective, solution)
@@ -83,17 +87,37 @@ class RefinedSearch:
         self._say.begin("Done", 1.0)
         self._say.show(model, activations)
         scores = score_of(covered[: len(self._folds)], cut)
-        return Learnt(models, scores, True, self._wrong_share(covered), len(self._pastings), tuple(self._notes))
+        # The network can learn a cluster of junk by heart, so the named cues' estimate counts too.
+        parts = [self._objective.coverage(sigmoid(part.log_odds)) for part in (named, deep) if part]
+        return Learnt(models, scores, True, max(map(self._wrong_share, parts)), len(self._pastings), tuple(self._notes))
 
-    def fold_models(self) -> list[RefinedModel]:
-        solutions = self._fold_solutions(*self._choose())
-        cut = self._held_out(solutions)[1]
-        return [replace(self._presenter.model(solution, exemplars={}), cut=cut) for solution in solutions]
+    def review(self) -> tuple[list[RefinedModel], Array]:
+        """Each fold's model, and each picture's held-out log covered share, with clusters of junk seen through."""
+        winner, positive = self._named(), self._training.positive
+        self._say.begin("Comparing look-alikes", 0.62)
+        # With few pictures in a cluster, one team of cues carries over to the others best.
+        alone = [entry.solution for entry in self._entries if entry.teams == 1]
+        keys = tuple(alone[0].weights) if alone else self._available("deep")
+        negatives = self._included & ~positive
+        borne_out = support(self._objective, self._training, negatives, keys, self._seed, self._say.beat)
+        if borne_out is not None:
+            self._included = self._included | self._training.trusted
+            self._included[positive] = (borne_out >= np.median(borne_out)) | self._training.trusted[positive]
+            self._objective = self._objective.restricted(self._included)
+        solutions = self._fold_solutions(*self._with_deep(winner))
+        covered, cut = self._held_out(solutions)
+        evidence = np.log(covered[: len(positive)])
+        if borne_out is not None:
+            evidence[positive] += _SUPPORT_SHARE * (borne_out - evidence[positive])
+        return [replace(self._presenter.model(each, exemplars={}), cut=cut) for each in solutions], evidence
 
-    def _choose(self) -> tuple[_Checked | None, _Checked | None]:
-        """The named and the deep part of the model; at least one of them."""
+    def _named(self) -> Solution | None:
         teams = [keys for team in _TEAMS if (keys := self._available(*team))]
-        named = self._checked(self._admit_generated(self._contest(teams)), 0.65) if teams else None
+        return self._admit_generated(self._contest(teams)) if teams else None
+
+    def _with_deep(self, winner: Solution | None) -> tuple[_Checked | None, _Checked | None]:
+        """The named and the deep part of the model, at least one of them."""
+        named = winner and self._checked(winner, 0.65)
         if not self._available("deep"):
             return named, None
         deep = self._checked(self._enter(self._available("deep"), None, 0.75), 0.77)
@@ -135,7 +159,9 @@ class RefinedSearch:
         solution = self._objective.fit(keys, start, 15 if start else _ITERATIONS, self._plot)
         self._plot(solution)
         teams = max(1, sum(any(CUES[key].family in team for key in keys) for team in _TEAMS))
-        entry = _Entry(solution, self._objective.gain(solution) - teams * self._charge())
+        # With a handful of pictures, a team of many cues fits anything.
+        charge = teams * self._charge() + 0.03 * len(keys) / self._objective.count
+        entry = _Entry(solution, teams, self._objective.gain(solution) - charge)
         self._entries = sorted([*self._entries, entry], key=lambda entry: -entry.merit)
         self._say.candidates = tuple(
             Candidate(title_of(tuple(each.solution.weights)), each.merit, each is self._entries[0])

@@ -7,7 +7,7 @@ import numpy as np
 from attrstudio.attributes.refined.additive import contributions_of, sigmoid
 from attrstudio.attributes.refined.objective import Objective, Solution
 
-_CHARGE = 0.004  # a cue
+_CHARGE = 0.002  # a cue
 
 
 def by_importance(objective: Objective, solution: Solution) -> list[str]:
