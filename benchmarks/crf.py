@@ -66,32 +66,38 @@ def train(data: Path, deep: bool, work: Path) -> Path:
 def strokes(
     segmenter: Segmenter | None, classes: tuple[LabelClass, ...], tests: tuple[LabelImage, ...]
 ) -> None:
-    """Three dabs on the worst error of each picture: the time to the redrawn picture, and what they mend."""
+    """Dabs on the worst error of each picture: the time to the redrawn picture, and what they mend.
+
+    Without a model, each class in the picture starts with one dab.
+    """
     times, right = [], np.zeros(4)
     for each in tests:
         canvas, size = class_canvas(segmenter, len(classes), each.picture), each.picture.size()
         truth, rgb = each.painted(size), cv2.resize(each.picture.pixels(), (1400, 1400 * size[1] // size[0]))
-        sheet = Sheet(each.picture, lambda canvas=canvas: canvas, classes, ())
+        present = np.unique(truth[truth >= 0]).tolist()
+        first = () if segmenter else tuple(dab(truth == label, label)[1] for label in present)
+        sheet = Sheet(each.picture, lambda canvas=canvas: canvas, classes, first)
         for turn in range(len(right)):
             wrong = (truth >= 0) & (canvas.segment(sheet.strokes).class_map(size) != truth)
             right[turn] += (1 - wrong.sum() / (truth >= 0).sum()) / len(tests)
-            depths = [
-                cv2.distanceTransform(np.pad(wrong & (truth == label), 1).astype(np.uint8), cv2.DIST_L2, 3)[
-                    1:-1, 1:-1
-                ]
-                for label in np.unique(truth)
-            ]
-            y, x = np.unravel_index(np.max(depths, 0).argmax(), truth.shape)
-            dab = Stroke(int(truth[y, x]), ((x / size[0], y / size[1]),), 0.02)
-            sheet = replace(sheet, strokes=(*sheet.strokes, dab))
-            began = time.perf_counter()
-            render(sheet, LABELS, 0, OverlayStyle(), True, rgb.copy())
-            times.append(1000 * (time.perf_counter() - began))
+            if wrong.any():
+                dabs = (dab(wrong & (truth == label), label) for label in present)
+                sheet = replace(sheet, strokes=(*sheet.strokes, max(dabs, key=lambda pair: pair[0])[1]))
+                began = time.perf_counter()
+                render(sheet, LABELS, 0, OverlayStyle(), True, rgb.copy())
+                times.append(1000 * (time.perf_counter() - began))
     print(
         f"Strokes {'with' if segmenter else 'without'} a model, drawn 1400 px wide: median "
         f"{statistics.median(times):.0f} ms, 95th percentile {np.percentile(times, 95):.0f} ms; "
-        f"pixel accuracy after 0 to 3 dabs {right.round(3)}"
+        f"pixel accuracy after 0 to 3 corrections {right.round(3)}"
     )
+
+
+def dab(area: np.ndarray, label: int) -> tuple[float, Stroke]:
+    """How deep the area is, and a dab at its deepest point."""
+    depth = cv2.distanceTransform(np.pad(area, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    y, x = np.unravel_index(depth.argmax(), area.shape)
+    return depth.max(), Stroke(label, ((x / area.shape[1], y / area.shape[0]),), 0.02)
 
 
 def cows(
@@ -141,8 +147,9 @@ def main() -> None:
         )
         for part in ("train", "test")
     )
+    mixed = tuple(each for each in tests.labelled[::8] if len(set(each.painted((80, 60)).flat) - {-1}) > 1)
     for model in (segmenter, None):
-        strokes(model, tests.classes, tests.labelled[::10])
+        strokes(model, tests.classes, mixed)
     cows(training.classes, training.labelled, tests.labelled)
 
 

@@ -104,7 +104,8 @@ def connect(address: str) -> Iterator[Executor]:
         ) from error
     if not address.strip():
         raise AttrstudioError("The scheduler's address is empty.")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our one line says what went wrong
+    # Dask logs tracebacks as it tries to reconnect, and our one line says what went wrong.
+    logging.getLogger("distributed").handlers = [logging.NullHandler()]
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except ValueError as error:

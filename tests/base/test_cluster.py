@@ -161,3 +161,17 @@ def test_a_missing_extra_says_what_to_install(running, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(AttrstudioError, match=r"\[cluster\]"), cluster.connect(running[0]):
         pass
+
+
+def test_losing_the_scheduler_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE", 1)
+    with (
+        scheduler() as local,
+        worker(local.scheduler_address, tmp_path),
+        cluster.connect(local.scheduler_address) as executor,
+    ):
+        results = executor.map(abs, range(1000))
+        assert next(results) == 0
+        local.close()
+        with pytest.raises(AttrstudioError, match="connection to the Dask scheduler was lost"):
+            list(results)

@@ -31,7 +31,7 @@ class Sheet:
     strokes: tuple[Stroke, ...]
     given: ClassMap | None = None  # a label image
     settled: ClassMap | None = None  # a stored result, which is shown in place of the model's
-    clear: int | None = None  # a class that is not tinted, such as the background of a mask
+    clear: int = UNLABELLED  # a class that is not tinted, such as the background of a mask
 
 
 def render(sheet: Sheet, view: str, label: int, style: OverlayStyle, edges: bool, rgb: Array) -> Array:
@@ -42,33 +42,37 @@ def render(sheet: Sheet, view: str, label: int, style: OverlayStyle, edges: bool
     size, canvas = (rgb.shape[1], rgb.shape[0]), sheet.canvas()
     if view == GIVEN:
         classes = sheet.given(size) if sheet.given else np.full(size[::-1], UNLABELLED, np.int16)
-        rgb = _tint(rgb, classes, sheet, style.opacity)
+        _tint(rgb, classes, sheet, style.opacity)
     elif view == LABELS and sheet.settled:
-        rgb = _tint(rgb, sheet.settled(size), sheet, style.opacity)
+        _tint(rgb, sheet.settled(size), sheet, style.opacity)
     elif view in (LABELS, COMPARISON):
-        rgb = _tint(rgb, canvas.segment(sheet.strokes, edges=edges).class_map(size), sheet, style.opacity)
+        _tint(rgb, canvas.segment(sheet.strokes, edges=edges).class_map(size), sheet, style.opacity)
     else:
         found = canvas.segment(sheet.strokes)
         values = found.marginals[:, label] if view == PROBABILITY else found.uncertainty
         plain = OverlayStyle(style.colormap, opacity=style.opacity)
         rgb = paint_overlay(rgb, canvas.regions, values, np.ones(len(values), bool), plain)
     if style.outlines:
-        border = borders(resize_labels(canvas.regions, size))
-        rgb[border] = rgb[border] // 3 * 2 + 85
+        _lighten(rgb, borders(resize_labels(canvas.regions, size)), 0.35)
     if sheet.strokes:
         painted = paint_strokes(sheet.strokes, canvas.regions, size)
-        chosen = painted != UNLABELLED
-        rgb[chosen] = rgb[chosen] // 5 + palette(sheet.classes)[painted[chosen]] // 5 * 4
-        rgb[borders(painted)] = 255
+        _blend(rgb, painted, painted != UNLABELLED, sheet, 0.8)
+        _lighten(rgb, borders(painted), 1)
     return rgb
 
 
-def _tint(rgb: Array, classes: Array, sheet: Sheet, opacity: float) -> Array:
+def _tint(rgb: Array, classes: Array, sheet: Sheet, opacity: float) -> None:
+    _blend(rgb, classes, (classes != UNLABELLED) & (classes != sheet.clear), sheet, 0.8 * opacity)
+    _lighten(rgb, borders(classes), 0.7)
+
+
+def _blend(rgb: Array, classes: Array, where: Array, sheet: Sheet, share: float) -> None:
     table = np.zeros((256, 1, 3), np.uint8)
     table[: len(sheet.classes), 0] = palette(sheet.classes)
     colours = cv2.applyColorMap(classes.astype(np.uint8), table)
-    tinted = cv2.addWeighted(rgb, 1 - 0.8 * opacity, colours, 0.8 * opacity, 0)
-    cv2.copyTo(rgb, ((classes == UNLABELLED) | (classes == sheet.clear)).view(np.uint8), tinted)
-    border = borders(classes)
-    tinted[border] = tinted[border] // 2 + 127
-    return tinted
+    cv2.copyTo(cv2.addWeighted(rgb, 1 - share, colours, share, 0, dst=colours), where.view(np.uint8), rgb)
+
+
+def _lighten(rgb: Array, where: Array, share: float) -> None:
+    pixels, chosen = rgb.reshape(-1, 3), np.flatnonzero(where)
+    pixels[chosen] = pixels[chosen] * (1 - share) + 255 * share
