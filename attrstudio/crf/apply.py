@@ -15,7 +15,7 @@ from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.segmentation import Segmentation, palette
-from attrstudio.images.find import Skipped
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.output import output_stem
 from attrstudio.images.picture import Picture
 
@@ -26,13 +26,6 @@ _TRANSPARENT = 255  # where UNLABELLED lands as a byte
 class Exported:
     skipped: tuple[Skipped, ...]
     unconverged: tuple[Path, ...]
-
-
-def _attempt(segment: Callable[[Picture], Segmentation], picture: Picture) -> Segmentation | Skipped:
-    try:
-        return segment(picture)
-    except UnreadableImage as error:
-        return Skipped(str(picture.path), error.reason)
 
 
 def export_labels(
@@ -60,7 +53,7 @@ def export_labels(
             image.save(file, "PNG", compress_level=3, transparency=clear)
         return picture.path, name, found.converged
 
-    found = zip(pictures, executor.map(partial(_attempt, segment), pictures), strict=True)
+    found = zip(pictures, executor.map(partial(attempt, segment), pictures), strict=True)
     results = list(LOCAL.map(write, counted(found, len(pictures), "Segmenting pictures", observer)))
     written = [result for result in results if not isinstance(result, Skipped)]
     write_table(out / "labels.csv", ("path", "labels"), ((str(path), name) for path, name, _ in written))

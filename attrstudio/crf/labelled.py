@@ -14,7 +14,7 @@ from attrstudio.crf.labels import LabelImage
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.strokes import Stroke, class_counts, held_by_strokes
 from attrstudio.crf.views import Block, Measured, measure, view
-from attrstudio.images.find import Skipped
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 MAX_ROWS = 40_000  # superpixels for the classifier, shared evenly among the pictures
@@ -66,13 +66,6 @@ class Gathered:
     skipped: tuple[Skipped, ...]
 
 
-def _measure(deep: bool, picture: Picture) -> Measured | Skipped:
-    try:
-        return measure(picture, deep)
-    except UnreadableImage as error:
-        return Skipped(str(picture.path), error.reason)
-
-
 def gather(
     labelled: Sequence[Labelled],
     classes: int,
@@ -89,7 +82,9 @@ def gather(
     shares, origins, skipped = [np.zeros((0, classes))], [np.zeros((0, 2), int)], []
     pixels: list[Array] = []
     results = zip(
-        labelled, executor.map(partial(_measure, deep), [each.picture for each in labelled]), strict=True
+        labelled,
+        executor.map(partial(attempt, partial(measure, deep=deep)), [each.picture for each in labelled]),
+        strict=True,
     )
     for item, measured in counted(results, len(labelled), "Measuring pictures", observer):
         if isinstance(measured, Skipped):

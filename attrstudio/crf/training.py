@@ -162,6 +162,8 @@ def fit(
         observer(Progress(stage, min(1.0, len(history) / (steps + 1)), snapshot=snapshot))
 
     def accept(_: Array | None = None) -> None:
+        if history and tried[-1].objective < history[-1].objective:
+            raise StopIteration  # the line search met a jump between fixed points, and gave up
         likelihood.keep_messages()
         history.append(tried[-1])
         report(tuple(history))

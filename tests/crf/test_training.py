@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -81,3 +82,13 @@ def test_it_reports_its_steps_and_can_be_cancelled():
     assert [len(progress.snapshot) for progress in seen if progress.snapshot] == [1, 2, 3]
     assert seen[-1].snapshot[0].inference_calls == 10
     assert np.all(np.diff([progress.fraction for progress in seen]) >= 0)
+
+
+def test_the_objective_never_falls_even_where_inference_jumps():
+    def jumpy(field, messages):
+        beliefs = exact(field)
+        free = np.isfinite(field.unary).all()
+        return replace(beliefs, log_z=beliefs.log_z + 3 * (free and abs(field.coupling).max() > 0.8))
+
+    steps = fit(sampled(TRUTH, 20), ZERO, solver=jumpy)
+    assert len(steps) > 1 and np.all(np.diff([step.objective for step in steps]) >= 0)

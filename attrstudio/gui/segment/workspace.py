@@ -115,6 +115,9 @@ class SegmentWorkspace(Workspace):
         add("Larger brush", partial(easel.resize_brush, 3), "]", lambda: easel.sheet)
         add("Next class", self._next_class, "X", lambda: easel.sheet)
         add("Next view", easel.next_view, "V", lambda: easel.sheet)
+        add("Training plots", self._plot, "P")
+        self.named["Training plots"].setCheckable(True)
+        self.named["Training plots"].setChecked(True)
         add("Previous picture", partial(self._step, -1), "PgUp", lambda: self.picture)
         add("Next picture", partial(self._step, 1), "PgDown", lambda: self.picture)
         add("Keep this mask", self._keep, "Return; Enter", lambda: easel.sheet and not own())
@@ -243,7 +246,7 @@ class SegmentWorkspace(Workspace):
 
     def _plot(self) -> None:
         steps, titles = self.subject.training()
-        self.plots.setVisible(bool(steps or self.subject.job))
+        self.plots.setVisible(bool(steps or self.subject.job) and self.named["Training plots"].isChecked())
         self.plots.show_steps(steps, titles)
 
     def _show_picture(self, *_: object) -> None:

@@ -140,6 +140,8 @@ def test_label_images_train_a_model_with_plots_and_views(space, session, settle,
     space.plots.moments.export(tmp_path / "moments.svg")
     assert "agreement" in (tmp_path / "moments.svg").read_text()
 
+    space.named["Training plots"].trigger()
+    assert not space.plots.isVisible()
     space.easel.view.setCurrentText(PROBABILITY)
     space.class_list.setCurrentRow(1)
     settle()
