@@ -7,14 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["AttrstudioError", "load_image"]
+__all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image"]
 
 if TYPE_CHECKING:
+    from attrstudio.attributes.api import AttributeModel, Finding
     from attrstudio.base.errors import AttrstudioError
+    from attrstudio.crf.api import SegmentationModel
     from attrstudio.images.decode import load_image
 
 # Imported on first use, so that `--help` does not wait for NumPy.
-_HOMES = {"AttrstudioError": "base.errors", "load_image": "images.decode"}
+_HOMES = {
+    "AttributeModel": "attributes.api",
+    "Finding": "attributes.api",
+    "SegmentationModel": "crf.api",
+    "AttrstudioError": "base.errors",
+    "load_image": "images.decode",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,34 +1,29 @@
 """Apply a model to many pictures, and write what it finds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from attrstudio.attributes.contract import Detection, Model
-from attrstudio.base.errors import UnreadableImage
+from attrstudio.attributes.file import fingerprint
+from attrstudio.attributes.resume import ledger
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.tables import write_table
-from attrstudio.images.find import Skipped
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.output import output_stem, save_pixels
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
 OVERLAY_SIDE = 2048
-
-
-def _detect(model: Model, picture: Picture) -> Detection | Skipped:
-    try:
-        return model.detect(picture)
-    except UnreadableImage as error:
-        return Skipped(str(picture.path), error.reason)
+_STAGE = "Scoring pictures"
 
 
 def detections(
     model: Model, pictures: Sequence[Picture], observer: Observer = ignore, executor: Executor = LOCAL
 ) -> Iterator[tuple[Picture, Detection | Skipped]]:
-    results = executor.map(partial(_detect, model), pictures)
-    return counted(zip(pictures, results, strict=True), len(pictures), "Scoring pictures", observer)
+    results = executor.map(partial(attempt, model.detect), pictures)
+    return counted(zip(pictures, results, strict=True), len(pictures), _STAGE, observer)
 
 
 def export_detections(
@@ -42,23 +37,47 @@ def export_detections(
     executor: Executor = LOCAL,
 ) -> tuple[Skipped, ...]:
     """Write scores.csv, masks/ and overlays/ into `out`, and return what could not be read."""
+    # `out` may lie inside the folder of pictures, and an earlier run's results are no input.
+    own_folders = (out.absolute() / "masks", out.absolute() / "overlays")
+    pictures = [picture for picture in pictures if picture.path.parent not in own_folders]
 
-    def write(item: tuple[Picture, Detection | Skipped]) -> tuple[object, ...] | Skipped:
-        picture, found = item
-        if isinstance(found, Skipped):
-            return found
-        mask = overlay = ""
-        if not scores_only:
-            mask, overlay = f"masks/{output_stem(picture)}.png", f"overlays/{output_stem(picture)}.jpg"
-            try:
-                save_pixels(found.mask(picture.size()), out / mask)
-                save_pixels(found.overlay(picture.pixels(OVERLAY_SIDE), style), out / overlay)
-            except UnreadableImage as error:
-                return Skipped(str(picture.path), error.reason)
-        return str(picture.path), found.score, int(found.present), mask, overlay
+    def files(picture: Picture) -> tuple[str, ...]:
+        stem = output_stem(picture)
+        return () if scores_only else (f"masks/{stem}.png", f"overlays/{stem}.jpg")
 
-    found = detections(model, pictures, observer, executor)
-    results = list(map(write, found) if scores_only else LOCAL.map(write, found))
-    rows = [result for result in results if not isinstance(result, Skipped)]
-    write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay"), rows)
-    return tuple(result for result in results if isinstance(result, Skipped))
+    def paint(found: Detection, picture: Picture) -> float:
+        mask, overlay = files(picture)
+        save_pixels(found.mask(picture.size()), out / mask)
+        save_pixels(found.overlay(picture.pixels(OVERLAY_SIDE), style), out / overlay)
+        return found.score
+
+    skipped = []
+    with ledger(out, f"{fingerprint(model)} {style} {scores_only}") as done:
+        waiting = [
+            picture
+            for picture in pictures
+            if output_stem(picture) not in done.scores or not all((out / f).is_file() for f in files(picture))
+        ]
+        if scores_only:
+            scores = executor.map(partial(attempt, model.score), waiting)
+        else:
+            scores = LOCAL.map(partial(_painted, paint), detections(model, waiting, executor=executor))
+        for picture, score in counted(zip(waiting, scores, strict=True), len(waiting), _STAGE, observer):
+            if isinstance(score, Skipped):
+                skipped.append(score)
+            else:
+                done.add(output_stem(picture), score)
+        rows = [
+            (str(picture.path), value, int(value > model.threshold), *(files(picture) or ("", "")))
+            for picture in pictures
+            if (value := done.scores.get(output_stem(picture))) is not None
+        ]
+        write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay"), rows)
+    return tuple(skipped)
+
+
+def _painted(
+    paint: Callable[[Detection, Picture], float], item: tuple[Picture, Detection | Skipped]
+) -> float | Skipped:
+    picture, found = item
+    return found if isinstance(found, Skipped) else attempt(partial(paint, found), picture)

@@ -102,6 +102,9 @@ class Model(Protocol):
 
     def detect(self, picture: Picture) -> Detection: ...
 
+    def score(self, picture: Picture) -> float:
+        """The score of `detect`, without the work for its mask."""
+
     def explain(self, picture: Picture, region: int) -> Explanation: ...
 
     def values(self, picture: Picture, key: str) -> Array:

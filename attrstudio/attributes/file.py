@@ -1,5 +1,7 @@
 """The .attr file: one attribute, with its rivals and its replay."""
 
+import hashlib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +55,13 @@ class _StoredAttribute:
 
 
 _FORMAT = FileFormat("attribute model", 1, _StoredAttribute)
+
+
+def fingerprint(model: Model) -> str:
+    """Equal for models that give equal results."""
+    stored = io.BytesIO()
+    FileFormat("model", 1, _StoredModel).write(_StoredModel.of(model), stored)
+    return hashlib.sha256(stored.getbuffer()).hexdigest()
 
 
 def save_attribute(attribute: Attribute, path: Path) -> None:

@@ -13,9 +13,9 @@ from attrstudio.attributes.refined.augment import pasted, pastings
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet, measured_set
 from attrstudio.attributes.verdicts import area_under_roc, beats_chance, deal_folds
+from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
-from attrstudio.base.arrays import Array
 from attrstudio.features.deep import weights
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.features.working import working
@@ -61,9 +61,13 @@ def generated_pictures(
     positives: Sequence[Picture], negatives: Sequence[Picture], settings: LearnSettings
 ) -> tuple[tuple[Picture, ...], tuple[Picture, ...]]:
     """The generated negatives and the pasted positives, to show to the user."""
-    training, _ = measured_set(positives, negatives, (), settings, working, LOCAL, ignore)
+    training, _ = measured_set(positives, negatives, (), settings, _decode, LOCAL, ignore)
     chosen = pastings(training, settings.seed) if settings.augment and settings.method == "refined" else []
     return training.subset(~training.own).pictures, tuple(pasted(training, each)[0] for each in chosen)
+
+
+def _decode(picture: Picture) -> None:
+    working(picture)
 
 
 def measured(
@@ -76,11 +80,17 @@ def measured(
 ) -> tuple[TrainingSet, tuple[Skipped, ...]]:
     if settings.deep:
         weights.require()
-    measure = paper.measure if settings.method == "paper" else partial(refined.measure, refined.permitted_cues(settings))
+    measure = (
+        paper.measure
+        if settings.method == "paper"
+        else partial(refined.measure, refined.permitted_cues(settings))
+    )
     return measured_set(positives, negatives, trusted, settings, measure, executor, observer)
 
 
-def group_numbers(training: TrainingSet, groups: Mapping[str, int] | None, observer: Observer = ignore) -> Array:
+def group_numbers(
+    training: TrainingSet, groups: Mapping[str, int] | None, observer: Observer = ignore
+) -> Array:
     """A number per picture, shared within each group; without `groups`, shared by near duplicates."""
     groups = groups or duplicate_groups(training.subset(training.own).pictures, observer)
     return np.array([groups.get(picture.digest, -1 - row) for row, picture in enumerate(training.pictures)])

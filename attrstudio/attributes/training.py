@@ -9,11 +9,11 @@ import numpy as np
 from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.arrays import Array
-from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import Executor
 from attrstudio.base.jobs import Observer, counted
 from attrstudio.images.clutter import clutter
-from attrstudio.images.find import Skipped
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 FEWEST_POSITIVES = 3
@@ -48,20 +48,12 @@ def generated_negatives(own_negatives: int, settings: LearnSettings) -> tuple[Pi
     return clutter(30) + (clutter(30, coloured=True) if own_negatives < FEW_NEGATIVES else ())
 
 
-def _attempt(measure: Callable[[Picture], object], picture: Picture) -> Skipped | None:
-    try:
-        measure(picture)
-    except UnreadableImage as error:
-        return Skipped(str(picture.path), error.reason)
-    return None
-
-
 def measured_set(
     positives: Sequence[Picture],
     negatives: Sequence[Picture],
     trusted: Collection[str],
     settings: LearnSettings,
-    measure: Callable[[Picture], object],
+    measure: Callable[[Picture], None],
     executor: Executor,
     observer: Observer,
 ) -> tuple[TrainingSet, tuple[Skipped, ...]]:
@@ -78,7 +70,7 @@ def measured_set(
     _check_counts(len(yes - no), len(pictures) - len(yes - no))
     failures = list(
         counted(
-            executor.map(partial(_attempt, measure), pictures), len(pictures), "Measuring pictures", observer
+            executor.map(partial(attempt, measure), pictures), len(pictures), "Measuring pictures", observer
         )
     )
     training = TrainingSet(
@@ -99,5 +91,5 @@ def _check_counts(positives: int, negatives: int) -> None:
         )
     if negatives < FEWEST_POSITIVES:
         raise AttrstudioError(
-            f"Learning needs at least {FEWEST_POSITIVES} negative pictures, or generated negatives switched on."
+            f"Learning needs at least {FEWEST_POSITIVES} negative pictures, or the generated ones."
         )

@@ -21,7 +21,7 @@ def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool, 
     from attrstudio.attributes.file import load_attribute
 
     attribute, pictures = load_attribute(model), pictures_in(paths)
-    if attribute.settings.deep:
+    if attribute.needs_network:
         fetch_weights()
     with progress_bar() as observer:
         skipped = export_detections(
@@ -30,4 +30,4 @@ def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool, 
     list_skipped(skipped)
     if len(skipped) == len(pictures):
         raise AttrstudioError("None of the pictures could be read.")
-    click.echo(f"Scored {len(pictures) - len(skipped)} pictures: {out / 'scores.csv'}")
+    click.echo(f"Wrote {out / 'scores.csv'}")

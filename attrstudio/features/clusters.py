@@ -7,7 +7,7 @@ from attrstudio.base.arrays import Array
 
 
 def k_means(rows: Array, count: int, rng: np.random.Generator, restarts: int = 1) -> Array:
-    """At most `count` distinct centres. OpenCV's k-means spares us the second that scikit-learn takes to load."""
+    """At most `count` distinct centres. By OpenCV, since scikit-learn takes a second to load."""
     cv2.setRNGSeed(int(rng.integers(2**31)))
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0.0)
     points = np.ascontiguousarray(rows, np.float32)

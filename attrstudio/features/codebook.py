@@ -89,9 +89,7 @@ class Codebook:
 
     def colour(self, appearance: int) -> Array:
         """The mean CIELAB colour."""
-        return (
-            _decoded(self.appearances[appearance] ** 2 @ self.patch_types).mean(axis=0)
-        )
+        return _decoded(self.appearances[appearance] ** 2 @ self.patch_types).mean(axis=0)
 
     def typical_patches(self, appearance: int) -> Array:
         """The three most frequent patch types, in RGB."""

@@ -75,7 +75,9 @@ def segment_cues(found: Segments) -> Array:
     reach = 10 + 4 * np.sqrt(found.areas * found.labels.size)
     among = np.argsort(-found.areas, kind="stable")[:_MOST_SEGMENTS]
     twins = np.log1p(_twins(forms, found.centres, reach, found.orientations, among)) / np.log(20)
-    direction = np.cos(2 * found.relative_orientation(here, there)) * (1 - np.maximum(roundness[here], roundness[there]))
+    direction = np.cos(2 * found.relative_orientation(here, there)) * (
+        1 - np.maximum(roundness[here], roundness[there])
+    )
     return np.c_[
         roundness,
         found.curvedness,

@@ -64,5 +64,3 @@ def _merge_pixels(pixels: Array, width: int, scale: float, min_size: int) -> tup
                 kept += 1
         present = kept
     return number_roots(parents)
-
-

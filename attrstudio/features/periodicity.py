@@ -11,7 +11,7 @@ _FAINT = 1.0  # ΔE
 
 
 def _shifts() -> tuple[Array, Array]:
-    """Shifts in a half disc, each with the index of the one half as long. Long ones come at every second pixel."""
+    """Shifts in a half disc, and the indices of each even one and of the one half as long."""
     long = [
         (dy, dx)
         for dy in range(0, _REACH + 1, 2)
@@ -20,7 +20,9 @@ def _shifts() -> tuple[Array, Array]:
     ]
     halves = [(dy // 2, dx // 2) for dy, dx in long]
     shifts = [(0, 0), *sorted({*long, *halves})]
-    return np.array(shifts), np.array([[shifts.index(s) for s in pair] for pair in zip(long, halves, strict=True)])
+    return np.array(shifts), np.array(
+        [[shifts.index(s) for s in pair] for pair in zip(long, halves, strict=True)]
+    )
 
 
 _SHIFTS, _WHOLE_AND_HALF = _shifts()
@@ -29,7 +31,7 @@ _IS_FAR = np.hypot(*_SHIFTS[_WHOLE_AND_HALF[:, 0]].T) >= 8
 
 
 def periodicity(level: Array) -> Array:
-    """Per 8 × 8 cell: periodicity, alternation, continuity, order and lattice. The sides are multiples of 8."""
+    """Periodicity, alternation, continuity, order and lattice, in the 8 × 8 cells that tile the level."""
     detail = level - cv2.blur(cv2.blur(level, (5, 5)), (5, 5))
     # Levelled, so that one strong edge does not drown a faint pattern beside it.
     detail /= cv2.sqrt(cv2.blur(detail * detail, (9, 9)) + np.float32(_FAINT**2))

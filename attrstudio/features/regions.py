@@ -112,5 +112,7 @@ def sample_cells(cells: Array, points: Array) -> Array:
         right, bottom, u, v = min(left + 1, columns - 1), min(top + 1, rows - 1), x - left, y - top
         for c in range(channels):
             above = (1 - u) * cells[top, left, c] + u * cells[top, right, c]
-            values[index, c] = (1 - v) * above + v * ((1 - u) * cells[bottom, left, c] + u * cells[bottom, right, c])
+            values[index, c] = (1 - v) * above + v * (
+                (1 - u) * cells[bottom, left, c] + u * cells[bottom, right, c]
+            )
     return values

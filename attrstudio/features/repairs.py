@@ -19,7 +19,9 @@ def repaired(labels: Array, count: int, lab: Array) -> tuple[Array, int]:
     colours = region_means(labels, count, lab)
     areas = np.bincount(labels.ravel(), minlength=count)
     labels = _dissolve(labels, _slivers(areas, colours, *adjacency(labels)), colours, lab)
-    numbers, count = _join_alike(areas, colours, adjacency(labels)[0], np.bincount(labels.ravel(), None, count))
+    numbers, count = _join_alike(
+        areas, colours, adjacency(labels)[0], np.bincount(labels.ravel(), None, count)
+    )
     labels = numbers.astype(np.uint16).take(labels)
     numbers, count = _join_shading(labels, count, adjacency(labels)[0], lab)
     labels = numbers.astype(np.uint16).take(labels)

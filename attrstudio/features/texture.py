@@ -35,7 +35,12 @@ def texture_at(lab: Array, points: Array) -> Array:
         cells = _cell_sums(cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REFLECT_101))
         near = cv2.GaussianBlur(cells, (7, 7), 1.5)
         wide = cv2.GaussianBlur(np.ascontiguousarray(cells[..., :4]), (13, 13), 3.2)
-        finer = _combine(sample_cells(near, relative), sample_cells(wide, relative), finer if scale else None, result[:, scale])
+        finer = _combine(
+            sample_cells(near, relative),
+            sample_cells(wide, relative),
+            finer if scale else None,
+            result[:, scale],
+        )
         result[:, scale, -5:] = sample_cells(periodicity(level), relative)
     return result
 
@@ -72,7 +77,10 @@ def _cell_sums(padded: Array) -> Array:
                 sums[7, x] += gy
                 sums[8, x] += gx * gx + gy * gy
             for x in range(width):
-                xx, yy = here[x] + here[x + 2] - two * here[x + 1], up[x + 1] + down[x + 1] - two * here[x + 1]
+                xx, yy = (
+                    here[x] + here[x + 2] - two * here[x + 1],
+                    up[x + 1] + down[x + 1] - two * here[x + 1],
+                )
                 xy = half * half * (up[x] + down[x + 2] - up[x + 2] - down[x])
                 energy, determinant = xx * xx + yy * yy + two * xy * xy, two * (xx * yy - xy * xy)
                 blob = max(determinant, np.float32(0))
@@ -92,7 +100,7 @@ def _cell_sums(padded: Array) -> Array:
 
 
 def _combine(near: Array, wide: Array, finer: tuple[Array, Array] | None, out: Array) -> tuple[Array, Array]:
-    """Fill in all but the measures of periodicity. Returns what the next, coarser level compares itself with."""
+    """Fill in all but the measures of periodicity. Returns what the next level compares itself with."""
     near, wide = near.T, wide.T
     size, curvature = near[0] + _NOISE / 2, near[10] + _NOISE**2 / 2
     alignment = np.hypot(near[2], near[3]) / size

@@ -1,15 +1,17 @@
 """Find the pictures among what a user names or drops."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, Progress, counted, ignore
 from attrstudio.images.decode import opened
 from attrstudio.images.picture import Picture
 
+T = TypeVar("T")
 _SYSTEM_NAMES = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin"}
 
 
@@ -18,11 +20,23 @@ class Skipped:
     path: str
     reason: str
 
+    def __post_init__(self) -> None:
+        # A name that is not valid Unicode could be neither saved nor printed.
+        object.__setattr__(self, "path", self.path.encode(errors="backslashreplace").decode())
+
 
 @dataclass(frozen=True)
 class Found:
     pictures: tuple[Picture, ...]  # one per file, so copies of a picture each appear
     skipped: tuple[Skipped, ...]
+
+
+def attempt(function: Callable[[Picture], T], picture: Picture) -> T | Skipped:
+    """The function's result, or why the picture could not be read."""
+    try:
+        return function(picture)
+    except UnreadableImage as error:
+        return Skipped(str(picture.path), error.reason)
 
 
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path | Skipped]:

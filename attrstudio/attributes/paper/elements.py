@@ -64,7 +64,12 @@ class Elements:
     def _rows(self, rows: Array) -> "Elements":
         starts = np.searchsorted(rows, self.starts)
         return Elements(
-            self.areas, self.members[rows], self.claims[rows], self.looks[rows], self.bins.take(rows, axis=1), starts
+            self.areas,
+            self.members[rows],
+            self.claims[rows],
+            self.looks[rows],
+            self.bins.take(rows, axis=1),
+            starts,
         )
 
     def probabilities(self, distributions: Array, active: Sequence[int]) -> Array:
@@ -83,7 +88,9 @@ class Elements:
         return self._best(gains, np.ones(len(self.starts) - 1, bool))
 
     def _best(self, values: Array, pictures: Array) -> tuple[Array, Array]:
-        return _best_appearance(self.areas, self.members, self.claims, self.looks, self.starts, values, pictures)
+        return _best_appearance(
+            self.areas, self.members, self.claims, self.looks, self.starts, values, pictures
+        )
 
 
 def element_values(found: Segments, kind: Kind, members: Array) -> Array:

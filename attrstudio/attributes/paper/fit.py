@@ -31,7 +31,9 @@ class Fit:
 
 
 class Fitter:
-    def __init__(self, elements: Elements, form: Form, training: TrainingSet, permitted: Sequence[int]) -> None:
+    def __init__(
+        self, elements: Elements, form: Form, training: TrainingSet, permitted: Sequence[int]
+    ) -> None:
         self._elements, self._form, self._permitted = elements.allowed_by(form), form, permitted
         self._positive = positive = training.positive
         self._negatives = [side for side in (~positive, ~positive & training.own) if side.any()]
@@ -52,8 +54,12 @@ class Fitter:
         fit = self.plain()
         if by_contrast:
             rows = np.arange(len(self._picture_of))
-            claimed = (self._elements.areas[self._elements.members] * np.minimum(self._elements.claims, 1)).min(axis=1)
-            ours, theirs = (self._histograms(rows, claimed, side) for side in (self._positive, ~self._positive))
+            claimed = (
+                self._elements.areas[self._elements.members] * np.minimum(self._elements.claims, 1)
+            ).min(axis=1)
+            ours, theirs = (
+                self._histograms(rows, claimed, side) for side in (self._positive, ~self._positive)
+            )
             ours = np.maximum(ours - theirs, 0) + 0.002
             ours /= ours.sum(axis=1, keepdims=True)
         else:
@@ -76,7 +82,8 @@ class Fitter:
         base = self._elements.probabilities(fit.distributions, fit.active)
         trials = [
             self._scored(
-                replace(fit, active=(*fit.active, slot)), base * self._elements.probabilities(fit.distributions, [slot])
+                replace(fit, active=(*fit.active, slot)),
+                base * self._elements.probabilities(fit.distributions, [slot]),
             )
             for slot in self._permitted
             if slot not in fit.active
@@ -85,7 +92,9 @@ class Fitter:
         return replace(best, gains=(*fit.gains, best.ratio - fit.ratio)) if best.ratio > fit.ratio else None
 
     def _refined(self, fit: Fit) -> Fit:
-        return self._scored(replace(fit, distributions=self._histograms(*self._foreground(fit), self._positive)))
+        return self._scored(
+            replace(fit, distributions=self._histograms(*self._foreground(fit), self._positive))
+        )
 
     def _foreground(self, fit: Fit) -> tuple[Array, Array]:
         """The element that explains each foreground segment, and that segment's area."""
@@ -121,5 +130,7 @@ class Fitter:
 
 def _parts(form: Form) -> float:
     """A second segment, or an appearance picked from many, can fit by chance just as a property can."""
-    pairing = {"single": 0, "adjacent": 0.25, "any": 1.5}[form.kind]
-    return pairing + {"general": 0, "specific": 1 if form.kind == "single" else 2, "mixed": 3.5}[form.appearance]
+    pairing = {"single": 0, "adjacent": 0.25, "any": 2.5}[form.kind]
+    return (
+        pairing + {"general": 0, "specific": 5 if form.kind == "single" else 7, "mixed": 10}[form.appearance]
+    )

@@ -98,6 +98,9 @@ class PaperModel:
             "beta": self.beta,
         }
 
+    def score(self, picture: Picture) -> float:
+        return self._infer(picture).score
+
     def detect(self, picture: Picture) -> Detection:
         seen = self._infer(picture)
         foreground = seen.owners >= 0
@@ -119,7 +122,7 @@ class PaperModel:
                 return Explanation(-np.inf, -np.inf, (), None, appearance, note)
             element = int(holders[seen.margins[holders].argmax()])
             if seen.margins[element] > 0:
-                note = "It fits, but too little of it is paired, or another appearance explains more of the picture."
+                note = "It fits, but too little of it is paired, or another appearance explains more."
         members = seen.elements.members[element]
         values = element_values(seen.segments, self.form.kind, members[None])[0]
         chances = self.distributions[np.arange(len(values)), seen.elements.bins[:, element]]

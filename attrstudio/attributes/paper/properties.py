@@ -39,7 +39,7 @@ LAYOUT = (
     Property("relative orientation", "Angle between the two major axes, in radians; 0 is parallel.",
              -np.pi / 2, np.pi / 2, ("−90°", "+90°"), ("at an angle", "parallel", "at an angle")),
     Property("relative area", "ln of the first segment's area over the second's; 0 is equal.", -6, 6,
-             ("1 smaller", "1 larger"), ("the first much smaller", "similar in area", "the first much larger")),
+             ("1 smaller", "1 larger"), ("the first far smaller", "similar in area", "the first far larger")),
 )  # fmt: skip
 
 

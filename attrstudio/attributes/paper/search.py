@@ -62,7 +62,9 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
         snapshot = _snapshot(model(trail[-1]), trail, candidates)
         observer(Progress("Learning geometry", fraction, snapshot=snapshot))
 
-    starts = [(form, False) for form in finalists] + [(f, True) for f in finalists if f.appearance == "general"]
+    starts = [(form, False) for form in finalists] + [
+        (f, True) for f in finalists if f.appearance == "general"
+    ]
     for index, (form, by_contrast) in enumerate(starts):
         trail: list[Fit] = []
         for fit in fitter(form).steps(by_contrast):
@@ -76,7 +78,7 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
 
 
 def _codebook(training: TrainingSet, rng: np.random.Generator) -> Codebook:
-    """From the user's pictures, with those of the smaller side weighing more, so that a few positives get entries."""
+    """From the user's pictures. Those of the smaller side weigh more, so that a few positives count."""
     sides = [np.flatnonzero(training.positive == side) for side in (True, False)]
     if training.own[sides[1]].any():
         sides[1] = sides[1][training.own[sides[1]]]

@@ -14,7 +14,9 @@ def sigmoid(log_odds: Array) -> Array:
     return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
-def log_odds_of(columns: Mapping[str, Array], effects: Mapping[str, Array], count: int) -> tuple[Array, Array]:
+def log_odds_of(
+    columns: Mapping[str, Array], effects: Mapping[str, Array], count: int
+) -> tuple[Array, Array]:
     """Each region's summed effects, and its weights over the scales (scales × regions).
 
     An effect is a table of 256 log odds, or a deep cue's direction. Texture's effects are summed at each

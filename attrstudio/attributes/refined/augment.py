@@ -33,7 +33,11 @@ def pastings(training: TrainingSet, seed: int) -> list[Pasting]:
     hosts = ~training.positive & training.own
     hosts = np.flatnonzero(hosts if hosts.sum() >= 10 else ~training.positive)
     hosts = sorted(hosts, key=lambda index: lot(seed, digests[index]))[:200]
-    copies = [(c, lot(seed, c, digests[i]), i) for i in np.flatnonzero(training.positive) for c in range(_MOST_COPIES)]
+    copies = [
+        (c, lot(seed, c, digests[i]), i)
+        for i in np.flatnonzero(training.positive)
+        for c in range(_MOST_COPIES)
+    ]
     return [
         Pasting(int(index), int(min(hosts, key=lambda host: lot(number, digests[host]))), number)
         for _, number, index in sorted(copies)[:PASTED]

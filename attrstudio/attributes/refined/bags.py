@@ -47,7 +47,9 @@ def _spread(weights: Array, count: int) -> Array:
     return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
 
 
-def make_bags(training: TrainingSet, pastings: Sequence[Pasting], keys: tuple[str, ...], observer: Observer) -> Bags:
+def make_bags(
+    training: TrainingSet, pastings: Sequence[Pasting], keys: tuple[str, ...], observer: Observer
+) -> Bags:
     count = int(np.clip(_BUDGET // len(training.pictures), _FEWEST_PER_PICTURE, _PER_PICTURE))
     projections = _projections(training, tuple(key for key in keys if CUES[key].family == "deep"))
 

@@ -68,11 +68,21 @@ _TABLE = {
         ("area", "small", "large", "Its share of the picture, on a log scale."),
     ),
     "layout": (
-        ("parallel", "crossing its neighbours", "parallel to its neighbours", "Against the segments it touches."),
+        (
+            "parallel",
+            "crossing its neighbours",
+            "parallel to its neighbours",
+            "Against the segments it touches.",
+        ),
         ("relative_area", "smaller than its neighbours", "larger than its neighbours", "On a log scale."),
         ("edge_contrast", "blending in", "standing out", "The colour difference across its outline."),
         ("enclosure", "among many", "enclosed", "The share of its outline on one neighbour."),
-        ("neighbour_shape", "beside sprawling shapes", "beside compact shapes", "Its neighbours' compactness."),
+        (
+            "neighbour_shape",
+            "beside sprawling shapes",
+            "beside compact shapes",
+            "Its neighbours' compactness.",
+        ),
     ),
     "repetition": (
         ("twins", "unique", "repeated", "Nearby segments of the same colour and shape."),
@@ -85,7 +95,9 @@ _TABLE = {
     ),
 }
 CUES = {
-    key: Cue(key, family, (low, high), help) for family, rows in _TABLE.items() for key, low, high, help in rows
+    key: Cue(key, family, (low, high), help)
+    for family, rows in _TABLE.items()
+    for key, low, high, help in rows
 }
 FAMILY_ORDER = tuple(_TABLE)
 _STRUCTURE = (*cues.SHAPE, *cues.LAYOUT, *cues.REPETITION)
@@ -113,7 +125,7 @@ def read_cues(picture: Picture, keys: tuple[str, ...], rows: Array | slice = sli
         columns.update(zip(_STRUCTURE, cues.structure_cues(picture).values[rows].T, strict=True))
     if "deep" in families:
         regions, layers = superpixels(picture), deep_features(picture)
-        points = (regions.centres[rows] + 0.5) / np.float32(regions.labels.shape[::-1])
+        points = (regions.centres[rows] + 0.5) / np.array(regions.labels.shape[::-1], np.float32)
         for key, cells in zip(keys_of("deep"), (layers.middle, layers.late), strict=True):
             if key in keys:
                 vectors = sample_cells(cells.astype(np.float32), points)

@@ -53,7 +53,9 @@ def support(
             included = np.zeros_like(negatives)
             for side in (positives[~outside], np.flatnonzero(negatives)):
                 included[rng.permutation(side)[:_MOST_PICTURES]] = True
-            covered.append(objective.covered(objective.restricted(included).fit(keys, None, 20, beat))[positives])
+            covered.append(
+                objective.covered(objective.restricted(included).fit(keys, None, 20, beat))[positives]
+            )
         # A cluster of junk teaches a model that finds little elsewhere, so it gets little say.
         reach = np.average(np.sqrt(covered), axis=1, weights=others)
         says = (np.bincount(clusters) * reach**4)[:, None] * others

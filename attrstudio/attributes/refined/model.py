@@ -8,7 +8,14 @@ import numpy as np
 
 from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
-from attrstudio.attributes.refined.catalogue import BINS, CUES, DEEP_RANGE, DEEP_WIDTH, read_cues, shown_values
+from attrstudio.attributes.refined.catalogue import (
+    BINS,
+    CUES,
+    DEEP_RANGE,
+    DEEP_WIDTH,
+    read_cues,
+    shown_values,
+)
 from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.attributes.tidy import tidy
@@ -39,7 +46,9 @@ class RefinedModel:
         if not (
             {*self.active} <= {*self.effects} <= {*self.keys} <= {*CUES}
             and {*self.exemplars} <= {*self.effects}
-            and all(e.shape == (DEEP_WIDTH if CUES[k].family == "deep" else 256,) for k, e in self.effects.items())
+            and all(
+                e.shape == (DEEP_WIDTH if CUES[k].family == "deep" else 256,) for k, e in self.effects.items()
+            )
             and self.foregrounds.shape == self.backgrounds.shape == (len(self.keys), BINS)
             and self.cut > 0
         ):
@@ -72,7 +81,7 @@ class RefinedModel:
                 cue.family.capitalize(),
                 cue.help,
                 cue.ends,
-                np.linspace(*(DEEP_RANGE if cue.family == "deep" else (0, 1)), BINS + 1),
+                np.histogram_bin_edges([], BINS, DEEP_RANGE if cue.family == "deep" else (0, 1)),
                 self.foregrounds[index],
                 self.backgrounds[index],
                 cue.key in self.active,
@@ -83,18 +92,19 @@ class RefinedModel:
 
     @cached_property
     def swatches(self) -> tuple[Swatch, ...]:
-        return tuple(Swatch(CUES[k].title, patches, k in self.active) for k, patches in self.exemplars.items())
+        return tuple(
+            Swatch(CUES[k].title, patches, k in self.active) for k, patches in self.exemplars.items()
+        )
 
     def structure(self) -> dict[str, object]:
         return {"families": list(dict.fromkeys(CUES[key].family for key in self.active))}
 
-    def covered(self, picture: Picture) -> float:
-        """The share of the picture that shows the attribute."""
-        return coverage(self._evidence(picture)[0], superpixels(picture))
+    def score(self, picture: Picture) -> float:
+        return self._score(picture, self._evidence(picture)[0])
 
     def detect(self, picture: Picture) -> Detection:
         regions, own = superpixels(picture), self._evidence(picture)[0]
-        score = float(score_of(coverage(own, regions), self.cut))
+        score = self._score(picture, own)
         log_odds = self._in_context(picture, own, score)
         foreground = tidy(log_odds, regions) > 0.5
         return Detection(score, score > self.threshold, regions.labels, sigmoid(log_odds), foreground)
@@ -112,10 +122,9 @@ class RefinedModel:
             for key in self.keys
             if key in columns
         )
-        score = float(score_of(coverage(own, superpixels(picture)), self.cut))
-        total = float(self._in_context(picture, own, score)[region])
+        total = float(self._in_context(picture, own, self._score(picture, own))[region])
         baseline = total - sum(term.contribution for term in terms)
-        note = f"The rest of the picture, and like regions nearby, add {total - own[region]:+.1f} to the baseline."
+        note = f"Like regions nearby and the whole picture add {total - own[region]:+.1f} to the baseline."
         swatch = int(self.swatch_of(picture)[region])
         return Explanation(total, baseline, terms, None, None if swatch < 0 else swatch, note)
 
@@ -130,13 +139,17 @@ class RefinedModel:
             return np.full(len(own), -1)
         effects = {key: self.effects[key] for key in self.exemplars}
         parts = np.array([*contributions_of(read_cues(picture, tuple(effects)), effects, scales).values()])
-        standings = (parts - parts.mean(axis=1, keepdims=True)) / (np.ptp(parts, axis=1, keepdims=True) + 1e-6)
+        standings = (parts - parts.mean(axis=1, keepdims=True)) / (
+            np.ptp(parts, axis=1, keepdims=True) + 1e-6
+        )
         return np.where(own > self.floor / 3, standings.argmax(axis=0), -1)
 
     def with_factor(self, key: str, active: bool) -> "RefinedModel":
         if active == (key in self.active) or key not in self.effects:
             return self
-        return replace(self, active=(*self.active, key) if active else tuple(k for k in self.active if k != key))
+        return replace(
+            self, active=(*self.active, key) if active else tuple(k for k in self.active if k != key)
+        )
 
     @property
     def _active_effects(self) -> dict[str, Array]:
@@ -147,6 +160,9 @@ class RefinedModel:
         count = len(superpixels(picture).areas)
         total, scales = log_odds_of(read_cues(picture, self.active), self._active_effects, count)
         return total + self.bias, scales
+
+    def _score(self, picture: Picture, own: Array) -> float:
+        return float(score_of(coverage(own, superpixels(picture)), self.cut))
 
     def _in_context(self, picture: Picture, own: Array, score: float) -> Array:
         """The log odds of lying in the mask. Folder labels only teach where an attribute is clearest, so once

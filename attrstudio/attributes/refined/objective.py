@@ -85,7 +85,7 @@ class Objective:
     def _weigh(self, included: Array) -> None:
         weights = included[self.bags.parents] * np.where(self._is_picture | self.positive, 1, _AROUND_PASTED)
         sides = self.positive, ~self.positive
-        self.count = max(1, min(np.count_nonzero(weights[side & self._is_picture]) for side in sides))
+        self.count = max(1, min(int(np.count_nonzero(weights[side & self._is_picture])) for side in sides))
         for side in sides:
             weights[side] /= 2 * weights[side].sum() or 1
         self._weights = weights
@@ -138,7 +138,11 @@ class Objective:
         return self.loss(covered) + self._penalty(solution), np.concatenate([[by_region.sum()], *parts])
 
     def fit(
-        self, keys: Sequence[str], start: Solution | None, iterations: int, on_step: Callable[[Solution], None]
+        self,
+        keys: Sequence[str],
+        start: Solution | None,
+        iterations: int,
+        on_step: Callable[[Solution], object],
     ) -> Solution:
         """L-BFGS, from `start` or from nothing."""
         if start is None:
@@ -152,7 +156,7 @@ class Objective:
         keys: Sequence[str],
         start: Solution,
         iterations: int,
-        on_step: Callable[[Solution], None],
+        on_step: Callable[[Solution], object],
         lowest_bias: float = -np.inf,
     ) -> Solution:
         parts = [start.weights.get(key, np.zeros(self._bases[key].shape[1])) for key in keys]
@@ -180,7 +184,11 @@ class Objective:
         other, kept = copy.copy(self), self._weights > 0
         if kept.any() and not kept.all():
             other.bags = self.bags.subset(kept, keys)
-            other.positive, other._half, other._wrong = self.positive[kept], self._half[kept], self._wrong[kept]
+            other.positive, other._half, other._wrong = (
+                self.positive[kept],
+                self._half[kept],
+                self._wrong[kept],
+            )
             other._weights, other._sizes = self._weights[kept], self._sizes[kept]
         return other
 

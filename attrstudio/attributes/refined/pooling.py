@@ -26,7 +26,7 @@ NAMED, DEEP = Spreading(60, 0.35, 0.4), Spreading(30, 0.1, 0.52)
 
 
 def attention(regions: Superpixels) -> Array:
-    """Each region's weight in the picture's score: its area, counting more near the centre, where subjects are."""
+    """Each region's weight in the score: its area, counting more near the centre, where subjects are."""
     offsets = (regions.centres + 0.5) / regions.labels.shape[::-1] - 0.5
     weights = regions.areas * np.exp(-(offsets**2).sum(axis=1) / (2 * _CENTRE**2))
     return weights / weights.sum()

@@ -50,7 +50,10 @@ class Presenter:
         return RefinedModel(
             tuple(self._bags.columns),
             tuple(solution.weights),
-            {key: projections[key] @ effect if key in projections else effect for key, effect in fitted.items()},
+            {
+                key: projections[key] @ effect if key in projections else effect
+                for key, effect in fitted.items()
+            },
             solution.bias,
             float(np.median(log_odds[~self._positive])),
             cut_between(self._objective.coverage(chances), self._objective.positive),
@@ -72,11 +75,14 @@ class Presenter:
         return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
 
     def _exemplars(self, effects: Mapping[str, Array], log_odds: Array, scales: Array) -> dict[str, Array]:
-        """For the cues that matter most, the positives' regions that fire each most, from different pictures."""
+        """For the weightiest cues, the positives' regions that fire each most, from different pictures."""
         rows = np.flatnonzero(self._positive & self._is_picture)
         rows = rows[log_odds[rows] >= np.quantile(log_odds[rows], 0.7)]
         parts = contributions_of(self._bags.columns, effects, scales)
-        lift = {k: p[rows].mean() - p[~self._positive].mean() + 99 * (CUES[k].family == "deep") for k, p in parts.items()}
+        lift = {
+            k: p[rows].mean() - p[~self._positive].mean() + 99 * (CUES[k].family == "deep")
+            for k, p in parts.items()
+        }
         textured = any(CUES[key].family == "texture" for key in effects)
         exemplars = {}
         for key in sorted(lift, key=lambda key: -lift[key])[:_SWATCHES]:
@@ -92,4 +98,6 @@ class Presenter:
         side = int(min(span, *rgb.shape[:2]))
         centre = superpixels(picture).centres[self._bags.regions[row]]
         x, y = np.clip(centre - side / 2, 0, np.array(rgb.shape[1::-1]) - side).astype(int)
-        return cv2.resize(rgb[y : y + side, x : x + side], (_PATCH_SIDE, _PATCH_SIDE), interpolation=cv2.INTER_AREA)
+        return cv2.resize(
+            rgb[y : y + side, x : x + side], (_PATCH_SIDE, _PATCH_SIDE), interpolation=cv2.INTER_AREA
+        )

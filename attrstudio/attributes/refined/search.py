@@ -32,7 +32,9 @@ _DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing 
 
 
 def permitted_cues(settings: LearnSettings) -> tuple[str, ...]:
-    return keys_of(*(family for family in FAMILIES if family not in settings.without), *["deep"] * settings.deep)
+    return keys_of(
+        *(family for family in FAMILIES if family not in settings.without), *["deep"] * settings.deep
+    )
 
 
 def measure(keys: tuple[str, ...], picture: Picture) -> None:
@@ -58,7 +60,9 @@ class _Checked:
 class RefinedSearch:
     """Call `learn` or `review`, once. `folds` gives each picture's fold."""
 
-    def __init__(self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> None:
+    def __init__(
+        self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer
+    ) -> None:
         self._training, self._folds, self._say = training, folds, Commentary(observer)
         self._pastings = pastings(training, settings.seed) if settings.augment else []
         self._bags = make_bags(training, self._pastings, permitted_cues(settings), span(observer, 0, 0.3))
@@ -74,7 +78,10 @@ class RefinedSearch:
     def learn(self) -> Learnt:
         named, deep = self._with_deep(self._named())
         self._say.begin("Choosing cues", 0.85)
-        solution = _blend(named and pruned(self._objective, named.solution, self._say.beat), deep and deep.solution)
+        solution = _blend(
+            pruned(self._objective, named.solution, self._say.beat) if named else None,
+            deep.solution if deep else None,
+        )
         order = by_importance(self._objective, solution)
         solution = replace(solution, weights={key: solution.weights[key] for key in order})
         covered, cut = self._held_out(self._fold_solutions(named, deep))
@@ -89,10 +96,12 @@ class RefinedSearch:
         scores = score_of(covered[: len(self._folds)], cut)
         # The network can learn a cluster of junk by heart, so the named cues' estimate counts too.
         parts = [self._objective.coverage(sigmoid(part.log_odds)) for part in (named, deep) if part]
-        return Learnt(models, scores, True, max(map(self._wrong_share, parts)), len(self._pastings), tuple(self._notes))
+        return Learnt(
+            models, scores, True, max(map(self._wrong_share, parts)), len(self._pastings), tuple(self._notes)
+        )
 
     def review(self) -> tuple[list[RefinedModel], Array]:
-        """Each fold's model, and each picture's held-out log covered share, with clusters of junk seen through."""
+        """Each fold's model, and each picture's log covered share by models that saw nothing like it."""
         winner, positive = self._named(), self._training.positive
         self._say.begin("Comparing look-alikes", 0.62)
         # With few pictures in a cluster, one team of cues carries over to the others best.
@@ -117,13 +126,13 @@ class RefinedSearch:
 
     def _with_deep(self, winner: Solution | None) -> tuple[_Checked | None, _Checked | None]:
         """The named and the deep part of the model, at least one of them."""
-        named = winner and self._checked(winner, 0.65)
+        named = self._checked(winner, 0.65) if winner else None
         if not self._available("deep"):
             return named, None
         deep = self._checked(self._enter(self._available("deep"), None, 0.75), 0.77)
         if not named:
             return None, deep
-        # In-sample, the network beats anything. It also knows little of colour, and would blur a colour's mask.
+        # In-sample the network beats anything. It knows little of colour, and would blur a colour's mask.
         gains = [self._objective.best_bias(part.log_odds)[1] for part in (named, deep)]
         only_colour = title_of(tuple(named.solution.weights)) == "colour"
         wanted = gains[1] - gains[0] > (self._charge() if only_colour else -self._charge())
@@ -182,7 +191,7 @@ class RefinedSearch:
         return refitted
 
     def _checked(self, solution: Solution, fraction: float) -> _Checked:
-        """Each fold starts afresh, with all of the families' cues, so it owes the left-out pictures nothing."""
+        """Each fold starts afresh with all of the families' cues. Only the families were chosen on all."""
         by_fold, count = [], self._folds.max() + 1
         for fold in range(count):
             self._say.begin("Checking on held-out pictures", fraction + 0.08 * fold / count, fold, count)
@@ -192,7 +201,7 @@ class RefinedSearch:
 
     def _fold_solutions(self, named: _Checked | None, deep: _Checked | None) -> list[Solution]:
         folds = range(self._folds.max() + 1)
-        return [_blend(named and named.by_fold[fold], deep and deep.by_fold[fold]) for fold in folds]
+        return [_blend(*(part.by_fold[fold] if part else None for part in (named, deep))) for fold in folds]
 
     def _held_out_log_odds(self, by_fold: list[Solution]) -> Array:
         fold_of_row = self._folds[self._bags.parents][self._bags.bag_of]

@@ -11,7 +11,7 @@ _CHARGE = 0.002  # a cue
 
 
 def by_importance(objective: Objective, solution: Solution) -> list[str]:
-    """By how far each cue lifts the positives' firing regions above those of the negatives that come close."""
+    """By how far each cue lifts the positives' firing regions above the negatives' near misses."""
     log_odds, scales = objective.log_odds(solution)
     chances, positive = sigmoid(log_odds) + 1e-9, objective.positive[objective.bags.bag_of]
     firing, close = chances * positive, np.sqrt(chances) * ~positive
