@@ -152,7 +152,9 @@ def _fit_without_edges(
 def _fit_with_edges(
     examples: Sequence[Example], prior: Weights, least: Array, observer: Observer
 ) -> tuple[Step, ...]:
-    pairs = np.full(prior.pairs.shape, _PAIR_RESTRAINT * labelled_nodes(examples))
+    # Which classes go together takes many pictures to tell. With few, it would be learnt by heart.
+    per_class = len(examples) / prior.nodes.shape[1]
+    pairs = np.full(prior.pairs.shape, max(_PAIR_RESTRAINT, 2 / per_class**3) * labelled_nodes(examples))
     strength = replace(restraint(examples, prior, _RESTRAINT), pairs=pairs).vector() + least
     return fit(examples, prior, observer, strength=strength, steps=15, tolerance=2e-4, solver=_SOLVER)
 
