@@ -44,14 +44,16 @@ def learn(
         observer(progress)
 
     training, skipped = measured(positives, negatives, settings, trusted, executor, span(observer, 0, 0.5))
+    groups = group_numbers(training, None, span(observer, 0.5, 0.52))
+    # Copies of one picture cannot check each other.
+    apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
+    folds = deal_folds(training, groups if apart else np.arange(len(groups)), _FOLDS, settings.seed)
     if settings.method == "paper":
-        learnt = paper.learn_paper(training, settings, span(record, 0.5, 1))
+        learnt = paper.learn_paper(training, folds, settings, span(record, 0.52, 1))
     else:
-        groups = group_numbers(training, None, span(observer, 0.5, 0.52))
-        folds = deal_folds(training, groups, _FOLDS, settings.seed)
         learnt = refined.RefinedSearch(training, folds, settings, span(record, 0.52, 1)).learn()
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
-    report = _report(training, learnt)
+    report = _report(training, learnt, apart)
     return Attribute(
         name, learnt.models[0], learnt.models[1:], settings, report, tuple(history), digests, skipped
     )
@@ -96,12 +98,12 @@ def group_numbers(
     return np.array([groups.get(picture.digest, -1 - row) for row, picture in enumerate(training.pictures)])
 
 
-def _report(training: TrainingSet, learnt: Learnt) -> Report:
+def _report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
     positive, own = training.positive, training.own
     negatives = int((own & ~positive).sum())
     judged = own if negatives else np.ones_like(own)
     # Scores of the very pictures that were fitted must stand further from chance.
-    separates = beats_chance(learnt.scores[judged], positive[judged], 2.2 if learnt.held_out else 3.2)
+    separates = beats_chance(learnt.scores[judged], positive[judged], 2.2 if held_out else 3.2)
     notes = []
     if not separates:
         notes.append(
@@ -116,7 +118,7 @@ def _report(training: TrainingSet, learnt: Learnt) -> Report:
         int((~own).sum()),
         learnt.pasted,
         area_under_roc(learnt.scores[judged], positive[judged]),
-        learnt.held_out,
+        held_out,
         learnt.wrong_share,
         separates,
         (*notes, *learnt.notes),

@@ -22,7 +22,6 @@ from attrstudio.base.jobs import Observer, ignore, span
 from attrstudio.images.picture import Picture
 
 _FOLDS = 5
-_WRONG_NEGATIVES = 0.04
 _SLOPE = 1.2
 _Judged = tuple[Sequence[Model], Array, Array]  # a model per fold; a score and log evidence per picture
 
@@ -58,8 +57,9 @@ def out_of_fold(
     # Halfway, on a log scale, from the negatives that come closest to the typical positive.
     middle = (np.quantile(evidence[~positive], 0.9) + np.quantile(evidence[positive], 0.7)) / 2
     prior = np.clip(wrong_share(evidence, positive), 0.05, 0.6)
+    missed = np.clip((evidence[~positive] > middle).mean(), 0.02, 0.2)
     shown = _SLOPE * (evidence - middle)
-    suspicions = sigmoid(np.where(positive, _logit(prior) - shown, _logit(_WRONG_NEGATIVES) + shown))
+    suspicions = sigmoid(np.where(positive, _logit(prior) - shown, _logit(missed) + shown))
     return {
         training.pictures[row].digest: Opinion(float(scores[row]), float(suspicions[row]), models[folds[row]])
         for row in np.flatnonzero(own)
@@ -79,7 +79,9 @@ def _by_paper(training: TrainingSet, folds: Array, settings: LearnSettings, obse
     models, scores, count = [], np.zeros(len(folds)), folds.max() + 1
     for fold in range(count):
         part = span(observer, fold / count, (fold + 1) / count)
-        models.append(learn_paper(training.subset(folds != fold), settings, span(part, 0, 0.9)).models[0])
+        models.append(
+            learn_paper(training.subset(folds != fold), None, settings, span(part, 0, 0.9)).models[0]
+        )
         found = detections(models[-1], training.subset(folds == fold).pictures, span(part, 0.9, 1))
         scores[folds == fold] = [each.score if isinstance(each, Detection) else 0 for _, each in found]
     return models, scores, np.log(scores + 0.01)

@@ -35,8 +35,7 @@ class TrainingSet:
 @dataclass(frozen=True)
 class Learnt:
     models: tuple[Model, ...]  # best first
-    scores: Array  # per picture of the training set
-    held_out: bool
+    scores: Array  # per picture of the training set, by a model that was fitted without it
     wrong_share: float | None
     pasted: int = 0
     notes: tuple[str, ...] = ()

@@ -18,7 +18,7 @@ def best_threshold(scores: Array, positive: Array) -> float:
 
 def area_under_roc(scores: Array, positive: Array) -> float:
     negatives = np.sort(scores[~positive])
-    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))
     return float(np.mean(below) / (2 * len(negatives)))
 
 
@@ -32,11 +32,11 @@ def beats_chance(scores: Array, positive: Array, deviations: float) -> bool:
 def wrong_share(scores: Array, positive: Array) -> float:
     """The share of positives that lack the attribute.
 
-    Those score like negatives, so four fifths of them lie below the negatives' 80th percentile, where
-    hardly any true positive does.
+    Those score like negatives, so they lie below the negatives' upper percentiles as often as negatives do,
+    while hardly any true positive does.
     """
-    level = np.quantile(scores[~positive], 0.8)
-    return float(min((scores[positive] <= level).mean() / (scores[~positive] <= level).mean(), 1))
+    below = scores <= np.quantile(scores[~positive], np.linspace(0.7, 0.9, 9))[:, None]
+    return float(min(below[:, positive].mean() / below[:, ~positive].mean(), 1))
 
 
 def deal_folds(training: TrainingSet, groups: Array, count: int, seed: int) -> Array:

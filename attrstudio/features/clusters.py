@@ -11,5 +11,5 @@ def k_means(rows: Array, count: int, rng: np.random.Generator, restarts: int = 1
     cv2.setRNGSeed(int(rng.integers(2**31)))
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0.0)
     points = np.ascontiguousarray(rows, np.float32)
-    centres = cv2.kmeans(points, min(count, len(rows)), None, stop, restarts, cv2.KMEANS_PP_CENTERS)[2]  # type: ignore[call-overload]
+    centres = cv2.kmeans(points, min(count, len(rows)), None, stop, restarts, cv2.KMEANS_PP_CENTERS)[2]
     return np.unique(centres, axis=0)

@@ -88,14 +88,19 @@ class Codebook:
         return (np.sqrt(histograms(self.patch_types, sample)) @ self.appearances.T).argmax(axis=1)
 
     def colour(self, appearance: int) -> Array:
-        """The mean CIELAB colour."""
-        return _decoded(self.appearances[appearance] ** 2 @ self.patch_types).mean(axis=0)
+        """The mean CIELAB colour of its most typical patch type."""
+        return _decoded(self.patch_types[self._by_frequency(appearance)[0]]).mean(axis=0)
 
     def typical_patches(self, appearance: int) -> Array:
-        """The three most frequent patch types, in RGB."""
-        lab = _decoded(self.patch_types[np.argsort(-self.appearances[appearance])[:3]])
+        """The three most typical patch types, in RGB."""
+        lab = _decoded(self.patch_types[self._by_frequency(appearance)[:3]])
         rgb = cv2.cvtColor(lab.reshape(-1, PATCH, 3).astype(np.float32), cv2.COLOR_Lab2RGB)
         return np.round(rgb * 255).astype(np.uint8).reshape(-1, PATCH, PATCH, 3)
+
+    def _by_frequency(self, appearance: int) -> Array:
+        """Patch types, by how much more often they occur in this appearance than in the others."""
+        shares = self.appearances**2
+        return np.argsort(-(shares[appearance] ** 2) / (shares.sum(axis=0) + 1e-9))
 
 
 def histograms(patch_types: Array, sample: Patches) -> Array:

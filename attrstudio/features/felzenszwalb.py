@@ -12,7 +12,7 @@ LEVELS_PER_UNIT = 8  # edge weights are rounded to this, so that counting sorts 
 
 def felzenszwalb(rgb: Array, scale: float = 200, sigma: float = 0.5, min_size: int = 10) -> tuple[Array, int]:
     """Labels and their count. The grid is 4-connected, or a checkerboard would join at its corners."""
-    smooth = rgb.astype(np.float32)
+    smooth: Array = rgb.astype(np.float32)
     if sigma:
         smooth = cv2.GaussianBlur(smooth, (0, 0), sigma)
     labels, count = _merge_pixels(smooth.reshape(-1, 3), rgb.shape[1], scale, min_size)

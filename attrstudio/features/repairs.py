@@ -159,7 +159,6 @@ def _join_shading(labels: Array, count: int, pairs: Array, lab: Array) -> tuple[
                     steps[pair] += _distance(lab[y - dy, x - dx], lab[y + 2 * dy, x + 2 * dx])
                     lengths[pair] += 1
     parents = np.arange(count)
-    for pair in range(len(pairs)):
-        if lengths[pair] >= _SHADING_BORDER and steps[pair] < _SHADING_STEP * lengths[pair]:
-            parents[find_root(parents, pairs[pair, 0])] = find_root(parents, pairs[pair, 1])
+    for a, b in pairs[(lengths >= _SHADING_BORDER) & (steps < _SHADING_STEP * lengths)]:
+        parents[find_root(parents, a)] = find_root(parents, b)
     return number_roots(parents)

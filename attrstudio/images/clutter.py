@@ -22,7 +22,7 @@ def clutter(count: int, coloured: bool = False) -> tuple[Picture, ...]:
     for index in range(count):
         rng = np.random.default_rng([index, coloured])
         kind = kinds[index % len(kinds)]
-        grey = np.asarray(kind(rng, coloured).reduce(2), np.float32)
+        grey: Array = np.asarray(kind(rng, coloured).reduce(2), np.float32)
         grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.2, 0.7)) + rng.normal(0, 1.5, (240, 320, 1))
         pictures.append(
             Picture.from_pixels(np.clip(grey, 0, 255), f"generated {kind.__name__[1:]} {index + 1}")

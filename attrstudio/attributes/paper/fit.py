@@ -15,6 +15,7 @@ _INITIAL_BETA = 0.01
 _EM_ROUNDS = 4
 _PATIENCE = 2  # activations past the best, since one property may pay only with the next
 _CHARGE = 0.12  # for each part of a model, over the square root of the smaller side's pictures
+_LEAST_GAIN = 0.08  # of the ratio
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,16 @@ class Fit:
 
 
 class Fitter:
+    """Learns from the `included` pictures, and scores all."""
+
     def __init__(
-        self, elements: Elements, form: Form, training: TrainingSet, permitted: Sequence[int]
+        self, elements: Elements, form: Form, training: TrainingSet, included: Array, permitted: Sequence[int]
     ) -> None:
         self._elements, self._form, self._permitted = elements.allowed_by(form), form, permitted
-        self._positive = positive = training.positive
-        self._negatives = [side for side in (~positive, ~positive & training.own) if side.any()]
-        self._picture_of = np.repeat(np.arange(len(positive)), np.diff(self._elements.starts))
-        self._charge = _CHARGE / float(min(positive.sum(), (~positive).sum())) ** 0.5
+        self._positive, self._negative = training.positive & included, ~training.positive & included
+        self._negatives = [side for side in (self._negative, self._negative & training.own) if side.any()]
+        self._picture_of = np.repeat(np.arange(len(included)), np.diff(self._elements.starts))
+        self._charge = _CHARGE / float(min(self._positive.sum(), self._negative.sum())) ** 0.5
 
     def plain(self) -> Fit:
         """With nothing active."""
@@ -58,13 +61,13 @@ class Fitter:
                 self._elements.areas[self._elements.members] * np.minimum(self._elements.claims, 1)
             ).min(axis=1)
             ours, theirs = (
-                self._histograms(rows, claimed, side) for side in (self._positive, ~self._positive)
+                self._histograms(rows, claimed, side) for side in (self._positive, self._negative)
             )
             ours = np.maximum(ours - theirs, 0) + 0.002
             ours /= ours.sum(axis=1, keepdims=True)
         else:
             foreground = self._foreground(replace(fit, beta=_INITIAL_BETA))
-            ours, theirs = (self._histograms(*foreground, side) for side in (self._positive, ~self._positive))
+            ours, theirs = (self._histograms(*foreground, side) for side in (self._positive, self._negative))
         best = fit = replace(fit, distributions=ours, backgrounds=theirs)
         yield fit
         while len(fit.active) < len(best.active) + _PATIENCE and (activated := self._activate(fit)):
@@ -89,7 +92,7 @@ class Fitter:
             if slot not in fit.active
         ]
         best = max(trials, key=lambda trial: trial.ratio, default=fit)
-        return replace(best, gains=(*fit.gains, best.ratio - fit.ratio)) if best.ratio > fit.ratio else None
+        return best if best.ratio > fit.ratio else None
 
     def _refined(self, fit: Fit) -> Fit:
         return self._scored(
@@ -107,12 +110,15 @@ class Fitter:
             probabilities = self._elements.probabilities(fit.distributions, fit.active)
         # With nothing like it among the negatives, β would be 0; the paper's first guess is the floor.
         floor = _INITIAL_BETA * BINS ** -len(fit.active)
-        beta = max(self._elements.mean_probability(probabilities, ~self._positive), floor)
+        beta = max(self._elements.mean_probability(probabilities, self._negative), floor)
         scores = bounded(self._elements.foreground(probabilities, beta)[0])
         # Generated negatives may count against a model, but never water down the user's own.
         ratio = float(scores[self._positive].mean() - max(scores[side].mean() for side in self._negatives))
-        parts = len(fit.active) + _parts(self._form)
-        return replace(fit, beta=beta, scores=scores, ratio=ratio, objective=ratio - self._charge * parts)
+        gains = fit.gains if len(fit.gains) == len(fit.active) else (*fit.gains, ratio - fit.ratio)
+        fit = replace(fit, gains=gains, beta=beta, scores=scores, ratio=ratio)
+        # Any property lowers β, and so lifts the score of whatever an appearance has already found.
+        charge = self._charge if fit.form.appearance == "general" else max(self._charge, _LEAST_GAIN * ratio)
+        return replace(fit, objective=ratio - len(fit.active) * charge - self._charge * _parts(fit))
 
     def _histograms(self, rows: Array, areas: Array, pictures: Array) -> Array:
         """Smoothed distributions over those of the elements that lie in these pictures."""
@@ -128,9 +134,19 @@ class Fitter:
         return smooth / smooth.sum(axis=1, keepdims=True)
 
 
-def _parts(form: Form) -> float:
+def _parts(fit: Fit) -> float:
     """A second segment, or an appearance picked from many, can fit by chance just as a property can."""
-    pairing = {"single": 0, "adjacent": 0.25, "any": 2.5}[form.kind]
-    return (
-        pairing + {"general": 0, "specific": 5 if form.kind == "single" else 7, "mixed": 10}[form.appearance]
+    form = fit.form
+    if form.kind == "single":
+        return 0 if form.first is None else 5
+    parts = {"general": 0, "specific": 7, "mixed": 10}[form.appearance] + (
+        2.5 if form.kind == "any" else 0.25
     )
+    groups = [form.slots[slot].group for slot in fit.active]
+    for member in ("Segment 1", "Segment 2"):
+        own = sum(gain for gain, group in zip(fit.gains, groups, strict=True) if group == member)
+        if form.appearance == "general" and own > 7 / 8 * sum(fit.gains):
+            parts += (
+                1.5  # it says little of the partner, so it is a unary model that also claims the surround
+            )
+    return parts

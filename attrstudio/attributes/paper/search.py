@@ -12,6 +12,7 @@ from attrstudio.attributes.paper.model import PaperModel
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.attributes.verdicts import best_threshold
+from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, counted, span
 from attrstudio.features.codebook import Codebook, learn_codebook, patches
@@ -28,20 +29,25 @@ def measure(picture: Picture) -> None:
     patches(picture)
 
 
-def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observer) -> Learnt:
+def learn_paper(
+    training: TrainingSet, folds: Array | None, settings: LearnSettings, observer: Observer
+) -> Learnt:
+    """With `folds`, the winner's geometry is learnt again without each, for held-out scores."""
     rng = np.random.default_rng(settings.seed)
     observer(Progress("Building the codebook", 0.0))
     codebook = _codebook(training, rng)
     elements = _elements(training.pictures, codebook, span(observer, 0.15, 0.35))
     positive = training.positive
 
-    def fitter(form: Form) -> Fitter:
+    everything = np.ones_like(positive)
+
+    def fitter(form: Form, included: Array = everything) -> Fitter:
         permitted = [
             index
             for index, slot in enumerate(form.slots)
             if settings.geometry and (settings.layout or slot.group != "Layout")
         ]
-        return Fitter(elements[form.kind], form, training, permitted)
+        return Fitter(elements[form.kind], form, training, included, permitted)
 
     def model(fit: Fit) -> PaperModel:
         threshold = best_threshold(fit.scores, positive)
@@ -54,6 +60,7 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
     plain = list(counted(screened, len(forms), "Trying appearances", span(observer, 0.35, 0.5)))
     finalists = _finalists(plain)
     trails: dict[Form, list[Fit]] = {}
+    contrasted: dict[Form, bool] = {}
 
     def report(trail: Sequence[Fit], fraction: float) -> None:
         standings = {trail[-1].form: trail[-1]} | {form: each[-1] for form, each in trails.items()}
@@ -69,12 +76,20 @@ def learn_paper(training: TrainingSet, settings: LearnSettings, observer: Observ
         trail: list[Fit] = []
         for fit in fitter(form).steps(by_contrast):
             trail.append(fit)
-            report(trail, 0.5 + 0.5 * (index + 1 - 0.7 ** len(trail)) / len(starts))
+            report(trail, 0.5 + 0.4 * (index + 1 - 0.7 ** len(trail)) / len(starts))
         trail = trail[: 1 + int(np.argmax([fit.objective for fit in trail]))]
-        trails[form] = max(trails.get(form, trail), trail, key=lambda each: each[-1].objective)
+        if form not in trails or trail[-1].objective > trails[form][-1].objective:
+            trails[form], contrasted[form] = trail, by_contrast
     ranked = sorted(trails.values(), key=lambda trail: -trail[-1].objective)
+    scores = ranked[0][-1].scores.copy()
+    for fold in () if folds is None else np.unique(folds):
+        fits = []
+        for fit in fitter(ranked[0][-1].form, folds != fold).steps(contrasted[ranked[0][-1].form]):
+            observer(Progress("Checking on held-out pictures", 0.9))
+            fits.append(fit)
+        scores[folds == fold] = max(fits, key=lambda fit: fit.objective).scores[folds == fold]
     report(ranked[0], 1.0)
-    return Learnt(tuple(model(trail[-1]) for trail in ranked[:6]), ranked[0][-1].scores, False, None)
+    return Learnt(tuple(model(trail[-1]) for trail in ranked[:6]), scores, None)
 
 
 def _codebook(training: TrainingSet, rng: np.random.Generator) -> Codebook:

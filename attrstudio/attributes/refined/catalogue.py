@@ -70,11 +70,11 @@ _TABLE = {
     "layout": (
         (
             "parallel",
-            "crossing its neighbours",
-            "parallel to its neighbours",
+            "across their neighbours",
+            "parallel to their neighbours",
             "Against the segments it touches.",
         ),
-        ("relative_area", "smaller than its neighbours", "larger than its neighbours", "On a log scale."),
+        ("relative_area", "smaller than their neighbours", "larger than their neighbours", "On a log scale."),
         ("edge_contrast", "blending in", "standing out", "The colour difference across its outline."),
         ("enclosure", "among many", "enclosed", "The share of its outline on one neighbour."),
         (

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.optimize import Bounds, OptimizeResult, minimize
+from scipy.optimize import Bounds, OptimizeResult, minimize, minimize_scalar
 
 from attrstudio.attributes.refined.additive import Pullback, log_odds_of, sigmoid
 from attrstudio.attributes.refined.bags import Bags
@@ -114,10 +114,14 @@ class Objective:
         return self._guessing - loss - self._penalty(solution)
 
     def best_bias(self, log_odds: Array) -> tuple[float, float]:
-        """The shift, to the nearest whole number, that fits these log odds best, and the gain with it."""
-        biases = np.arange(-6, 3, dtype=np.float32) - np.quantile(log_odds[::11], 0.9)
-        losses = [self.loss(self.coverage(sigmoid(log_odds + bias))) for bias in biases]
-        return float(biases[np.argmin(losses)]), self._guessing - min(losses)
+        """The shift that fits these log odds best, and the gain with it."""
+        usual = -float(np.quantile(log_odds[::11], 0.9))
+        best = minimize_scalar(
+            lambda bias: self.loss(self.coverage(sigmoid(log_odds + np.float32(bias)))),
+            bounds=(usual - 6, usual + 4),
+            options={"xatol": 0.1},
+        )
+        return float(best.x), self._guessing - float(best.fun)
 
     def rebiased(self, weights: dict[str, Array]) -> Solution:
         return Solution(self.best_bias(self.log_odds(Solution(0.0, weights))[0])[0], weights)

@@ -16,13 +16,13 @@ _GRAIN = [MEASURES.index(name) for name in ("contrast", "two_sidedness", "evenne
 
 @dataclass(frozen=True)
 class Spreading:
-    reach: float  # in working pixels
+    reach: float  # as a share of the long side
     softness: float  # near 0 takes the mean of like regions, and higher values their maximum
     depth: float  # how far the mask reaches from the picture's peak to the background's level
 
 
 # Named cues fire where a pattern is clearest, while the network already sees most of the object.
-NAMED, DEEP = Spreading(60, 0.35, 0.4), Spreading(30, 0.1, 0.52)
+NAMED, DEEP = Spreading(0.19, 0.35, 0.4), Spreading(0.095, 0.1, 0.52)
 
 
 def attention(regions: Superpixels) -> Array:
@@ -40,7 +40,11 @@ def spread(log_odds: Array, regions: Superpixels, texture: Array, how: Spreading
     """A soft maximum over nearby regions of like colour and grain. It carries evidence from where a pattern
     is clearest to the rest of the object, and stops at the object's edge."""
     grain = np.c_[texture[:, :2, _GRAIN[0]], texture[:, 0, _GRAIN[1:]] / 3] / 255
-    looks = np.c_[regions.centres / how.reach, regions.colours * (0.1, 1, 1) / 8, grain / 0.12]
+    looks = np.c_[
+        regions.centres / (how.reach * max(regions.labels.shape)),
+        regions.colours * (0.1, 1, 1) / 8,
+        grain / 0.12,
+    ]
     evidence = np.exp(how.softness * np.clip(log_odds, -60, 60), dtype=np.float64)
     return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / how.softness
 

@@ -14,7 +14,7 @@ from attrstudio.attributes.refined.consensus import support
 from attrstudio.attributes.refined.model import RefinedModel, score_of
 from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.attributes.refined.presenting import Presenter, cut_between
-from attrstudio.attributes.refined.selection import by_importance, pruned
+from attrstudio.attributes.refined.selection import by_gain, pruned
 from attrstudio.attributes.refined.wording import title_of
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
 from attrstudio.attributes.training import FEW_NEGATIVES, Learnt, TrainingSet
@@ -27,7 +27,8 @@ from attrstudio.images.picture import Picture
 _TEAMS = (("colour",), ("texture",), ("shape", "layout", "repetition"))
 _ITERATIONS = 30
 _CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
-_SUPPORT_SHARE = 0.7
+_SUPPORT_SHARE = 0.8  # of a positive's evidence in review; the rest is its fold's
+_DEEP_SHARE_IN_REVIEW = 0.4  # the network soon learns whatever junk is left
 _DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
 
 
@@ -82,9 +83,9 @@ class RefinedSearch:
             pruned(self._objective, named.solution, self._say.beat) if named else None,
             deep.solution if deep else None,
         )
-        order = by_importance(self._objective, solution)
+        order = by_gain(self._objective, solution, self._say.beat)
         solution = replace(solution, weights={key: solution.weights[key] for key in order})
-        covered, cut = self._held_out(self._fold_solutions(named, deep))
+        covered, cut = self._held_out(self._fold_solutions(named, deep, _DEEP_SHARE))
         tried = [entry.solution for entry in reversed(self._entries)] + ([named.solution] if named else [])
         spare = {key: weights for each in tried for key, weights in each.weights.items()}
         model = replace(self._presenter.model(solution, spare), cut=cut)
@@ -97,7 +98,7 @@ class RefinedSearch:
         # The network can learn a cluster of junk by heart, so the named cues' estimate counts too.
         parts = [self._objective.coverage(sigmoid(part.log_odds)) for part in (named, deep) if part]
         return Learnt(
-            models, scores, True, max(map(self._wrong_share, parts)), len(self._pastings), tuple(self._notes)
+            models, scores, max(map(self._wrong_share, parts)), len(self._pastings), tuple(self._notes)
         )
 
     def review(self) -> tuple[list[RefinedModel], Array]:
@@ -113,7 +114,7 @@ class RefinedSearch:
             self._included = self._included | self._training.trusted
             self._included[positive] = (borne_out >= np.median(borne_out)) | self._training.trusted[positive]
             self._objective = self._objective.restricted(self._included)
-        solutions = self._fold_solutions(*self._with_deep(winner))
+        solutions = self._fold_solutions(*self._with_deep(winner), _DEEP_SHARE_IN_REVIEW)
         covered, cut = self._held_out(solutions)
         evidence = np.log(covered[: len(positive)])
         if borne_out is not None:
@@ -199,9 +200,12 @@ class RefinedSearch:
             by_fold.append(objective.fit(tuple(solution.weights), None, _ITERATIONS, self._say.beat))
         return _Checked(solution, tuple(by_fold), self._held_out_log_odds(by_fold))
 
-    def _fold_solutions(self, named: _Checked | None, deep: _Checked | None) -> list[Solution]:
+    def _fold_solutions(self, named: _Checked | None, deep: _Checked | None, share: float) -> list[Solution]:
         folds = range(self._folds.max() + 1)
-        return [_blend(*(part.by_fold[fold] if part else None for part in (named, deep))) for fold in folds]
+        return [
+            _blend(*(part.by_fold[fold] if part else None for part in (named, deep)), share=share)
+            for fold in folds
+        ]
 
     def _held_out_log_odds(self, by_fold: list[Solution]) -> Array:
         fold_of_row = self._folds[self._bags.parents][self._bags.bag_of]
@@ -237,7 +241,7 @@ class RefinedSearch:
         return wrong_share(covered[: len(self._judged)][self._judged], self._training.positive[self._judged])
 
 
-def _blend(named: Solution | None, deep: Solution | None) -> Solution:
-    solution = named.blended(deep, _DEEP_SHARE) if named and deep else named or deep
+def _blend(named: Solution | None, deep: Solution | None, share: float = _DEEP_SHARE) -> Solution:
+    solution = named.blended(deep, share) if named and deep else named or deep
     assert solution is not None
     return solution

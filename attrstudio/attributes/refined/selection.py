@@ -8,9 +8,10 @@ from attrstudio.attributes.refined.additive import contributions_of, sigmoid
 from attrstudio.attributes.refined.objective import Objective, Solution
 
 _CHARGE = 0.002  # a cue
+_TRIED = 4
 
 
-def by_importance(objective: Objective, solution: Solution) -> list[str]:
+def _by_importance(objective: Objective, solution: Solution) -> list[str]:
     """By how far each cue lifts the positives' firing regions above the negatives' near misses."""
     log_odds, scales = objective.log_odds(solution)
     chances, positive = sigmoid(log_odds) + 1e-9, objective.positive[objective.bags.bag_of]
@@ -20,10 +21,26 @@ def by_importance(objective: Objective, solution: Solution) -> list[str]:
     return sorted(parts, key=lambda key: -parts[key] @ towards)
 
 
+def by_gain(objective: Objective, solution: Solution, beat: Callable[[], None]) -> list[str]:
+    """A greedy order: next comes whichever of the few most important cues that are left adds most."""
+    waiting = _by_importance(objective, solution)
+    order: list[str] = []
+
+    def gain_with(key: str) -> float:
+        beat()
+        weights = {each: solution.weights[each] for each in (*order, key)}
+        return objective.best_bias(objective.log_odds(Solution(0.0, weights))[0])[1]
+
+    while waiting:
+        order.append(max(waiting[:_TRIED], key=gain_with))
+        waiting.remove(order[-1])
+    return order
+
+
 def pruned(objective: Objective, solution: Solution, on_step: Callable[[Solution], None]) -> Solution:
     """Drop the least important cues, a few at a time, for as long as the rest make up for them."""
     while len(solution.weights) > 1:
-        order = by_importance(objective, solution)
+        order = _by_importance(objective, solution)
         dropped = order[-max(1, len(order) // 5) :]
         kept = {key: weights for key, weights in solution.weights.items() if key not in dropped}
         smaller = objective.fit(tuple(kept), objective.rebiased(kept), 10, on_step)

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from attrstudio.base.arrays import Array
 
 WIDTH, HEADS, PATCH = 384, 6, 14
+_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 OUTPUT_AFTER = {"middle": 6, "late": 12}  # blocks
 
 
@@ -88,9 +89,7 @@ class Graph:
     def inputs(self, rgb: Array) -> dict[str, Array]:
         """For a picture whose sides are multiples of `PATCH`."""
         rows, columns = rgb.shape[0] // PATCH, rgb.shape[1] // PATCH
-        pixels = (rgb / np.float32(255) - np.float32([0.485, 0.456, 0.406])) / np.float32(
-            [0.229, 0.224, 0.225]
-        )
+        pixels = (rgb / np.float32(255) - _MEAN) / _SPREAD
         patches = pixels.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
         if (rows, columns) not in self._resized:
             planes = [cv2.resize(p, (columns, rows), interpolation=cv2.INTER_CUBIC) for p in self._positions]
