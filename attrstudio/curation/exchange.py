@@ -11,7 +11,8 @@ from attrstudio.curation.decisions import ACTIONS, LABELS, Decisions, action_tak
 from attrstudio.curation.ranking import Ranking
 from attrstudio.curation.survey import Entry, Survey
 
-COLUMNS = ("path", "label", "suspicion", "decision", "reason", "sha256")
+COLUMNS = ("path", "label", "suspicion", "decision", "reason", "sha256", "format")
+VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,15 @@ def write_review(ranking: Ranking, decisions: Decisions, path: Path) -> None:
                 ranking.reason(entry) if label == entry.label else f"The same file as {entry.picture.path}."
             )
             rows.append(
-                (str(picture.path), label, doubt, action_taken(decision, label), reason, entry.digest)
+                (
+                    str(picture.path),
+                    label,
+                    doubt,
+                    action_taken(decision, label),
+                    reason,
+                    entry.digest,
+                    VERSION,
+                )
             )
     write_table(path, COLUMNS, sorted(rows, key=lambda row: -row[2]))
 
@@ -59,6 +68,8 @@ def read_decisions(path: Path, found: Survey, ours: Decisions) -> Imported:
     unknown = []
     for line, row in read_table(path, ("path", "decision")):
         where, action, label = f"{path}, line {line}", row["decision"].lower(), row.get("label", "").lower()
+        if row.get("format", "").isdecimal() and int(row["format"]) > VERSION:
+            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
         if not action:
             continue
         if action not in ACTIONS:

@@ -45,7 +45,7 @@ def test_decisions_follow_content_through_excel_to_a_colleague(root, tmp_path):
     table = tmp_path / "review.csv"
     write_review(rank(found, Judgement(), theirs), theirs, table)
     rows = list(csv.reader(table.read_text("utf-8-sig").splitlines()))
-    assert rows[0] == ["path", "label", "suspicion", "decision", "reason", "sha256"]
+    assert rows[0] == ["path", "label", "suspicion", "decision", "reason", "sha256", "format"]
     assert rows[1][:4] == [str(root / "positive/sign0.png"), "positive", "1.0", "flip"]
     with table.open("w", encoding="utf-8-sig", newline="") as file:
         excel = [[*row[:2], row[2].replace(".", ","), row[3].capitalize(), *row[4:], ""] for row in rows]
@@ -162,3 +162,9 @@ def test_too_few_or_the_same_pictures_get_a_message(tmp_path, capsys, same, mess
     with pytest.raises(SystemExit):
         review(tmp_path, "--out", tmp_path / "review.csv")
     assert message in capsys.readouterr().err
+
+
+def test_a_newer_table_is_refused(root, tmp_path):
+    (tmp_path / "t.csv").write_text("path,decision,format\nsign0.png,flip,2")
+    with pytest.raises(AttrstudioError, match="newer"):
+        read_decisions(tmp_path / "t.csv", surveyed(root)[0], {})
