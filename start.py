@@ -99,6 +99,8 @@ def install_attrstudio():
         sys.exit(f"start.py: Cannot make a Python environment in {VENV}; the reason is above.")
     if not succeeds(PYTHON, "-m", "pip", "install", "--editable", f".[{EXTRAS}]", cwd=ROOT):
         sys.exit("start.py: pip failed; the reason is above. Run this command again to continue.")
+    say("Compiling the hot loops, so that the first run is as quick as the rest.")
+    succeeds(PYTHON, "-m", "attrstudio.demo.warm_up", cwd=ROOT)  # if it fails, they compile on first use
     STAMP.write_text(wanted)
 
 

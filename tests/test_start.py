@@ -29,12 +29,13 @@ def be(monkeypatch, user, *programs):
 
 
 def test_it_installs_again_only_when_the_requirements_change(commands, tmp_path):
+    steps = ["pip", "attrstudio.demo.warm_up"]
     start.install_attrstudio()
     start.install_attrstudio()
-    assert [command.split()[2] for command, _ in commands] == ["venv", "pip"]
+    assert [command.split()[2] for command, _ in commands] == ["venv", *steps]
     (tmp_path / "pyproject.toml").write_text("two")
     start.install_attrstudio()
-    assert [command.split()[2] for command, _ in commands] == ["venv", "pip", "pip"]
+    assert [command.split()[2] for command, _ in commands] == ["venv", *steps, *steps]
 
 
 def test_it_names_the_packages_before_it_asks_for_sudo(commands, monkeypatch):

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 from attrstudio.base.folders import cache_folder
+from attrstudio.base.jobs import COMPILING
 
 # A frozen application has no folder of sources to keep compiled code beside.
 if getattr(sys, "frozen", False):
@@ -18,6 +20,24 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp"},
     "error_model": "numpy",
 }
+
+
+class _CompileWatch(event.Listener):
+    """numba compiles one kernel at a time, and within it those that it calls."""
+
+    _depth = 0
+
+    def on_start(self, _: object) -> None:
+        self._depth += 1
+        COMPILING.set()
+
+    def on_end(self, _: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            COMPILING.clear()
+
+
+event.register("numba:compile", _CompileWatch())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

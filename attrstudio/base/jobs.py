@@ -4,11 +4,13 @@ A job is a plain function with an `observer` argument. It calls the observer sev
 the thread that called the job. The observer cancels by raising `Cancelled`.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+COMPILING = threading.Event()  # set while a kernel compiles, during which no job can report
 
 
 class Cancelled(Exception):

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
+from attrstudio.base.jobs import COMPILING
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Notice, Session
 from attrstudio.gui.common.widgets import ElidedLabel, button, column, holder, icon_button, label, row
@@ -119,6 +120,7 @@ class StatusBar(QStatusBar):
         if job:
             progress = job.progress
             count = f"  {progress.done:,} of {progress.total:,}" if progress.total else "…"
-            self.stage.setText("Cancelling…" if job.cancelling else progress.stage + count)
+            stage = "Compiling, only this once…" if COMPILING.is_set() else progress.stage + count
+            self.stage.setText("Cancelling…" if job.cancelling else stage)
             self.bar.setValue(round(1000 * progress.fraction))
             self.cancel_button.setEnabled(not job.cancelling)
