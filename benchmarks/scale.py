@@ -13,20 +13,8 @@ import time
 from pathlib import Path
 
 import click
-import numpy as np
-from PIL import Image
 
-from attrstudio import load_image
-
-
-def write_crops(source: Path, target: Path, count: int) -> None:
-    rng, photos = np.random.default_rng(0), [load_image(path) for path in sorted(source.iterdir())]
-    target.mkdir(parents=True)
-    for index in range(count):
-        photo = photos[index % len(photos)]
-        size = (np.array(photo.shape[:2]) * rng.uniform(0.6, 1, 2)).astype(int)
-        top, left = (rng.uniform(0, 1, 2) * (photo.shape[:2] - size)).astype(int)
-        Image.fromarray(photo[top : top + size[0], left : left + size[1]]).save(target / f"{index}.jpg")
+from benchmarks.crops import write_crops
 
 
 def timed(*arguments: object) -> str:
@@ -50,8 +38,7 @@ def main(folder: Path, counts: tuple[int, ...]) -> None:
     for count in counts:
         with tempfile.TemporaryDirectory() as scratch:
             work = Path(scratch)
-            for side in ("positive", "negative"):
-                write_crops(folder / side, work / "set" / side, count // 2)
+            write_crops(folder, work / "set", count)
             sides = "--positive", work / "set/positive", "--negative", work / "set/negative"
             for arguments in (
                 ("learn", *sides, "--out", work / "m.attr"),

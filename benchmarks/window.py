@@ -38,20 +38,6 @@ def seconds_to_appear() -> float:
     return seconds
 
 
-def make_files(source: Path, target: Path, count: int) -> None:
-    import numpy as np
-
-    from attrstudio.images.find import find_pictures
-    from attrstudio.images.output import save_pixels
-
-    photos = [picture.pixels(400) for picture in find_pictures([source]).pictures]
-    for index in range(count):
-        if not (path := target / f"{index:05}.jpg").exists():
-            turn, photo = divmod(index, len(photos))
-            top, left = np.divmod(turn, 12)
-            save_pixels(photos[photo][top:, left:], path)
-
-
 def drive(window, sets: Path, learn_seconds: float) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each phase's name, and when it is over."""
     session, grid = window.session, window.sidebar.zones["positive"].grid
@@ -113,9 +99,10 @@ def main() -> None:
             os.environ[name] = f"{scratch}/{name}"
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         print(f"{'window appears':24}{statistics.median(seconds_to_appear() for _ in range(5)):7.2f} s")
+        from benchmarks.crops import write_crops
+
         sets = arguments.keep or Path(scratch)
-        for side in ("positive", "negative"):
-            make_files(arguments.photos / side, sets / side, arguments.count // 2)
+        write_crops(arguments.photos, sets, arguments.count)
 
         from attrstudio.gui.shell.application import run
 

@@ -11,7 +11,7 @@ from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.tables import write_table
 from attrstudio.images.find import Skipped, attempt
-from attrstudio.images.output import output_stem, save_pixels
+from attrstudio.images.output import output_stem, save_pixels, without_outputs
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
@@ -36,19 +36,18 @@ def export_detections(
     style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
     executor: Executor = LOCAL,
 ) -> tuple[Skipped, ...]:
-    """Write scores.csv, masks/ and overlays/ into `out`, and return what could not be read."""
-    # `out` may lie inside the folder of pictures, and an earlier run's results are no input.
-    own_folders = (out.absolute() / "masks", out.absolute() / "overlays")
-    pictures = [picture for picture in pictures if picture.path.parent not in own_folders]
+    """Write scores.csv, masks/, overlays/ and likelihoods/ into `out`, and return what could not be read."""
+    pictures = without_outputs(pictures, out / "masks", out / "overlays", out / "likelihoods")
 
     def files(picture: Picture) -> tuple[str, ...]:
         stem = output_stem(picture)
-        return () if scores_only else (f"masks/{stem}.png", f"overlays/{stem}.jpg")
+        return () if scores_only else (f"masks/{stem}.png", f"overlays/{stem}.jpg", f"likelihoods/{stem}.tif")
 
     def paint(found: Detection, picture: Picture) -> float:
-        mask, overlay = files(picture)
+        mask, overlay, likelihood = files(picture)
         save_pixels(found.mask(picture.size()), out / mask)
         save_pixels(found.overlay(picture.pixels(OVERLAY_SIDE), style), out / overlay)
+        save_pixels(found.likelihood.astype("float32")[found.labels], out / likelihood)
         return found.score
 
     skipped = []
@@ -68,11 +67,11 @@ def export_detections(
             else:
                 done.add(output_stem(picture), score)
         rows = [
-            (str(picture.path), value, int(value > model.threshold), *(files(picture) or ("", "")))
+            (str(picture.path), value, int(value > model.threshold), *(files(picture) or ("", "", "")))
             for picture in pictures
             if (value := done.scores.get(output_stem(picture))) is not None
         ]
-        write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay"), rows)
+        write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay", "likelihood"), rows)
     return tuple(skipped)
 
 

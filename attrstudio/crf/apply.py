@@ -16,7 +16,7 @@ from attrstudio.base.tables import write_table
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.segmentation import Segmentation, palette
 from attrstudio.images.find import Skipped, attempt
-from attrstudio.images.output import output_stem
+from attrstudio.images.output import output_stem, without_outputs
 from attrstudio.images.picture import Picture
 
 _TRANSPARENT = 255  # where UNLABELLED lands as a byte
@@ -53,6 +53,7 @@ def export_labels(
             image.save(file, "PNG", compress_level=3, transparency=clear)
         return picture.path, name, found.converged
 
+    pictures = without_outputs(pictures, out / "labels")
     found = zip(pictures, executor.map(partial(attempt, segment), pictures), strict=True)
     results = list(LOCAL.map(write, counted(found, len(pictures), "Segmenting pictures", observer)))
     written = [result for result in results if not isinstance(result, Skipped)]

@@ -98,7 +98,13 @@ def _read(path: Path, kind: type[T]) -> T | None:
 def _write(path: Path, value: object) -> None:
     global _written_since_trim
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **_arrays(value))
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in _arrays(value).items():
+            entry = io.BytesIO()
+            np.save(entry, array, allow_pickle=False)
+            # Label maps are most of the bytes, and the only arrays that shrink much.
+            packing = zipfile.ZIP_DEFLATED if array.dtype == np.uint16 else zipfile.ZIP_STORED
+            archive.writestr(f"{name}.npy", entry.getvalue(), packing, compresslevel=1)
     # A full or read-only disk only costs time.
     with suppress(AttrstudioError), atomic_file(path, durable=False) as file:
         file.write(buffer.getbuffer())

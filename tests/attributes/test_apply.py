@@ -38,6 +38,9 @@ def test_same_names_get_their_own_full_size_outputs_and_nothing_else_is_touched(
     mask = np.asarray(Image.open(out / rows(out)[0]["mask"]))
     assert mask.shape == (300, 400)
     assert set(np.unique(mask)) == {0, 255}
+    raw = np.asarray(Image.open(out / rows(out)[0]["likelihood"]))
+    assert (raw.dtype, raw.shape) == (np.float32, (240, 320))
+    assert (raw > 0.5).mean() == pytest.approx((mask > 0).mean(), abs=0.02)
 
 
 def test_a_file_that_vanishes_or_is_cut_off_is_listed(tmp_path):

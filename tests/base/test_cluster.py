@@ -135,7 +135,7 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path):
         {path.relative_to(out): path.read_bytes() for path in out.rglob("*.*")}
         for out in (tmp_path / "local", tmp_path / "remote")
     )
-    assert len(local) == 20 and [name for name in local if local[name] != remote[name]] == []
+    assert len(local) == 25 and [name for name in local if local[name] != remote[name]] == []
 
 
 def test_a_cluster_without_workers_says_so(monkeypatch):

@@ -124,7 +124,7 @@ class RefinedModel:
         )
         total = float(self._in_context(picture, own, self._score(picture, own))[region])
         baseline = total - sum(term.contribution for term in terms)
-        note = f"Like regions nearby and the whole picture add {total - own[region]:+.1f} to the baseline."
+        note = f"Its surroundings shift the baseline by {total - own[region]:+.1f}."
         swatch = int(self.swatch_of(picture)[region])
         return Explanation(total, baseline, terms, None, None if swatch < 0 else swatch, note)
 

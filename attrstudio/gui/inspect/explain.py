@@ -13,8 +13,9 @@ from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer, value_at
-from attrstudio.gui.common.widgets import GAP, Card, column, holder, label, restyle, row, tip
+from attrstudio.gui.common.widgets import GAP, Card, column, holder, label, row, tip
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.live import ModelPanels, factor_names
 from attrstudio.gui.plots.panel import Panel
@@ -149,6 +150,4 @@ class ExplainView(ModelPanels):
             self.distributions.plot.reveal(keys.get(bars.bars[index].label, ""))
 
     def _show_verdict(self) -> None:
-        found = self.viewer.detection
-        self.verdict.setText(f"{'Yes' if found.present else 'No'}, score {found.score:.2f}" if found else "")
-        restyle(self.verdict, role="positive" if found and found.present else "muted")
+        show_verdict(self.verdict, self.viewer.detection)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox
 from attrstudio.attributes.contract import Detection, Model
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.verdicts import scored_tile
 from attrstudio.gui.common.widgets import Card, column, row
 from attrstudio.images.picture import Picture
 
@@ -26,9 +27,7 @@ class _ScoredTiles(Sequence[Tile]):
 
     def __getitem__(self, index: Any) -> Any:
         picture = self._pictures[index]
-        if (verdict := self._verdicts.get(picture.digest)) is None:
-            return Tile(picture)
-        return Tile(picture, badge=f"{verdict[0]:.2f}", tone="positive" if verdict[1] else "muted")
+        return scored_tile(picture, self._verdicts.get(picture.digest))
 
 
 def sets_of(session: Session) -> tuple[tuple[str, ...], ...]:

@@ -8,8 +8,9 @@ from attrstudio.gui.common.grid import Detector, ThumbnailGrid, Tile
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer
-from attrstudio.gui.common.widgets import Card, Segments, column, label, restyle
+from attrstudio.gui.common.widgets import Card, Segments, column, label
 from attrstudio.project.state import Side
 
 SETS: tuple[Side, ...] = ("test", "positive", "negative")
@@ -53,10 +54,4 @@ class Results(QWidget):
             self.verdict.clear()
 
     def _show_verdict(self) -> None:
-        found, name = self.viewer.detection, self._session.study.name
-        if found is None:
-            self.verdict.clear()
-            return
-        short = name if len(name) <= 24 else "it"
-        self.verdict.setText(f"{'✓' if found.present else 'not'} {short}  ·  score {found.score:.2f}")
-        restyle(self.verdict, role="success" if found.present else "muted")
+        show_verdict(self.verdict, self.viewer.detection)

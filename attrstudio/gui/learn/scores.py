@@ -14,6 +14,7 @@ from attrstudio.gui.common.grid import Tile
 from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.verdicts import scored_tile
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
@@ -60,7 +61,7 @@ class Scores(QObject):
         """The likeliest first, and those without a score last."""
         known, unknown = self._known, Score(-1, False)
         ordered = sorted(pictures, key=lambda picture: -known.get(picture.digest, unknown).value)
-        return [_tile(picture, known.get(picture.digest)) for picture in ordered]
+        return [scored_tile(picture, known.get(picture.digest)) for picture in ordered]
 
     def _start(self, model: Model, pictures: list[Picture]) -> None:
         study_id, known = self._session.study.id, self._known
@@ -99,10 +100,3 @@ class Scores(QObject):
 
         self._job = self._session.jobs.start("Scoring pictures", work, done, quiet=len(pictures) <= _FEW)
         self._job.progressed.connect(lambda progress: take(progress.snapshot))
-
-
-def _tile(picture: Picture, score: Score | None) -> Tile:
-    if score is None:
-        return Tile(picture)
-    badge = f"{'✓ ' * score.present}{score.value:.2f}"
-    return Tile(picture, badge=badge, tone="accent" if score.present else "muted")

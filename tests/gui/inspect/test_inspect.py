@@ -98,7 +98,7 @@ def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, 
     view, plot = inspect.explain, inspect.explain.distributions.plot
     click(view.viewer, view.viewer.to_widget(0.1, 0.5))
     before = to_array(view.viewer.image)
-    assert badges(inspect.strip.grid) == ["0.60", "0.05"]
+    assert badges(inspect.strip.grid) == ["✓ 0.60", "0.05"]
     click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
     assert badges(inspect.strip.grid) == ["0.00", "0.00"]
     assert view.result.explanation.total == -0.5
@@ -106,7 +106,7 @@ def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, 
     click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
     assert session.override is None
     press(inspect.models, Qt.Key.Key_Down)
-    assert badges(inspect.strip.grid) == ["0.40", "0.95"]
+    assert badges(inspect.strip.grid) == ["0.40", "✓ 0.95"]
     inspect.factors.menu().aboutToShow.emit()
     assert [action.isChecked() for action in inspect.factors.menu().actions()] == [False, False, True]
     inspect.factors.menu().actions()[0].trigger()
@@ -119,7 +119,7 @@ def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, 
 def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, press):
     replay = inspect.replay
     press(inspect, Qt.Key.Key_2)
-    assert badges(replay.grid)[0] == "0.60"
+    assert badges(replay.grid)[0] == "✓ 0.60"
     with qtbot.waitSignal(replay.stepped):
         replay.slider.setValue(0)
     settle()
