@@ -128,6 +128,7 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path):
             ),
             ("crf", "apply", out / "m.crf", images, "--out", out / "labels"),
             ("learn", *sets, "--method", "paper", "--no-clutter", "--out", out / "m.attr"),
+            ("learn", *sets, "--no-clutter", "--no-augment", "--out", out / "refined.attr"),
             ("apply", out / "m.attr", images, "--out", out / "masks"),
         ):
             main([str(each) for each in (*arguments, *flags)])
@@ -135,7 +136,7 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path):
         {path.relative_to(out): path.read_bytes() for path in out.rglob("*.*")}
         for out in (tmp_path / "local", tmp_path / "remote")
     )
-    assert len(local) == 25 and [name for name in local if local[name] != remote[name]] == []
+    assert len(local) == 26 and [name for name in local if local[name] != remote[name]] == []
 
 
 def test_a_cluster_without_workers_says_so(monkeypatch):

@@ -16,7 +16,7 @@ from attrstudio.features.regions import region_means
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
-_PER_PICTURE, _FEWEST_PER_PICTURE, _BUDGET = 96, 16, 120_000  # regions
+_PER_PICTURE, _FEWEST_PER_PICTURE, _BUDGET = 96, 12, 48_000  # regions
 _COMPONENTS = 64
 _PICTURES_FOR_COMPONENTS = 120
 
