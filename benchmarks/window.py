@@ -41,7 +41,8 @@ def seconds_to_appear() -> float:
 def drive(window, sets: Path, learn_seconds: float) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each phase's name, and when it is over."""
     session, grid = window.session, window.sidebar.zones["positive"].grid
-    yield "starting", lambda: window.workspace("Learn") and session.jobs.idle
+    ready = time.perf_counter() + 2  # nobody drops a folder sooner
+    yield "starting", lambda: session.jobs.idle and time.perf_counter() > ready
     for side in ("positive", "negative"):
         window.importer.add(side, [sets / side])
     yield "to the first thumbnail", lambda: grid.tiles and grid.thumbnail(grid.tiles[0])

@@ -5,7 +5,6 @@ import math
 import os
 import secrets
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,10 +17,6 @@ import numpy as np
 from attrstudio.base.errors import AttrstudioError
 
 T = TypeVar("T")
-_DAMAGE = (
-    zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, KeyError, ValueError, EOFError,
-    NotImplementedError, RuntimeError, OSError, AssertionError, SyntaxError,
-)  # fmt: skip
 
 
 @contextmanager
@@ -99,7 +94,9 @@ class FileFormat(Generic[T]):
                 self._check_size(os.fstat(file.fileno()).st_size, path)
                 with zipfile.ZipFile(file) as archive:
                     return self._read(archive, path)
-            except _DAMAGE as error:
+            except AttrstudioError:
+                raise
+            except Exception as error:  # ZIP, JSON and NumPy each have many ways to report damage
                 raise AttrstudioError(f"{path} is damaged, or is no attrstudio {self.name}.") from error
 
     def _check_size(self, size: int, path: Path) -> None:

@@ -33,11 +33,13 @@ def opened(source: Source) -> Iterator[Image.Image]:
     try:
         with Image.open(source, formats=_FORMATS) as image:
             yield image
+    except UnreadableImage:
+        raise
     except Image.DecompressionBombError as error:
         raise UnreadableImage(source, f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise UnreadableImage(source, _what_else(source)) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, IndexError) as error:
+    except Exception as error:  # decoders raise all kinds, and one file must not end a batch
         reason = getattr(error, "strerror", None) or f"damaged or cut off ({error})"
         raise UnreadableImage(source, reason[0].lower() + reason[1:]) from error
 

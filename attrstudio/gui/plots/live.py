@@ -1,7 +1,7 @@
 """The panels that show a moment of learning, for either method."""
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
@@ -12,6 +12,7 @@ from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.gui.plots.swatches import Swatches, SwatchPlot
 
+_REHEARSAL_MS = 300
 _MAX_CANDIDATES = 24
 _BEFORE_ACTIVATIONS = "Properties switch on here, the most useful first."
 
@@ -111,6 +112,15 @@ class LivePanels(ModelPanels):
             (self.candidates, 29), *((curve, 22) for curve in self.curves), (self.swatches, 27), spacing=GAP
         )
         self.setLayout(column((upper, 8), (lower, 5), spacing=GAP))
+        QTimer.singleShot(_REHEARSAL_MS, self, self._rehearse)
+
+    def _rehearse(self) -> None:
+        """pyqtgraph's first plot is slow. Drawn unseen now, it does not stall the first frame of learning."""
+        plot = LinePlot()
+        plot.setParent(self)
+        plot.show_data(_lines(Curve("", "", (0.0, 1.0)), 0))
+        plot.grab()
+        plot.deleteLater()
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
         self.activations.plot.placeholder = "No property is active." if snapshot else _BEFORE_ACTIVATIONS

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -23,6 +23,7 @@ from attrstudio.gui.shell.watcher import PictureWatcher
 from attrstudio.gui.shell.welcome import Welcome
 from attrstudio.project.document import is_project
 
+_REHEARSAL_MS = 30
 _ROOMY = QSize(1440, 860)
 
 
@@ -52,6 +53,7 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
 
         self.welcome.begun.connect(self.show_studio)
+        self.tabs.loaded.connect(lambda: QTimer.singleShot(_REHEARSAL_MS, self, self._rehearse))
         self.projects.opened.connect(self._resume)
         self.tabs.bar.currentChanged.connect(lambda: preferences().setValue("workspace", self.tabs.name))
         self.projects.opened.connect(self.notices.clear)
@@ -138,6 +140,12 @@ class MainWindow(QMainWindow):
         self.hide()
         self.session.jobs.close()
         event.accept()
+
+    def _rehearse(self) -> None:
+        """A first layout and paint are slow, so they are done unseen while the welcome screen shows."""
+        if self._pages.currentWidget() is self.welcome:
+            self._studio.resize(self._pages.size())
+            self._studio.grab()
 
     def _resume(self) -> None:
         """Someone who was reviewing goes on reviewing."""
