@@ -23,7 +23,7 @@ from attrstudio.images.picture import Picture
 from attrstudio.project.segment import SegmentState
 
 CLASSES = {"grass": (170, 225, 90), "cow": (170, 60, 230)}
-_COATS = np.float32([(0.46, 0.27, 0.16), (0.13, 0.12, 0.12), (0.6, 0.4, 0.24)])
+_COATS = np.array([(0.46, 0.27, 0.16), (0.13, 0.12, 0.12), (0.6, 0.4, 0.24)], np.float32)
 # A cow from the side, in half-lengths of her body: y runs down, and the hooves are at 1.05.
 _OUTLINE = (
     (-0.98, -0.5), (-0.75, -0.6), (-0.1, -0.52), (0.5, -0.62), (0.85, -0.62), (1.05, -0.78), (1.25, -0.76),
@@ -55,11 +55,11 @@ def pasture_scene(seed: int) -> tuple[Array, Array]:
 
     depth = np.linspace(1, 0, HEIGHT, dtype=np.float32)[:, None, None]
     grass = (
-        np.float32((0.3, 0.5, 0.17))
-        + depth * np.float32((0.16, 0.12, 0.13))
-        + mottle(5, 6) * np.float32((0.03, 0.01, 0))
+        np.array((0.3, 0.5, 0.17), np.float32)
+        + depth * np.array((0.16, 0.12, 0.13), np.float32)
+        + mottle(5, 6) * np.array((0.03, 0.01, 0), np.float32)
     )
-    grass += patches(17, 20, 1.15, 2.5) * (np.float32((0.56, 0.47, 0.31)) - grass)
+    grass += patches(17, 20, 1.15, 2.5) * (np.array((0.56, 0.47, 0.31), np.float32) - grass)
     grass *= 1 + 0.07 * mottle(260, 70) * (1.2 - depth) + 0.03 * mottle(50, 60)
 
     scale, facing = random.uniform(82, 108), random.choice((-1, 1))
@@ -71,7 +71,9 @@ def pasture_scene(seed: int) -> tuple[Array, Array]:
         if outline:
             corners = np.array(_OUTLINE) * (facing, 1) * scale + centre
             cv2.fillPoly(canvas, [corners.round().astype(np.int32)], (255,))
-            canvas = np.where(cv2.GaussianBlur(canvas, (0, 0), 3.5) > 120, np.uint8(255), np.uint8(0))
+            canvas = np.where(
+                cv2.GaussianBlur(canvas, (0, 0), 3.5) > 120, np.array(255, np.uint8), np.array(0, np.uint8)
+            )
         for x, y, long, short, angle in draw:
             place = centre + np.array((facing * x, y)) * scale
             cv2.ellipse(
@@ -89,9 +91,9 @@ def pasture_scene(seed: int) -> tuple[Array, Array]:
     )
     cow = shape([ear, horn, tail, (-1.17, 0.42, 0.13, 0.06, 95)], outline=True)
     coat = _COATS[seed % len(_COATS)] + np.zeros_like(grass)
-    coat += patches(11, 9, 0.35, 9) * (np.float32((0.93, 0.91, 0.86)) - coat)
-    coat += 0.75 * patches(19, 15, 1.2, 2.5) * (np.float32((0.42, 0.55, 0.27)) - coat)
-    coat += shape([(1.49, -0.19, 0.15, 0.1, 115)]) * (np.float32((0.85, 0.62, 0.58)) - coat)
+    coat += patches(11, 9, 0.35, 9) * (np.array((0.93, 0.91, 0.86), np.float32) - coat)
+    coat += 0.75 * patches(19, 15, 1.2, 2.5) * (np.array((0.42, 0.55, 0.27), np.float32) - coat)
+    coat += shape([(1.49, -0.19, 0.15, 0.1, 115)]) * (np.array((0.85, 0.62, 0.58), np.float32) - coat)
     coat *= 1 - shape([(1.24, -0.54, 0.035, 0.035, 0), (1.51, -0.23, 0.025, 0.018, 0)])
     rounded = cv2.GaussianBlur(cow, (0, 0), 11)[..., None]
     coat *= (0.55 + 0.35 * rounded + 0.15 * np.roll(rounded, -14, 0)) * (1 + 0.025 * mottle(200, 120))
@@ -111,7 +113,7 @@ def pasture_set(observer: Observer = ignore, *, count: int = 12, unlabelled: int
             rgb, cow = pasture_scene(seed)
             save_pixels(rgb, path)
             if seed < count:
-                save_pixels(np.uint8(list(CLASSES.values()))[cow.astype(int)], label)
+                save_pixels(np.array(list(CLASSES.values()), np.uint8)[cow.astype(int)], label)
 
     total = count + unlabelled
     list(counted(LOCAL.map(make, range(total)), total, "Generating scenes", observer))

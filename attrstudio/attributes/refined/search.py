@@ -203,7 +203,7 @@ class RefinedSearch:
     def _fold_solutions(self, named: _Checked | None, deep: _Checked | None, share: float) -> list[Solution]:
         folds = range(self._folds.max() + 1)
         return [
-            _blend(*(part.by_fold[fold] if part else None for part in (named, deep)), share=share)
+            _blend(named.by_fold[fold] if named else None, deep.by_fold[fold] if deep else None, share)
             for fold in folds
         ]
 
