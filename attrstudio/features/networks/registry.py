@@ -1,0 +1,3 @@
+from attrstudio.features.networks import dinov2, siglip2
+
+BACKBONES = {backbone.name: backbone for backbone in (dinov2.DINOV2, siglip2.SIGLIP2)}
