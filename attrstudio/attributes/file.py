@@ -54,13 +54,13 @@ class _StoredAttribute:
     skipped: tuple[Skipped, ...]
 
 
-_FORMAT = FileFormat("attribute model", 1, _StoredAttribute)
+_FORMAT = FileFormat("attribute model", _StoredAttribute)
 
 
 def fingerprint(model: Model) -> str:
     """Equal for models that give equal results."""
     stored = io.BytesIO()
-    FileFormat("model", 1, _StoredModel).write(_StoredModel.of(model), stored)
+    FileFormat("model", _StoredModel).write(_StoredModel.of(model), stored)
     return hashlib.sha256(stored.getbuffer()).hexdigest()
 
 

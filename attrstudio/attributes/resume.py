@@ -19,7 +19,7 @@ class _Batch:
     scores: dict[str, float]
 
 
-_FORMAT = FileFormat("unfinished batch", 1, _Batch)
+_FORMAT = FileFormat("unfinished batch", _Batch)
 
 
 class Ledger:

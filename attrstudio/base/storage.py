@@ -5,11 +5,12 @@ import math
 import os
 import secrets
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Annotated, Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
@@ -41,17 +42,25 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
 @dataclass(frozen=True)
 class _Header:
     format: str
-    version: int
+    version: Annotated[int, msgspec.Meta(ge=1)]
 
 
 @dataclass(frozen=True)
 class FileFormat(Generic[T]):
-    """Saves and loads a tree of dataclasses and arrays, checked against its annotations."""
+    """Saves and loads a tree of dataclasses and arrays, checked against its annotations.
+
+    Each upgrade takes the plain JSON tree of one version and returns that of the next, from version 1 on.
+    In that tree an array is the name of its entry. After the upgrades, no field may be missing or unknown.
+    """
 
     name: str  # as messages say it: "attribute model"
-    version: int
     content: type[T]
+    upgrades: tuple[Callable[[Any], Any], ...] = ()
     limit: int = 256 * 2**20  # bytes, unpacked
+
+    @property
+    def version(self) -> int:
+        return 1 + len(self.upgrades)
 
     def save(self, value: T, path: Path) -> None:
         with atomic_file(path) as file:
@@ -89,35 +98,54 @@ class FileFormat(Generic[T]):
             file = path.open("rb")
         except OSError as error:
             raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
-        with file:
-            try:
-                self._check_size(os.fstat(file.fileno()).st_size, path)
-                with zipfile.ZipFile(file) as archive:
-                    return self._read(archive, path)
-            except AttrstudioError:
-                raise
-            except Exception as error:  # ZIP, JSON and NumPy each have many ways to report damage
-                raise AttrstudioError(f"{path} is damaged, or is no attrstudio {self.name}.") from error
+        with file, self.reporting_damage(path):
+            self._check_size(os.fstat(file.fileno()).st_size, path)
+            with zipfile.ZipFile(file) as archive:
+                self._check_size(sum(entry.file_size for entry in archive.infolist()), path)
+                array = cache(lambda _, name: _parse_array(archive.read(name)))
+                return self.decode(archive.read("format.json"), archive.read("content.json"), path, array)
+
+    @contextmanager
+    def reporting_damage(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except AttrstudioError:
+            raise
+        except Exception as error:  # ZIP, JSON and NumPy each have many ways to report damage
+            cause = f": {error}" if isinstance(error, msgspec.MsgspecError) else ""
+            raise AttrstudioError(f"{path} is damaged, or is no attrstudio {self.name}{cause}.") from error
+
+    def decode(self, header: bytes, content: bytes, path: Path, array: Callable | None = None) -> T:
+        """The value in JSON of any version so far. `array` gives the array for a type and an entry's name."""
+        saved = msgspec.json.decode(header, type=_Header)
+        if saved.format != f"attrstudio {self.name}":
+            raise AttrstudioError(f"{path} is an {saved.format}, not an attrstudio {self.name}.")
+        if saved.version > self.version:
+            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
+        tree = msgspec.json.decode(content)
+        for upgrade in self.upgrades[saved.version - 1 :]:
+            tree = upgrade(tree)
+        # Through JSON again, so that an upgrade may put in tuples and dataclasses.
+        content = msgspec.json.encode(tree)
+        value = msgspec.json.decode(content, type=self.content, dec_hook=array)
+        _check_fields(msgspec.json.decode(content), value, "$")
+        return value
 
     def _check_size(self, size: int, path: Path) -> None:
         if size > self.limit:
             raise AttrstudioError(f"{path} is over the limit of {self.limit >> 20} MB for this kind of file.")
 
-    def _read(self, archive: zipfile.ZipFile, path: Path) -> T:
-        self._check_size(sum(entry.file_size for entry in archive.infolist()), path)
-        header = msgspec.json.decode(archive.read("format.json"), type=_Header)
-        if header.format != f"attrstudio {self.name}":
-            raise AttrstudioError(f"{path} is an {header.format}, not an attrstudio {self.name}.")
-        if header.version > self.version:
-            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
-        arrays: dict[str, np.ndarray] = {}
 
-        def decode(kind: type, name: Any) -> np.ndarray:
-            if name not in arrays:
-                arrays[name] = _parse_array(archive.read(name))
-            return arrays[name]
-
-        return msgspec.json.decode(archive.read("content.json"), type=self.content, dec_hook=decode)
+def _check_fields(tree: Any, value: Any, where: str) -> None:
+    """msgspec would fill in defaults and drop unknown fields without a word."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        if odd := sorted(tree.keys() ^ value.keys()):
+            faults = (f"the field {name!r} is {'unknown' if name in tree else 'missing'}" for name in odd)
+            raise msgspec.ValidationError(f"{' and '.join(faults)} at {where!r}")
+    for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        if isinstance(item, (dict, list)):
+            _check_fields(item, value[key], f"{where}.{key}")
 
 
 def _parse_array(data: bytes) -> np.ndarray:

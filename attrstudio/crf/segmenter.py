@@ -93,4 +93,4 @@ def feature_titles(settings: SegmentSettings, classes: Sequence[LabelClass]) -> 
     )
 
 
-SEGMENTER_FILE = FileFormat("segmentation model", 1, Segmenter)
+SEGMENTER_FILE = FileFormat("segmentation model", Segmenter)

@@ -22,7 +22,7 @@ class _Stored:
     places: dict[str, str]  # by digest
 
 
-_FORMAT = FileFormat("project", 1, _Stored)
+_FORMAT = FileFormat("project", _Stored)
 
 
 @lru_cache(maxsize=50_000)

@@ -1,8 +1,9 @@
 import errno
 import io
+import json
 import os
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ class Thing:
     values: np.ndarray
 
 
-FORMAT = FileFormat("thing", 1, Thing)
+FORMAT = FileFormat("thing", Thing)
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
@@ -38,7 +39,7 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("saved", "read", "cause"),
     [
-        ({"version": 2}, {}, "newer"),
+        ({"upgrades": (dict,)}, {}, "newer"),
         ({"name": "project"}, {}, "is an attrstudio project"),
         ({}, {"limit": 9000}, "limit"),
     ],
@@ -47,6 +48,77 @@ def test_a_newer_foreign_or_oversized_file_is_named_as_such(tmp_path, saved, rea
     replace(FORMAT, **saved).save(Thing(np.zeros(10_000)), tmp_path / "a")
     with pytest.raises(AttrstudioError, match=cause):
         replace(FORMAT, **read).load(tmp_path / "a")
+
+
+@dataclass(frozen=True)
+class Leaf:
+    name: str
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Tree:
+    listed: tuple[Leaf, ...] = ()
+    keyed: dict[str, Leaf | None] = field(default_factory=dict)
+    values: np.ndarray | None = None
+
+
+def write_tree(path, content, version=1):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("format.json", json.dumps({"format": "attrstudio tree", "version": version}))
+        archive.writestr("content.json", json.dumps(content))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (lambda tree: tree.pop("values"), "'values' is missing"),
+        (lambda tree: tree.update(extra=None), "'extra' is unknown"),
+        (lambda tree: tree["listed"][1].pop("size"), "'size' is missing at '..listed.1'"),
+        (lambda tree: tree["listed"][1].pop("name"), r"missing .*`name`.*listed\[1\]"),
+        (lambda tree: tree["keyed"]["b"].update(colour=1), "'colour' is unknown at '..keyed.b'"),
+        (lambda tree: tree["keyed"]["b"].update(size="big"), r"int.*\.size"),
+    ],
+)
+def test_a_missing_or_unknown_field_is_named_with_its_file(tmp_path, change, fault):
+    leaves = [{"name": "", "size": 0} for _ in range(3)]
+    tree = {"listed": leaves[:2], "keyed": {"a": None, "b": leaves[2]}, "values": None}
+    whole = Tree((Leaf(""), Leaf("")), {"a": None, "b": Leaf("")})
+    assert FileFormat("tree", Tree).load(write_tree(tmp_path / "oak", tree)) == whole
+    change(tree)
+    with pytest.raises(AttrstudioError, match=f"oak is damaged.*{fault}"):
+        FileFormat("tree", Tree).load(write_tree(tmp_path / "oak", tree))
+
+
+LEAF_FORMAT = FileFormat(
+    "tree", Leaf, upgrades=(lambda old: {"name": old["title"]}, lambda old: old | {"size": len(old["name"])})
+)
+
+
+@pytest.mark.parametrize(
+    ("version", "content"), [(1, {"title": "oak"}), (2, {"name": "oak"}), (3, {"name": "oak", "size": 3})]
+)
+def test_each_version_passes_through_the_upgrades_that_came_after_it(tmp_path, version, content):
+    assert LEAF_FORMAT.load(write_tree(tmp_path / "a", content, version)) == Leaf("oak", 3)
+
+
+def test_the_current_version_is_saved_and_not_upgraded_again(tmp_path):
+    LEAF_FORMAT.save(Leaf("oak", 9), tmp_path / "a")
+    assert LEAF_FORMAT.load(tmp_path / "a") == Leaf("oak", 9)
+
+
+@pytest.mark.parametrize(("version", "content"), [(0, {"name": "oak"}), (1, {}), (2, {"name": "", "age": 1})])
+def test_an_old_file_that_its_upgrades_cannot_mend_is_refused(tmp_path, version, content):
+    with pytest.raises(AttrstudioError, match="damaged"):
+        LEAF_FORMAT.load(write_tree(tmp_path / "a", content, version))
+
+
+def test_an_upgrade_keeps_arrays_and_may_add_dataclasses(tmp_path):
+    FileFormat("tree", Thing).save(Thing(np.arange(3)), tmp_path / "a")
+    grown = FileFormat("tree", Tree, upgrades=(lambda old: old | {"listed": (Leaf("oak"),), "keyed": {}},))
+    tree = grown.load(tmp_path / "a")
+    assert (tree.listed, tree.values.tolist()) == ((Leaf("oak"),), [0, 1, 2])
 
 
 def test_arrays_of_objects_or_of_a_false_size_are_refused(tmp_path):

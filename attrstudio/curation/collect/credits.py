@@ -27,7 +27,7 @@ class Credit:
     page_url: str
 
 
-_RECORD = FileFormat("collection record", 1, list[Credit])
+_RECORD = FileFormat("collection record", list[Credit])
 
 
 def read_record(folder: Path) -> list[Credit]:
