@@ -122,11 +122,8 @@ class FileFormat(Generic[T]):
             raise AttrstudioError(f"{path} is an {saved.format}, not an attrstudio {self.name}.")
         if saved.version > self.version:
             raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
-        tree = msgspec.json.decode(content)
         for upgrade in self.upgrades[saved.version - 1 :]:
-            tree = upgrade(tree)
-        # Through JSON again, so that an upgrade may put in tuples and dataclasses.
-        content = msgspec.json.encode(tree)
+            content = msgspec.json.encode(upgrade(msgspec.json.decode(content)))
         value = msgspec.json.decode(content, type=self.content, dec_hook=array)
         _check_fields(msgspec.json.decode(content), value, "$")
         return value
@@ -144,7 +141,8 @@ def _check_fields(tree: Any, value: Any, where: str) -> None:
             faults = (f"the field {name!r} is {'unknown' if name in tree else 'missing'}" for name in odd)
             raise msgspec.ValidationError(f"{' and '.join(faults)} at {where!r}")
     for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
-        if isinstance(item, (dict, list)):
+        # Searching the JSON for an object is far quicker than walking through digests and points.
+        if isinstance(item, dict) or (isinstance(item, list) and b"{" in msgspec.json.encode(item)):
             _check_fields(item, value[key], f"{where}.{key}")
 
 

@@ -22,7 +22,14 @@ class _Stored:
     places: dict[str, str]  # by digest
 
 
-_FORMAT = FileFormat("project", _Stored)
+def _add_tidying(stored: dict) -> dict:
+    """Some files of version 1 lack this field."""
+    for study in stored["project"]["studies"]:
+        study.setdefault("tidying", [])
+    return stored
+
+
+_FORMAT = FileFormat("project", _Stored, upgrades=(_add_tidying,))
 
 
 @lru_cache(maxsize=50_000)
