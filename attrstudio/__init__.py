@@ -10,16 +10,16 @@ __version__ = "0.1.0"
 __all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image"]
 
 if TYPE_CHECKING:
-    from attrstudio.attributes.api import AttributeModel, Finding
+    from attrstudio.api.attribute_model import AttributeModel, Finding
+    from attrstudio.api.segmentation_model import SegmentationModel
     from attrstudio.base.errors import AttrstudioError
-    from attrstudio.crf.api import SegmentationModel
     from attrstudio.images.decode import load_image
 
 # Imported on first use, so that `--help` does not wait for NumPy.
 _HOMES = {
-    "AttributeModel": "attributes.api",
-    "Finding": "attributes.api",
-    "SegmentationModel": "crf.api",
+    "AttributeModel": "api.attribute_model",
+    "Finding": "api.attribute_model",
+    "SegmentationModel": "api.segmentation_model",
     "AttrstudioError": "base.errors",
     "load_image": "images.decode",
 }

@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from attrstudio.attributes.settings import METHODS, LearnSettings
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.ablation import learn_each, variants
-from attrstudio.evaluation.evaluate import Labelled, evaluate
+from attrstudio.evaluation.evaluate import evaluate
 from attrstudio.images.find import find_pictures
 
 
 def labelled(folder):
-    return Labelled(*(find_pictures([folder / side]).pictures for side in ("positive", "negative")))
+    return LabelledSet.binary(*(find_pictures([folder / side]).pictures for side in ("positive", "negative")))
 
 
 def line(name, figures):

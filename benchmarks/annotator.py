@@ -18,13 +18,14 @@ from attrstudio.attributes.apply import detections
 from attrstudio.attributes.learn import learn
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.tables import read_table
-from attrstudio.curation.decisions import FLIP, KEEP, LABELS, UNSURE, outcome
-from attrstudio.curation.judge import judge
-from attrstudio.curation.ranking import rank
-from attrstudio.curation.survey import survey
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
+from attrstudio.review.decisions import FLIP, KEEP, LABELS, UNSURE, outcome
+from attrstudio.review.judge import judge
+from attrstudio.review.ranking import rank
+from attrstudio.review.review_set import describe_set
 
 GOAL = 0.9
 DECISIONS_PER_LEARNING = 10  # about what a person decides while the window learns once
@@ -57,7 +58,7 @@ def held_out(found, decisions, settings, tests):
     sets = [
         [e.picture for e in found.entries if decisions.get(e.digest, e.label) == label] for label in LABELS
     ]
-    model = learn(*sets, settings, trusted=decisions.keys()).model
+    model = learn(LabelledSet.binary(*sets, trusted=decisions.keys()), settings).model
     seen = [detection for _, detection in detections(model, [*tests[0], *tests[1]])]
     labels = np.arange(len(seen)) < len(tests[0])
     accuracy = balanced_accuracy_score(labels, [detection.present for detection in seen])
@@ -80,7 +81,7 @@ def main():
     settings = LearnSettings(deep=options.deep, seed=options.seed)
     passed = True
     for task in sorted((options.data / "review").iterdir()):
-        found = survey(*folders(task), options.deep)
+        found = describe_set(LabelledSet.binary(*folders(task)), options.deep)
         rows = read_table(task / "truth.csv", ("path", "label_is"))
         truth = {Picture.from_file(task / row["path"]).digest: row["label_is"] for _, row in rows}
         wrong = sum(answer == "wrong" for answer in truth.values())

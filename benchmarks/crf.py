@@ -25,7 +25,7 @@ from attrstudio.crf import lecture
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.inference import max_product
-from attrstudio.crf.labelled import Labelled, gather
+from attrstudio.crf.labelled import LabelledPicture, gather
 from attrstudio.crf.labels import LabelImage, read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.model import potentials
@@ -105,9 +105,9 @@ def cows(
 ) -> None:
     chosen = [[each.name for each in classes].index(name) for name in ("grass", "cow")]
 
-    def with_cows(images: tuple[LabelImage, ...]) -> list[Labelled]:
+    def with_cows(images: tuple[LabelImage, ...]) -> list[LabelledPicture]:
         two = (replace(each, codes=tuple(each.codes[index] for index in chosen)) for each in images)
-        return [Labelled(each.picture, each) for each in two if (each.painted((80, 60)) == 1).any()]
+        return [LabelledPicture(each.picture, each) for each in two if (each.painted((80, 60)) == 1).any()]
 
     labelled, unseen = with_cows(training), with_cows(tests)
     model, _ = train_segmenter(labelled, [classes[index] for index in chosen], SegmentSettings(lecture=True))

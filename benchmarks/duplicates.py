@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from attrstudio.curation.survey import survey
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.decode import decode
 from attrstudio.images.picture import Picture
+from attrstudio.review.review_set import describe_set
 
 
 def crops(photos, count, folder):
@@ -44,11 +45,11 @@ def main():
     photos = [Image.fromarray(decode(path, 320)) for path in paths]
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ATTRSTUDIO_CACHE"] = folder
-        survey(crops(photos, 5, Path(folder))[0], (), False)  # compiles
+        describe_set(LabelledSet.binary(crops(photos, 5, Path(folder))[0], ()), False)  # compiles
         for count in (1000, 10_000):
             pictures, pairs = crops(photos, count, Path(folder))
             start, processor = time.perf_counter(), time.process_time()
-            found = survey(pictures, (), False)
+            found = describe_set(LabelledSet.binary(pictures, ()), False)
             seconds, processor = time.perf_counter() - start, time.process_time() - processor
             paired = sum(found.entry(a.digest).original == found.entry(b.digest).original for a, b in pairs)
             print(

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QApplication
 from attrstudio.attributes.apply import detections
 from attrstudio.attributes.learn import learn
 from attrstudio.attributes.settings import METHODS, LearnSettings
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.inspect.workspace import REPLAY, InspectWorkspace
@@ -62,7 +63,7 @@ def main():
         find_pictures([task / folder]).pictures
         for folder in ("train/positive", "train/negative", "test/positive")
     )
-    attribute = learn(positives, negatives, LearnSettings(options.method))
+    attribute = learn(LabelledSet.binary(positives, negatives), LearnSettings(options.method))
     list(detections(attribute.model, tests[: TRIALS + 1]))
 
     application = QApplication([])
@@ -77,7 +78,7 @@ def main():
     workspace.resize(1000, 630)
     workspace.show()
     view, replay, random = workspace.explain, workspace.replay, np.random.default_rng(0)
-    key = next(factor.key for factor in attribute.model.factors if factor.active)
+    key = next(cue.key for cue in attribute.model.cues if cue.active)
 
     def click():
         point = view.viewer.to_widget(*random.uniform(0.1, 0.9, 2)).toPoint()
@@ -86,7 +87,7 @@ def main():
     trials = {
         "show another scored picture": (lambda: workspace.strip.step(1), view.viewer.shown),
         "explain a click": (click, view.explained),
-        "switch a property": (lambda: workspace.toggle_factor(key), view.viewer.shown),
+        "switch a property": (lambda: workspace.toggle_cue(key), view.viewer.shown),
     }
     times = {name: [] for name in trials}
     for _ in range(TRIALS):

@@ -40,6 +40,7 @@ def from_empty_cache(folder: Path, method: str) -> float:
 def after_one_change(folder: Path, method: str) -> list[float]:
     from attrstudio.attributes.learn import learn
     from attrstudio.attributes.settings import LearnSettings
+    from attrstudio.datasets.labelled import LabelledSet
     from attrstudio.images.find import find_pictures
 
     positives, negatives = (
@@ -48,7 +49,7 @@ def after_one_change(folder: Path, method: str) -> list[float]:
     times = []
     for _ in range(4):
         started = time.perf_counter()
-        learn(positives, negatives, LearnSettings(method=method))
+        learn(LabelledSet.binary(positives, negatives), LearnSettings(method=method))
         times.append(time.perf_counter() - started)
         negatives.append(positives.pop())
     return times[1:]

@@ -2,11 +2,11 @@ import os
 import shutil
 import tempfile
 
-from attrstudio.features.deep import weights
+from attrstudio.base.folders import data_folder
 
 # Set before anything imports Qt or looks up a folder, so that tests never touch the user's own files.
 _HOME = tempfile.mkdtemp(prefix="attrstudio-tests-")
-os.environ.setdefault("ATTRSTUDIO_WEIGHTS", str(weights.path().parent))  # downloaded once, not per run
+os.environ.setdefault("ATTRSTUDIO_WEIGHTS", str(data_folder()))  # downloaded once, not per run
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for _name in ("ATTRSTUDIO_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):

@@ -10,8 +10,8 @@ from PIL import Image
 
 from attrstudio.cli.main import main
 from tests.attributes.shapes import scene
+from tests.collect.services import standing_in
 from tests.crf.scenes import write_set
-from tests.curation.services import standing_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

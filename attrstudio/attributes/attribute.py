@@ -17,7 +17,3 @@ class Attribute:
     history: tuple[Snapshot, ...]  # the replay; its last snapshot holds `model`
     trained_on: tuple[str, ...]  # the digests of the user's pictures
     skipped: tuple[Skipped, ...]  # pictures that turned out unreadable, or lay on both sides
-
-    @property
-    def needs_network(self) -> bool:
-        return any(factor.active and factor.group == "Deep" for factor in self.model.factors)

@@ -12,7 +12,7 @@ from attrstudio.images.picture import Picture
 
 
 @dataclass(frozen=True)
-class Factor:
+class LearntCue:
     """A geometric property of the paper's model, or a cue of the refined one."""
 
     key: str  # "first.elongation", "hue"
@@ -56,9 +56,9 @@ class Detection:
 
 @dataclass(frozen=True)
 class Term:
-    key: str  # a factor's
+    key: str  # a cue's
     value: float
-    contribution: float  # 0 if the factor is not active
+    contribution: float  # 0 if the cue is not active
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,11 @@ class Model(Protocol):
         """A picture whose score is above this has the attribute."""
 
     @property
-    def factors(self) -> tuple[Factor, ...]: ...
+    def networks(self) -> tuple[str, ...]:
+        """The backbones that it needs; `weights.obtain` gets them."""
+
+    @property
+    def cues(self) -> tuple[LearntCue, ...]: ...
 
     @property
     def swatches(self) -> tuple[Swatch, ...]: ...
@@ -108,13 +112,13 @@ class Model(Protocol):
     def explain(self, picture: Picture, region: int) -> Explanation: ...
 
     def values(self, picture: Picture, key: str) -> Array:
-        """A factor's value in each region of `detect`; NaN where it has none."""
+        """A cue's value in each region of `detect`; NaN where it has none."""
 
     def swatch_of(self, picture: Picture) -> Array:
         """Each region's index of `swatches`; -1 where it has none."""
 
-    def with_factor(self, key: str, active: bool) -> "Model":
-        """The model with one factor switched on or off. Nothing is learnt again."""
+    def with_cue(self, key: str, active: bool) -> "Model":
+        """The model with one cue switched on or off. Nothing is learnt again."""
 
 
 @dataclass(frozen=True)

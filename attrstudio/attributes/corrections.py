@@ -10,7 +10,7 @@ from PIL import Image
 from scipy.special import logit
 
 from attrstudio.attributes.contract import Model
-from attrstudio.attributes.tidy import Tidying, evidence_graph, learn_tidying
+from attrstudio.attributes.mask_crf import MaskWeights, evidence_graph, learn_mask_weights
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.executor import LOCAL
@@ -42,11 +42,11 @@ def evidence(model: Model, picture: Picture) -> tuple[Array, Superpixels]:
     return _means(odds[resize_labels(found.labels, _size(regions))], regions), regions
 
 
-def attribute_canvas(model: Model, tidying: Tidying, picture: Picture) -> Canvas:
+def attribute_canvas(model: Model, mask_weights: MaskWeights, picture: Picture) -> Canvas:
     odds, regions = evidence(model, picture)
-    looks = np.c_[regions.colours / _SAME_COLOUR, regions.centres / _NEARBY]
-    field = potentials(evidence_graph(odds, regions), tidying.weights)
-    likeness = np.exp(-0.5 * squared_distances(looks, looks).astype(float))
+    features = np.c_[regions.colours / _SAME_COLOUR, regions.centres / _NEARBY]
+    field = potentials(evidence_graph(odds, regions), mask_weights.weights)
+    likeness = np.exp(-0.5 * squared_distances(features, features).astype(float))
     return Canvas(regions.labels, field, np.c_[np.zeros(len(odds)), odds], likeness, 4, 2)
 
 
@@ -66,7 +66,7 @@ def open_mask(stored: bytes, size: tuple[int, int]) -> Array:
 
 def learn_from_corrections(
     model: Model, masks: Sequence[tuple[Picture, bytes]], observer: Observer = ignore
-) -> tuple[Tidying, tuple[Step, ...]]:
+) -> tuple[MaskWeights, tuple[Step, ...]]:
     """Whole masks are the labels: strokes lie just where the model errs, and would teach it the opposite."""
 
     def example(item: tuple[Picture, bytes]) -> tuple[Array, Superpixels, Array] | None:
@@ -77,7 +77,7 @@ def learn_from_corrections(
         return odds, regions, _means(open_mask(item[1], _size(regions)), regions) > 0.5
 
     examples = counted(LOCAL.map(example, masks), len(masks), "Measuring pictures", span(observer, 0, 0.5))
-    return learn_tidying([each for each in examples if each], span(observer, 0.5, 1))
+    return learn_mask_weights([each for each in examples if each], span(observer, 0.5, 1))
 
 
 def export_corrections(

@@ -1,6 +1,6 @@
 """Learn an attribute by either method."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -16,8 +16,9 @@ from attrstudio.attributes.verdicts import area_under_roc, beats_chance, deal_fo
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
-from attrstudio.features.deep import weights
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.duplicates import duplicate_groups
+from attrstudio.features.networks import weights
 from attrstudio.features.working import working
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
@@ -26,16 +27,13 @@ _FOLDS = 4
 
 
 def learn(
-    positives: Sequence[Picture],
-    negatives: Sequence[Picture],
+    labelled: LabelledSet,
     settings: LearnSettings,
     observer: Observer = ignore,
     *,
     name: str = "attribute",
-    trusted: Collection[str] = (),
     executor: Executor = LOCAL,
 ) -> Attribute:
-    """`trusted` holds the digests of pictures whose label a person has confirmed."""
     history: list[Snapshot] = []
 
     def record(progress: Progress) -> None:
@@ -43,7 +41,7 @@ def learn(
             history.append(progress.snapshot)
         observer(progress)
 
-    training, skipped = measured(positives, negatives, settings, trusted, executor, span(observer, 0, 0.5))
+    training, skipped = measured(labelled, settings, executor, span(observer, 0, 0.5))
     groups = group_numbers(training, None, span(observer, 0.5, 0.52))
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
@@ -60,10 +58,10 @@ def learn(
 
 
 def generated_pictures(
-    positives: Sequence[Picture], negatives: Sequence[Picture], settings: LearnSettings
+    labelled: LabelledSet, settings: LearnSettings
 ) -> tuple[tuple[Picture, ...], tuple[Picture, ...]]:
     """The generated negatives and the pasted positives, to show to the user."""
-    training, _ = measured_set(positives, negatives, (), settings, _decode, LOCAL, ignore)
+    training, _ = measured_set(labelled, settings, _decode, LOCAL, ignore)
     chosen = pastings(training, settings.seed) if settings.augment and settings.method == "refined" else []
     return training.subset(~training.own).pictures, tuple(pasted(training, each)[0] for each in chosen)
 
@@ -73,21 +71,18 @@ def _decode(picture: Picture) -> None:
 
 
 def measured(
-    positives: Sequence[Picture],
-    negatives: Sequence[Picture],
+    labelled: LabelledSet,
     settings: LearnSettings,
-    trusted: Collection[str],
     executor: Executor,
     observer: Observer,
 ) -> tuple[TrainingSet, tuple[Skipped, ...]]:
-    if settings.deep:
-        weights.require()
+    weights.require(settings.networks)
     measure = (
         paper.measure
         if settings.method == "paper"
         else partial(refined.measure, refined.permitted_cues(settings))
     )
-    return measured_set(positives, negatives, trusted, settings, measure, executor, observer)
+    return measured_set(labelled, settings, measure, executor, observer)
 
 
 def group_numbers(

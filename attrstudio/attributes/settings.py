@@ -50,3 +50,8 @@ class LearnSettings:
             raise AttrstudioError("Deep cues belong to the refined method, not to the paper's.")
         if not self.deep and set(self.without) == set(FAMILIES):
             raise AttrstudioError("Every cue family is left out, so there is nothing to learn from.")
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        """The backbones that learning needs."""
+        return ("dinov2",) * self.deep

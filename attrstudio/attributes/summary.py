@@ -11,7 +11,7 @@ def summary(attribute: Attribute) -> dict[str, object]:
         "name": attribute.name,
         "method": model.method,
         "sentence": model.sentence,
-        "active": [factor.key for factor in model.factors if factor.active],
+        "active": [cue.key for cue in model.cues if cue.active],
         **model.structure(),
         "threshold": model.threshold,
         "settings": asdict(attribute.settings),

@@ -1,7 +1,7 @@
 """The pictures that a learner is given, and what it hands back."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import Executor
 from attrstudio.base.jobs import Observer, counted
+from attrstudio.datasets.labelled import POSITIVE, LabelledSet
 from attrstudio.images.clutter import clutter
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
@@ -48,25 +49,24 @@ def generated_negatives(own_negatives: int, settings: LearnSettings) -> tuple[Pi
 
 
 def measured_set(
-    positives: Sequence[Picture],
-    negatives: Sequence[Picture],
-    trusted: Collection[str],
+    labelled: LabelledSet,
     settings: LearnSettings,
     measure: Callable[[Picture], None],
     executor: Executor,
     observer: Observer,
 ) -> tuple[TrainingSet, tuple[Skipped, ...]]:
     """Measure each distinct picture once, and set aside those that are unreadable or on both sides."""
-    yes, no = set(positives), set(negatives)
-    if yes and yes == no:
+    labels, skipped = labelled.labels()
+    if skipped and not labels:
         raise AttrstudioError(
             "The positive and the negative pictures are the same. Choose two different sets."
         )
-    skipped = [Skipped(str(p.path), "it is both positive and negative") for p in positives if p in no]
     # Sorted by content, so that names and order do not change the model.
-    own = sorted(yes ^ no, key=lambda picture: picture.digest)
-    pictures = [*own, *generated_negatives(len(no - yes), settings)]
-    _check_counts(len(yes - no), len(pictures) - len(yes - no))
+    own = sorted(labels, key=lambda picture: picture.digest)
+    yes = {picture for picture in own if labels[picture] == POSITIVE}
+    generated = generated_negatives(len(own) - len(yes), settings) if own else ()
+    pictures = [*own, *(replace(picture, store=own[0].store) for picture in generated)]
+    _check_counts(len(yes), len(pictures) - len(yes))
     failures = list(
         counted(
             executor.map(partial(attempt, measure), pictures), len(pictures), "Measuring pictures", observer
@@ -76,7 +76,7 @@ def measured_set(
         tuple(pictures),
         np.array([picture in yes for picture in pictures]),
         np.arange(len(pictures)) < len(own),
-        np.array([picture.digest in trusted for picture in pictures]),
+        np.array([picture.digest in labelled.trusted for picture in pictures]),
     ).subset(np.array([failure is None for failure in failures]))
     _check_counts(training.positive.sum(), (~training.positive).sum())
     return training, (*skipped, *filter(None, failures))

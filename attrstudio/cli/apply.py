@@ -21,8 +21,7 @@ def command(model: Path, paths: tuple[Path, ...], out: Path, scores_only: bool, 
     from attrstudio.attributes.file import load_attribute
 
     attribute, pictures = load_attribute(model), pictures_in(paths)
-    if attribute.needs_network:
-        fetch_weights()
+    fetch_weights(attribute.model.networks)
     with progress_bar() as observer:
         skipped = export_detections(
             attribute.model, pictures, out, observer, scores_only=scores_only, executor=executor

@@ -5,9 +5,9 @@ import click
 @click.option("--clear", is_flag=True, help="Delete it. Pictures are measured again when needed.")
 def command(clear: bool) -> None:
     """Show or clear the cache of measurements."""
-    from attrstudio.base.folders import feature_cache_folder
-    from attrstudio.features.cache import DISK_LIMIT, cache_size, clear_cache
+    from attrstudio.base.feature_store import user_store
 
+    store = user_store()
     if clear:
-        clear_cache()
-    click.echo(f"{feature_cache_folder()}: {cache_size() >> 20} MB of at most {DISK_LIMIT >> 20} MB")
+        store.clear()
+    click.echo(f"{store.folder}: {store.size() >> 20} MB of at most {store.limit >> 20} MB")

@@ -8,7 +8,7 @@ import click
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.cli.console import list_skipped, progress_bar
 from attrstudio.cli.options import NEW_FOLDER, settings_flags
-from attrstudio.curation.collect.settings import OPENVERSE_NOTICE, CollectSettings
+from attrstudio.collect.settings import OPENVERSE_NOTICE, CollectSettings
 
 
 @click.command("collect", epilog=OPENVERSE_NOTICE)
@@ -20,8 +20,8 @@ def command(query: str, out: Path, **choices: Any) -> None:
 
     Run it again to resume, or with a higher --count for more.
     """
-    from attrstudio.curation.collect.credits import CREDITS_NAME
-    from attrstudio.curation.collect.download import collect
+    from attrstudio.collect.credits import CREDITS_NAME
+    from attrstudio.collect.download import collect
 
     settings = CollectSettings(**choices)
     if settings.service == "openverse":

@@ -48,9 +48,9 @@ def pictures_in(paths: Iterable[Path]) -> tuple["Picture", ...]:
     return found.pictures
 
 
-def fetch_weights() -> None:
-    """`--deep` is the user's consent to download the network."""
-    from attrstudio.features.deep import weights
+def fetch_weights(networks: Iterable[str]) -> None:
+    """`--deep` is the user's consent to download them."""
+    from attrstudio.features.networks import weights
 
     with progress_bar() as observer:
-        weights.ensure(observer)
+        weights.obtain(networks, observer)

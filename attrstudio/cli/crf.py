@@ -31,7 +31,7 @@ def command() -> None:
 @scheduler_option()
 def train(images: Path, labels: Path, classes: Path | None, out: Path, executor: Any, **chosen: Any) -> None:
     """Learn from pictures and their label images."""
-    from attrstudio.crf.labelled import Labelled
+    from attrstudio.crf.labelled import LabelledPicture
     from attrstudio.crf.labels import read_label_set
     from attrstudio.crf.learn import train_segmenter
     from attrstudio.crf.segmenter import SEGMENTER_FILE
@@ -40,9 +40,8 @@ def train(images: Path, labels: Path, classes: Path | None, out: Path, executor:
     with progress_bar() as observer:
         found = read_label_set(images, labels, classes, observer)
     list_skipped(found.skipped)
-    if settings.deep:
-        fetch_weights()
-    labelled = [Labelled(each.picture, each) for each in found.labelled]
+    fetch_weights(settings.networks)
+    labelled = [LabelledPicture(each.picture, each) for each in found.labelled]
     with progress_bar() as observer:
         segmenter, skipped = train_segmenter(labelled, found.classes, settings, observer, executor)
     list_skipped(skipped)
@@ -62,8 +61,7 @@ def apply(model: Path, paths: tuple[Path, ...], out: Path, unary_only: bool, exe
     from attrstudio.crf.segmenter import SEGMENTER_FILE
 
     segmenter, pictures = SEGMENTER_FILE.load(model), pictures_in(paths)
-    if segmenter.settings.deep:
-        fetch_weights()
+    fetch_weights(segmenter.settings.networks)
     segment = partial(segmenter.segment, edges=not unary_only)
     with progress_bar() as observer:
         exported = export_labels(segment, segmenter.classes, pictures, out, observer, executor)

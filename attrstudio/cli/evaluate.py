@@ -40,10 +40,11 @@ def command(
 
     from attrstudio.attributes.file import load_attribute
     from attrstudio.base.jobs import span
+    from attrstudio.datasets.labelled import LabelledSet
+    from attrstudio.datasets.masks import pair_masks
     from attrstudio.evaluation.ablation import learn_each, variants
-    from attrstudio.evaluation.evaluate import Labelled, assess, step
+    from attrstudio.evaluation.evaluate import assess, step, was_learnt_from
     from attrstudio.evaluation.export import export_evaluation, results_text
-    from attrstudio.evaluation.masks import pair_masks
 
     unique = len({path.stem for path in models}) == len(models)
     runs = [(path.stem if unique else str(path), load_attribute(path)) for path in models]
@@ -58,13 +59,15 @@ def command(
             f"No mask in {masks} can be used: for {unpaired[0].path}, {unpaired[0].reason}."
         )
     list_skipped(unpaired)
-    test, training = Labelled(positives, negatives, paired), Labelled(learnt_from[0], learnt_from[1])
-    if training and not training.gave(first):
+    test, training = (
+        LabelledSet.binary(positives, negatives, paired),
+        LabelledSet.binary(learnt_from[0], learnt_from[1]),
+    )
+    if training and not was_learnt_from(first, training):
         raise AttrstudioError(
             f"The training folders do not hold the pictures that {models[0]} was learnt from."
         )
-    if any(attribute.settings.deep for _, attribute in runs):
-        fetch_weights()
+    fetch_weights(name for _, attribute in runs for name in attribute.settings.networks)
 
     with progress_bar() as observer:
         start = (0.6 if test else 0.2) * ablation

@@ -14,19 +14,19 @@ from attrstudio.cli.scheduler import scheduler_option
 @click.option("--negative", type=EXISTING, help="Pictures that lack it. Without them, generated ones serve.")
 @click.option("--out", type=NEW_FILE, required=True, help="The model to write. Its stem names the attribute.")
 @settings_flags(LearnSettings)
-@scheduler_option(fill_cache=True)
+@scheduler_option(fill_store=True)
 def command(positive: Path, negative: Path | None, out: Path, executor: Any, **chosen: Any) -> None:
     """Learn an attribute from two folders."""
     from attrstudio.attributes.file import save_attribute
     from attrstudio.attributes.learn import learn
     from attrstudio.attributes.summary import summary_text
+    from attrstudio.datasets.labelled import LabelledSet
 
     settings = LearnSettings(**chosen)
-    positives, negatives = pictures_in([positive]), pictures_in([negative]) if negative else ()
-    if settings.deep:
-        fetch_weights()
+    labelled = LabelledSet.binary(pictures_in([positive]), pictures_in([negative]) if negative else ())
+    fetch_weights(settings.networks)
     with progress_bar() as observer:
-        attribute = learn(positives, negatives, settings, observer, name=out.stem, executor=executor)
+        attribute = learn(labelled, settings, observer, name=out.stem, executor=executor)
     list_skipped(attribute.skipped)
     save_attribute(attribute, out)
     click.echo(summary_text(attribute))

@@ -24,7 +24,7 @@ from attrstudio.cli.scheduler import scheduler_option
 )
 @click.option("--cleaned", type=NEW_FOLDER, help="A new folder for a copy of the set as decided.")
 @settings_flags(LearnSettings, "deep", "seed")
-@scheduler_option(fill_cache=True)
+@scheduler_option(fill_store=True)
 def command(
     positive: tuple[Path, ...],
     negative: tuple[Path, ...],
@@ -35,20 +35,20 @@ def command(
     **choices: Any,
 ) -> None:
     """Rank the pictures whose label is probably wrong."""
-    from attrstudio.curation.cleaned import check_destination, export_cleaned
-    from attrstudio.curation.exchange import read_decisions, write_review
-    from attrstudio.curation.judge import judge
-    from attrstudio.curation.ranking import SUSPECT, rank
-    from attrstudio.curation.survey import survey
+    from attrstudio.datasets.labelled import LabelledSet
+    from attrstudio.review.cleaned import check_destination, export_cleaned
+    from attrstudio.review.exchange import read_decisions, write_review
+    from attrstudio.review.judge import judge
+    from attrstudio.review.ranking import SUSPECT, rank
+    from attrstudio.review.review_set import describe_set
 
     settings = LearnSettings(**choices)
     if cleaned:
         check_destination(cleaned)
-    positives, negatives = pictures_in(positive), pictures_in(negative)
-    if settings.deep:
-        fetch_weights()
+    labelled = LabelledSet.binary(pictures_in(positive), pictures_in(negative))
+    fetch_weights(settings.networks)
     with progress_bar() as observer:
-        found = survey(positives, negatives, settings.deep, observer, executor)
+        found = describe_set(labelled, settings.deep, observer, executor)
     decisions: dict[str, str] = {}
     for table in tables:
         imported = read_decisions(table, found, decisions)

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 
-def scheduler_option(*, fill_cache: bool = False) -> Callable[[Any], Any]:
+def scheduler_option(*, fill_store: bool = False) -> Callable[[Any], Any]:
     """The command receives an `executor`, which stays connected until the command ends.
 
-    `fill_cache` is for commands that go on to read the measurements from the local cache.
+    `fill_store` is for commands that go on to read the measurements from the local cache.
     """
 
     def executor(context: click.Context, _: click.Parameter, address: str | None) -> object:
@@ -18,10 +18,10 @@ def scheduler_option(*, fill_cache: bool = False) -> Callable[[Any], Any]:
 
             return LOCAL
         from attrstudio.base.cluster import connect
-        from attrstudio.features.remote import CacheFilling
+        from attrstudio.features.remote import StoreFilling
 
         cluster = context.with_resource(connect(address))
-        return CacheFilling(cluster) if fill_cache else cluster
+        return StoreFilling(cluster) if fill_store else cluster
 
     help = "Measure pictures on this Dask cluster, which you must trust."
     return click.option("--scheduler", "executor", metavar="ADDRESS", callback=executor, help=help)

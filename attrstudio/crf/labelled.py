@@ -22,7 +22,7 @@ MAX_NODES = 110_000  # in whole pictures, for the CRF's few hundred weights
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledPicture:
     """A picture with a label image, strokes or both. Strokes outrank the label image."""
 
     picture: Picture
@@ -67,7 +67,7 @@ class Gathered:
 
 
 def gather(
-    labelled: Sequence[Labelled],
+    labelled: Sequence[LabelledPicture],
     classes: int,
     deep: bool,
     rng: np.random.Generator,

@@ -40,7 +40,7 @@ class LabelImage:
 
 
 @dataclass(frozen=True)
-class LabelSet:
+class LabelImages:
     classes: tuple[LabelClass, ...]
     labelled: tuple[LabelImage, ...]
     skipped: tuple[Skipped, ...]
@@ -53,7 +53,7 @@ class LabelSet:
 
 def read_label_set(
     images: Path, labels: Path, class_list: Path | None, observer: Observer = ignore
-) -> LabelSet:
+) -> LabelImages:
     """A picture whose label image is missing or does not fit is skipped, with the reason."""
     if images.resolve() == labels.resolve():
         raise AttrstudioError("The pictures and their label images must lie in different folders.")
@@ -99,7 +99,7 @@ def read_label_set(
     labelled = tuple(
         LabelImage(picture, Picture.from_file(path), codes, indexed) for picture, path, _ in usable
     )
-    return LabelSet(classes, labelled, (*pictures.skipped, *drawn.skipped, *unusable))
+    return LabelImages(classes, labelled, (*pictures.skipped, *drawn.skipped, *unusable))
 
 
 def _outside(pictures: Sequence[Picture], folder: Path, other: Path) -> list[Picture]:

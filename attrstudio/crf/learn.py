@@ -15,9 +15,9 @@ from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.classifier import FOLDS, fit_classifier
 from attrstudio.crf.graphs import class_graph, untrained_weights
 from attrstudio.crf.inference import max_product, sum_product
-from attrstudio.crf.labelled import Gathered, Labelled, Whole, gather
+from attrstudio.crf.labelled import Gathered, LabelledPicture, Whole, gather
 from attrstudio.crf.model import UNLABELLED, Weights, potentials
-from attrstudio.crf.segmenter import Contestant, Report, Segmenter
+from attrstudio.crf.segmenter import Contestant, Segmenter, TrainingReport
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.training import Example, Step, fit, labelled_nodes, restraint
 from attrstudio.crf.views import view
@@ -29,7 +29,7 @@ _SOLVER = partial(sum_product, tolerance=1e-3)
 
 
 def train_segmenter(
-    labelled: Sequence[Labelled],
+    labelled: Sequence[LabelledPicture],
     classes: Sequence[LabelClass],
     settings: SegmentSettings,
     observer: Observer = ignore,
@@ -105,7 +105,9 @@ def _train_general(
         Contestant("CRF", _accuracy(list(decoded), data), history[-1].inference_calls),
         _without_edges(examples, unary, data),
     )
-    report = Report(len(data.pixels), contestants, picture_folds is not None, _notes(data, classes, history))
+    report = TrainingReport(
+        len(data.pixels), contestants, picture_folds is not None, _notes(data, classes, history)
+    )
     return Segmenter(classes, settings, classifier, None, unary, history, report)
 
 
@@ -124,7 +126,7 @@ def _train_lecture(
         _without_edges(examples, unary, data),
         Contestant("MRF", _accuracy(by_mrf, data), joint.inference_calls),
     )
-    report = Report(len(data.pixels), contestants, False, _notes(data, classes, history))
+    report = TrainingReport(len(data.pixels), contestants, False, _notes(data, classes, history))
     return Segmenter(classes, settings, None, greenness, unary, history, report)
 
 

@@ -29,7 +29,7 @@ class Contestant:
 
 
 @dataclass(frozen=True)
-class Report:
+class TrainingReport:
     pictures: int
     contestants: tuple[Contestant, ...]  # the CRF, the model without edges, and for the lecture's the MRF
     held_out: bool  # whether each picture was scored by a classifier that never saw it
@@ -44,7 +44,7 @@ class Segmenter:
     greenness: lecture.Greenness | None  # the lecture's model has this in place of a classifier
     unary_weights: Weights  # of the best model without edges
     history: tuple[Step, ...]  # the last step holds the CRF's weights
-    report: Report
+    report: TrainingReport
 
     def __post_init__(self) -> None:
         if not self.history or (self.classifier is None) == (self.greenness is None):

@@ -22,3 +22,8 @@ class SegmentSettings:
         check(self)
         if self.deep and self.lecture:
             raise AttrstudioError("The lecture's model has just greenness and agreement, so no deep cues.")
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        """The backbones that learning needs."""
+        return ("dinov2",) * self.deep

@@ -89,9 +89,9 @@ def _surroundings(regions: Superpixels) -> Array:
 
 def _pool_network(picture: Picture, regions: Superpixels) -> tuple[Array, ...]:
     """Each superpixel's mean of the cells that it overlaps."""
-    from attrstudio.features.deep.network import deep_features
+    from attrstudio.features.networks.dinov2 import exact_dinov2_features
 
-    found = deep_features(picture)
+    found = exact_dinov2_features(picture)
     rows, columns = found.late.shape[:2]
     cells = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     cells = cv2.resize(cells, regions.labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

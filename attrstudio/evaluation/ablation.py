@@ -6,7 +6,8 @@ from dataclasses import replace
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
 from attrstudio.base.jobs import Observer, ignore
-from attrstudio.evaluation.evaluate import Labelled, step
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.evaluation.evaluate import step
 
 
 def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
@@ -23,15 +24,9 @@ def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
 
 
 def learn_each(
-    wanted: Mapping[str, LearnSettings], training: Labelled, name: str, observer: Observer = ignore
+    wanted: Mapping[str, LearnSettings], training: LabelledSet, name: str, observer: Observer = ignore
 ) -> Iterator[tuple[str, Attribute]]:
     from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
 
     for index, (title, settings) in enumerate(wanted.items()):
-        part = step(observer, title, index, len(wanted))
-        yield (
-            title,
-            learn(
-                training.positives, training.negatives, settings, part, name=name, trusted=training.trusted
-            ),
-        )
+        yield title, learn(training, settings, step(observer, title, index, len(wanted)), name=name)

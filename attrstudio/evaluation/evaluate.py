@@ -1,7 +1,7 @@
 """Score a model on test pictures, or its settings by cross-validation."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from attrstudio.attributes.apply import detections
 from attrstudio.attributes.attribute import Attribute
-from attrstudio.attributes.contract import Model
+from attrstudio.attributes.contract import Detection, Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import FEWEST_POSITIVES, TrainingSet
 from attrstudio.attributes.verdicts import deal_folds
@@ -17,8 +17,9 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
-from attrstudio.evaluation.masks import mask_iou
-from attrstudio.evaluation.metrics import Estimate, Ranking, Verdicts, mean_estimate, ranking_estimates
+from attrstudio.datasets.labelled import POSITIVE, LabelledSet
+from attrstudio.datasets.masks import read_mask
+from attrstudio.evaluation.metrics import Estimate, RocCounts, Verdicts, mean_estimate, ranking_estimates
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
@@ -26,31 +27,15 @@ from attrstudio.images.picture import Picture
 FOLDS = 5
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """Pictures on two sides, to learn from or to test on."""
-
-    positives: Sequence[Picture] = ()
-    negatives: Sequence[Picture] = ()
-    masks: Mapping[str, Picture] = field(default_factory=dict)  # by the digest of a positive
-    trusted: Collection[str] = ()  # digests whose label a person confirmed
-
-    def __bool__(self) -> bool:
-        return bool(self.positives or self.negatives)
-
-    @property
-    def pictures(self) -> tuple[Picture, ...]:
-        return (*self.positives, *self.negatives)
-
-    def gave(self, attribute: Attribute) -> bool:
-        """Whether these are the pictures that it was learnt from, as far as its file can tell."""
-        used, given = set(attribute.trained_on), {picture.digest for picture in self.pictures}
-        positives = sum(picture.digest in used for picture in set(self.positives))
-        return (
-            used <= given
-            and len(given - used) <= len(attribute.skipped)
-            and positives == attribute.report.positives
-        )
+def was_learnt_from(attribute: Attribute, labelled: LabelledSet) -> bool:
+    """As far as its file can tell."""
+    used, given = set(attribute.trained_on), {picture.digest for picture in labelled.pictures}
+    positives = sum(picture.digest in used for picture in set(labelled.positives))
+    return (
+        used <= given
+        and len(given - used) <= len(attribute.skipped)
+        and positives == attribute.report.positives
+    )
 
 
 @dataclass(frozen=True)
@@ -94,8 +79,8 @@ class Evaluation:
         return _columns(self.cases)
 
     @cached_property
-    def ranking(self) -> Ranking:
-        return Ranking.of(*self.columns)
+    def ranking(self) -> RocCounts:
+        return RocCounts.of(*self.columns)
 
     def verdicts(self, threshold: float | None = None) -> Verdicts:
         scores, positive = self.columns
@@ -128,7 +113,7 @@ class Evaluation:
         text = f"{count} also among the training pictures ({names}), so these figures may flatter."
         scores, positive = _columns([case for case in self.cases if not case.seen])
         if positive.any() and not positive.all():
-            text += f" On the rest, the AUC is {Ranking.of(scores, positive).auc():.3f}."
+            text += f" On the rest, the AUC is {RocCounts.of(scores, positive).auc():.3f}."
         return text
 
 
@@ -146,24 +131,19 @@ def step(observer: Observer, title: str, index: int, count: int) -> Observer:
     return titled
 
 
-def _labels(sides: Labelled) -> tuple[dict[Picture, bool], list[Skipped]]:
-    """Each distinct picture's side. One that lies on both has none."""
-    both = set(sides.positives) & set(sides.negatives)
-    labels = dict.fromkeys(sides.positives, True) | dict.fromkeys(sides.negatives, False)
-    skipped = [
-        Skipped(str(picture.path), "it is both positive and negative")
-        for picture in labels
-        if picture in both
-    ]
-    return {picture: label for picture, label in labels.items() if picture not in both}, skipped
+def mask_iou(detection: Detection, picture: Picture, mask: Picture) -> float:
+    truth = read_mask(mask, picture)
+    found = detection.mask((truth.shape[1], truth.shape[0]))
+    union = np.count_nonzero(truth | found)
+    return np.count_nonzero(truth & found) / union if union else 1.0
 
 
 def evaluate(
-    attribute: Attribute, test: Labelled, observer: Observer = ignore, *, training: Sequence[Picture] = ()
+    attribute: Attribute, test: LabelledSet, observer: Observer = ignore, *, training: Sequence[Picture] = ()
 ) -> Evaluation:
     """With the `training` pictures at hand, rescaled and recompressed copies of them are noticed too."""
     model, seen = attribute.model, set(attribute.trained_on)
-    labels, skipped = _labels(test)
+    labels, skipped = test.labels()
     training = [picture for picture in training if picture.digest in seen]
 
     def score(picture: Picture) -> tuple[float | None, float | None, Skipped | None]:
@@ -184,23 +164,26 @@ def evaluate(
         learnt = {groups[picture.digest] for picture in training}
         seen |= {digest for digest, group in groups.items() if group in learnt}
     cases = [
-        Case(picture, positive, value, model, iou, picture.digest in seen)
-        for (picture, positive), (value, iou, _) in zip(labels.items(), results, strict=True)
+        Case(picture, label == POSITIVE, value, model, iou, picture.digest in seen)
+        for (picture, label), (value, iou, _) in zip(labels.items(), results, strict=True)
         if value is not None
     ]
     return Evaluation.of(cases, model.threshold, False, [*skipped, *(r[2] for r in results if r[2])])
 
 
-def cross_validate(settings: LearnSettings, training: Labelled, observer: Observer = ignore) -> Evaluation:
+def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Observer = ignore) -> Evaluation:
     """Each picture is scored by a model that saw neither it nor a copy of it.
 
     Every fold is learnt from the start, so the choice of cues is held out too.
     """
     from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
 
-    labels, skipped = _labels(training)
+    labels, skipped = training.labels()
     pictures = sorted(labels, key=lambda picture: picture.digest)
-    positive, everyone = np.array([labels[p] for p in pictures], bool), np.ones(len(pictures), bool)
+    positive, everyone = (
+        np.array([labels[p] == POSITIVE for p in pictures], bool),
+        np.ones(len(pictures), bool),
+    )
     groups = duplicate_groups(pictures, span(observer, 0, 0.1))
     numbers = np.array([groups[picture.digest] for picture in pictures])
     if min(len(set(numbers[side])) for side in (positive, ~positive)) <= FEWEST_POSITIVES:
@@ -214,17 +197,15 @@ def cross_validate(settings: LearnSettings, training: Labelled, observer: Observ
     cases, thresholds, names = [], [], np.unique(folds)
     for index, fold in enumerate(names):
         part = step(span(observer, 0.1, 1), f"fold {index + 1} of {len(names)}", index, len(names))
-        positives, negatives, held = (
-            list(compress(pictures, keep))
-            for keep in ((folds != fold) & positive, (folds != fold) & ~positive, folds == fold)
-        )
-        model = learn(positives, negatives, settings, span(part, 0, 0.9), trusted=training.trusted).model
+        held = list(compress(pictures, folds == fold))
+        rest = training.only({picture.digest for picture in compress(pictures, folds != fold)})
+        model = learn(rest, settings, span(part, 0, 0.9)).model
         thresholds.append(model.threshold)
         for picture, found in detections(model, held, span(part, 0.9, 1)):
             if isinstance(found, Skipped):
                 skipped.append(found)
             else:
-                cases.append(Case(picture, labels[picture], found.score, model))
+                cases.append(Case(picture, labels[picture] == POSITIVE, found.score, model))
     return Evaluation.of(cases, float(np.mean(thresholds)), True, skipped)
 
 
@@ -238,7 +219,7 @@ class Result:
 
 
 def assess(
-    title: str, attribute: Attribute, training: Labelled, test: Labelled, observer: Observer = ignore
+    title: str, attribute: Attribute, training: LabelledSet, test: LabelledSet, observer: Observer = ignore
 ) -> Result:
     """On the test pictures or, without them, by cross-validation."""
     if test:

@@ -7,12 +7,12 @@ from itertools import chain, zip_longest
 import cv2
 import numpy as np
 
-from attrstudio.attributes.contract import Factor, Model
+from attrstudio.attributes.contract import LearntCue, Model
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.evaluation.evaluate import Labelled
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.overlay import resize_mask
 from attrstudio.images.picture import Picture
 
@@ -21,7 +21,7 @@ _PER_PICTURE, _SHOWN = 2, 30
 
 
 @dataclass(frozen=True)
-class Example:
+class RegionExample:
     picture: Picture
     region: int
     positive: bool  # its picture's label
@@ -31,30 +31,30 @@ class Example:
 
 @dataclass(frozen=True)
 class Evidence:
-    examples: tuple[Example, ...]  # the positives' first, the attribute's own before the rest
+    examples: tuple[RegionExample, ...]  # the positives' first, the attribute's own before the rest
     in_attribute: int  # regions of the positives that the model counts as the attribute
     in_negatives: int
     pictures: int  # that were searched
 
 
 def behind_bar(
-    model: Model, factor: Factor, bar: int, training: Labelled, observer: Observer = ignore
+    model: Model, cue: LearntCue, bar: int, training: LabelledSet, observer: Observer = ignore
 ) -> Evidence:
     def matches(picture: Picture) -> Array:
-        values = model.values(picture, factor.key)
-        return (np.searchsorted(factor.edges[1:-1], values, side="right") == bar) & ~np.isnan(values)
+        values = model.values(picture, cue.key)
+        return (np.searchsorted(cue.edges[1:-1], values, side="right") == bar) & ~np.isnan(values)
 
     return _search(model, matches, training, observer)
 
 
-def behind_swatch(model: Model, swatch: int, training: Labelled, observer: Observer = ignore) -> Evidence:
+def behind_swatch(model: Model, swatch: int, training: LabelledSet, observer: Observer = ignore) -> Evidence:
     return _search(model, lambda picture: model.swatch_of(picture) == swatch, training, observer)
 
 
 def _search(
-    model: Model, matches: Callable[[Picture], Array], training: Labelled, observer: Observer
+    model: Model, matches: Callable[[Picture], Array], training: LabelledSet, observer: Observer
 ) -> Evidence:
-    def look(item: tuple[Picture, bool]) -> tuple[list[Example], int]:
+    def look(item: tuple[Picture, bool]) -> tuple[list[RegionExample], int]:
         picture, positive = item
         try:
             regions, found = np.flatnonzero(matches(picture)), model.detect(picture)
@@ -62,7 +62,9 @@ def _search(
             return [], 0
         areas = np.bincount(found.labels.ravel(), minlength=len(found.foreground)) / found.labels.size
         best = regions[np.lexsort((-areas[regions], ~found.foreground[regions]))][:_PER_PICTURE].tolist()
-        examples = [Example(picture, r, positive, bool(found.foreground[r]), float(areas[r])) for r in best]
+        examples = [
+            RegionExample(picture, r, positive, bool(found.foreground[r]), float(areas[r])) for r in best
+        ]
         return examples, int(found.foreground[regions].sum()) if positive else len(regions)
 
     items = [
@@ -71,7 +73,7 @@ def _search(
         for picture in side[:: -(-len(side) // MAX_PICTURES) or 1]
     ]
     found = list(counted(LOCAL.map(look, items), len(items), "Finding regions", observer))
-    shown: list[Example] = []
+    shown: list[RegionExample] = []
     counts = []
     for side in (True, False):
         mine = [result for (_, positive), result in zip(items, found, strict=True) if positive == side]

@@ -9,11 +9,12 @@ import numpy as np
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.base.tables import write_table
-from attrstudio.evaluation.evaluate import Evaluation, Labelled, Result
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.evaluation.contact_sheet import contact_sheet, spread
+from attrstudio.evaluation.evaluate import Evaluation, Result
 from attrstudio.evaluation.manifest import write_manifest
-from attrstudio.evaluation.metrics import Ranking
+from attrstudio.evaluation.metrics import RocCounts
 from attrstudio.evaluation.report import write_report
-from attrstudio.evaluation.sheet import contact_sheet, spread
 from attrstudio.images.output import save_pixels
 from attrstudio.images.overlay import OverlayStyle
 
@@ -48,8 +49,8 @@ def _side(positive: bool) -> str:
 
 def export_evaluation(
     results: Sequence[Result],
-    training: Labelled,
-    test: Labelled,
+    training: LabelledSet,
+    test: LabelledSet,
     folder: Path,
     observer: Observer = ignore,
     style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
@@ -90,8 +91,8 @@ def export_evaluation(
         ],
     )
     for name, columns, curve in (
-        ("roc", ("false alarm rate", "detection rate"), Ranking.roc),
-        ("precision-recall", ("recall", "precision"), Ranking.precision_recall),
+        ("roc", ("false alarm rate", "detection rate"), RocCounts.roc),
+        ("precision-recall", ("recall", "precision"), RocCounts.precision_recall),
     ):
         rows = [
             (title, *point) for title, found in runs for point in np.transpose(curve(found.ranking)).tolist()

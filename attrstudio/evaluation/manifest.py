@@ -15,7 +15,8 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.base.storage import atomic_file
-from attrstudio.evaluation.evaluate import Labelled, Result
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.evaluation.evaluate import Result
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
 
@@ -24,19 +25,19 @@ MAX_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Entry:
+class PictureRecord:
     sha256: str
     path: str  # from the manifest's folder
 
 
 @dataclass(frozen=True)
-class Sides:
-    positive: tuple[Entry, ...] = ()
-    negative: tuple[Entry, ...] = ()
-    masks: dict[str, Entry] = field(default_factory=dict)  # by a positive's SHA-256
+class SetRecord:
+    positive: tuple[PictureRecord, ...] = ()
+    negative: tuple[PictureRecord, ...] = ()
+    masks: dict[str, PictureRecord] = field(default_factory=dict)  # by a positive's SHA-256
     confirmed: tuple[str, ...] = ()
 
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[PictureRecord, ...]:
         return (*self.positive, *self.negative, *self.masks.values())
 
 
@@ -51,7 +52,7 @@ class Outcome:
         model, found = result.attribute.model, result.evaluation
         estimates = {"auc": found.auc, "eer": found.eer, "ap": found.ap, "iou": found.iou}
         figures = {name: estimate.value for name, estimate in estimates.items() if estimate}
-        active = tuple(factor.key for factor in model.factors if factor.active)
+        active = tuple(cue.key for cue in model.cues if cue.active)
         return cls(model.sentence, active, {"threshold": float(model.threshold), **figures})
 
     def differences(self, now: "Outcome") -> list[str]:
@@ -78,8 +79,8 @@ class Manifest(_Header):
     software: dict[str, str]
     settings: LearnSettings
     outcome: Outcome
-    training: Sides
-    test: Sides  # empty where the figures come from cross-validation
+    training: SetRecord
+    test: SetRecord  # empty where the figures come from cross-validation
 
 
 def software() -> dict[str, str]:
@@ -93,17 +94,17 @@ def software() -> dict[str, str]:
     return {"attrstudio": __version__, "python": platform.python_version(), **libraries}
 
 
-def write_manifest(result: Result, training: Labelled, test: Labelled, path: Path) -> None:
+def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, path: Path) -> None:
     folder = Path(os.path.realpath(path.parent))
 
-    def entry(picture: Picture) -> Entry:
+    def entry(picture: Picture) -> PictureRecord:
         same_drive = picture.path.anchor == folder.anchor
         where = Path(os.path.relpath(picture.path, folder)) if same_drive else picture.path
-        return Entry(picture.digest, os.fsencode(where.as_posix()).decode(errors="replace"))
+        return PictureRecord(picture.digest, os.fsencode(where.as_posix()).decode(errors="replace"))
 
-    def sides(given: Labelled) -> Sides:
+    def sides(given: LabelledSet) -> SetRecord:
         masks = {digest: entry(mask) for digest, mask in given.masks.items()}
-        return Sides(
+        return SetRecord(
             tuple(map(entry, given.positives)),
             tuple(map(entry, given.negatives)),
             masks,
@@ -144,7 +145,7 @@ def read_manifest(path: Path) -> Manifest:
 
 def gather(
     manifest: Manifest, folder: Path, elsewhere: Sequence[Path] = (), observer: Observer = ignore
-) -> tuple[Labelled, Labelled]:
+) -> tuple[LabelledSet, LabelledSet]:
     """The training and the test pictures, known by content: where they lay, or else under `elsewhere`."""
     entries = manifest.training.entries() + manifest.test.entries()
     found: dict[str, Picture] = {}
@@ -163,9 +164,9 @@ def gather(
             "Say where they lie now with --pictures."
         )
 
-    def labelled(sides: Sides) -> Labelled:
+    def labelled(sides: SetRecord) -> LabelledSet:
         positives, negatives = ([found[e.sha256] for e in side] for side in (sides.positive, sides.negative))
-        return Labelled(
+        return LabelledSet.binary(
             positives, negatives, {d: found[e.sha256] for d, e in sides.masks.items()}, sides.confirmed
         )
 

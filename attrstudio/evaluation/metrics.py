@@ -22,19 +22,19 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RocCounts:
     """How many positives and negatives lie at or above each distinct score, from none to all."""
 
     hits: Array
     alarms: Array
 
     @classmethod
-    def of(cls, scores: Array, positive: Array) -> "Ranking":
+    def of(cls, scores: Array, positive: Array) -> "RocCounts":
         levels = _levels(scores)
         return cls.of_levels(levels[positive], levels[~positive], levels.max() + 1)
 
     @classmethod
-    def of_levels(cls, positives: Array, negatives: Array, count: int) -> "Ranking":
+    def of_levels(cls, positives: Array, negatives: Array, count: int) -> "RocCounts":
         return cls(*(np.bincount(side, minlength=count).cumsum() for side in (positives, negatives)))
 
     def roc(self) -> tuple[Array, Array]:
@@ -74,17 +74,17 @@ def _estimate(value: float, resampled: Array) -> Estimate:
 def ranking_estimates(scores: Array, positive: Array) -> tuple[Estimate, ...]:
     """AUC, EER and AP. Each side is resampled apart, so that no resample lacks one."""
 
-    def figures(ranking: Ranking) -> tuple[float, ...]:
+    def figures(ranking: RocCounts) -> tuple[float, ...]:
         return ranking.auc(), ranking.eer(), ranking.average_precision()
 
     random, levels = np.random.default_rng(0), _levels(scores)
     # Sorted, so that the intervals do not depend on the pictures' order.
     positives, negatives = np.sort(levels[positive]), np.sort(levels[~positive])
     resampled = [
-        figures(Ranking.of_levels(_draw(positives, random), _draw(negatives, random), levels.max() + 1))
+        figures(RocCounts.of_levels(_draw(positives, random), _draw(negatives, random), levels.max() + 1))
         for _ in range(RESAMPLES)
     ]
-    return tuple(map(_estimate, figures(Ranking.of(scores, positive)), np.transpose(resampled)))
+    return tuple(map(_estimate, figures(RocCounts.of(scores, positive)), np.transpose(resampled)))
 
 
 def mean_estimate(values: Array) -> Estimate:

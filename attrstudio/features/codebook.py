@@ -8,9 +8,9 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.cache import cached
 from attrstudio.features.clusters import k_means
 from attrstudio.features.segments import segments
+from attrstudio.features.store import stored
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
 
@@ -48,7 +48,7 @@ class Patches:
         return _encoded(self.values)
 
 
-@cached("patches", 3)
+@stored("patches", 3)
 def patches(picture: Picture) -> Patches:
     found = segments(picture)
     areas = np.round(found.areas * found.labels.size).astype(np.int64)

@@ -7,8 +7,8 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.cache import cached
 from attrstudio.features.segments import Segments, segments
+from attrstudio.features.store import stored
 from attrstudio.features.superpixels import superpixels
 from attrstudio.features.texture import texture_at
 from attrstudio.features.working import working
@@ -32,7 +32,7 @@ def _as_bytes(values: Array) -> Cues:
     return Cues(np.ascontiguousarray(np.clip(values * 255 + 0.5, 0, 255), np.uint8))
 
 
-@cached("colour", 1, disk=False)
+@stored("colour", 1, disk=False)
 def colour_cues(picture: Picture) -> Cues:
     """HSV's hue and saturation survive shading, which CIELAB's do not."""
     lab = superpixels(picture).colours
@@ -42,12 +42,12 @@ def colour_cues(picture: Picture) -> Cues:
     return _as_bytes(np.c_[coded / 255, saturation, np.sqrt(chroma / 110), lab[:, 0] / 100])
 
 
-@cached("texture", 1)
+@stored("texture", 1)
 def texture_cues(picture: Picture) -> Cues:
     return _as_bytes(texture_at(working(picture).lab, superpixels(picture).centres))
 
 
-@cached("structure", 3)
+@stored("structure", 3)
 def structure_cues(picture: Picture) -> Cues:
     """`SHAPE`, `LAYOUT` and `REPETITION`, of each superpixel's main segment."""
     return _as_bytes(segment_cues(segments(picture))[main_segments(picture)])

@@ -10,8 +10,8 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.cache import cached
 from attrstudio.features.regions import region_means
+from attrstudio.features.store import stored
 from attrstudio.features.superpixels import Superpixels, measure_superpixels
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
@@ -49,12 +49,12 @@ class Descriptors:
     coarse: Array  # the same for larger patches
 
 
-@cached("class-superpixels", 1)
+@stored("class-superpixels", 1)
 def class_superpixels(picture: Picture) -> Superpixels:
     return measure_superpixels(working(picture).lab, COUNT)
 
 
-@cached("descriptors", 1)
+@stored("descriptors", 1)
 def descriptors(picture: Picture) -> Descriptors:
     lab, regions = working(picture).lab, class_superpixels(picture)
     labels, count = regions.labels, len(regions.areas)

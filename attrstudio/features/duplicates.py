@@ -15,7 +15,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore, span
-from attrstudio.features.cache import cached
+from attrstudio.features.store import stored
 from attrstudio.features.working import to_lab, working
 from attrstudio.images.picture import Picture
 
@@ -38,7 +38,7 @@ class Fingerprint:
     spread: Array  # the widest range of a colour channel, from 0 to 255
 
 
-@cached("fingerprint", 1)
+@stored("fingerprint", 1)
 def fingerprint(picture: Picture) -> Fingerprint:
     rgb = working(picture).rgb
     lab = to_lab(cv2.resize(rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA))

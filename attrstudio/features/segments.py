@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.features.cache import cached
 from attrstudio.features.contours import outline_measures
 from attrstudio.features.felzenszwalb import felzenszwalb
 from attrstudio.features.regions import adjacency, region_means, region_moments
 from attrstudio.features.repairs import repaired
+from attrstudio.features.store import stored
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
 
@@ -36,7 +36,7 @@ class Segments:
         return np.log(self.areas[first] / self.areas[second])
 
 
-@cached("segments", 3)
+@stored("segments", 3)
 def segments(picture: Picture) -> Segments:
     small = working(picture)
     lab = small.lab

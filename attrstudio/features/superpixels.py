@@ -6,8 +6,8 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.cache import cached
 from attrstudio.features.regions import adjacency, region_means, region_moments
+from attrstudio.features.store import stored
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
 
@@ -25,7 +25,7 @@ class Superpixels:
     borders: Array  # each pair's border, in pixels
 
 
-@cached("superpixels", 1)
+@stored("superpixels", 1)
 def superpixels(picture: Picture) -> Superpixels:
     return measure_superpixels(working(picture).lab, COUNT)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.cache import cached
+from attrstudio.features.store import stored
 from attrstudio.images.picture import Picture
 
 LONG_SIDE = 320
@@ -31,7 +31,7 @@ class Working:
         return to_lab(self.rgb)
 
 
-@cached("working", 1, disk=False)
+@stored("working", 1, disk=False)
 def working(picture: Picture) -> Working:
     rgb = picture.pixels(LONG_SIDE)
     height, width = rgb.shape[:2]

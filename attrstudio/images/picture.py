@@ -12,6 +12,7 @@ from PIL import Image
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
+from attrstudio.base.feature_store import FeatureStore, MemoryStore, user_store
 from attrstudio.images import decode
 
 MAX_FILE_BYTES = 2**30
@@ -24,6 +25,7 @@ class Picture:
     digest: str  # SHA-256 of the file
     path: Path = field(compare=False)  # just a name where `content` is set
     content: bytes | Array | None = field(default=None, compare=False, repr=False)  # a file or RGB pixels
+    store: FeatureStore = field(default_factory=user_store, compare=False, repr=False)  # of its measurements
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Picture":
@@ -37,11 +39,12 @@ class Picture:
             raise UnreadableImage(path, str(error.strerror).lower()) from error
 
     @classmethod
-    def from_pixels(cls, rgb: Array, name: str) -> "Picture":
+    def from_pixels(cls, rgb: Array, name: str, store: FeatureStore | None = None) -> "Picture":
+        """Without a store, its measurements last only as long as it does."""
         rgb = np.ascontiguousarray(rgb, np.uint8)
         digest = hashlib.sha256(str(rgb.shape).encode())
         digest.update(rgb.data)
-        return cls(digest.hexdigest(), Path(name), rgb)
+        return cls(digest.hexdigest(), Path(name), rgb, store or MemoryStore())
 
     @property
     def name(self) -> str:
@@ -74,7 +77,7 @@ class Picture:
     def _source(self) -> decode.Source:
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
-        # Otherwise another picture's measurements would be cached under this digest.
+        # Otherwise another picture's measurements would be stored under this digest.
         if Picture.from_file(self.path) != self:
             raise UnreadableImage(self.path, "changed since it was added")
         return self.path

@@ -24,7 +24,8 @@ from attrstudio.base.folders import data_folder
 from attrstudio.images.picture import Picture
 from attrstudio.project.file import STATE_FILE, read_state, write_state
 from attrstudio.project.history import History
-from attrstudio.project.state import Inputs, Project, Run, describe_settings
+from attrstudio.project.labelled import LabelledDigests
+from attrstudio.project.state import Project, Run, describe_settings
 
 T = TypeVar("T")
 SUFFIX = ".attrstudio"
@@ -136,7 +137,12 @@ class Document:
             return self._loaded[name]
 
     def add_run(
-        self, study_id: str, attribute: Attribute, inputs: Inputs | None, label: str = "", show: bool = True
+        self,
+        study_id: str,
+        attribute: Attribute,
+        inputs: LabelledDigests | None,
+        label: str = "",
+        show: bool = True,
     ) -> Run:
         """A run is no step of the history, so undoing a decision never loses a model."""
         study = self.project.find(study_id)

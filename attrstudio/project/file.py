@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
 from attrstudio.base.errors import AttrstudioError
@@ -22,14 +23,16 @@ class _Stored:
     places: dict[str, str]  # by digest
 
 
-def _add_tidying(stored: dict) -> dict:
-    """Some files of version 1 lack this field."""
+def _to_version_2(stored: Any) -> Any:
+    """Test sets and runs' inputs have one shape."""
     for study in stored["project"]["studies"]:
-        study.setdefault("tidying", [])
+        study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
+        for inputs in filter(None, (run["inputs"] for run in study["runs"])):
+            inputs |= {"positive": inputs.pop("positives"), "negative": inputs.pop("negatives"), "masks": {}}
     return stored
 
 
-_FORMAT = FileFormat("project", _Stored, upgrades=(_add_tidying,))
+_FORMAT = FileFormat("project", _Stored, (_to_version_2,))
 
 
 @lru_cache(maxsize=50_000)

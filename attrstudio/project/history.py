@@ -9,7 +9,7 @@ STEPS_KEPT = 200
 Change = Callable[[Project], Project]
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     label: str
     project: Project
 
@@ -17,21 +17,21 @@ class Step(NamedTuple):
 class History:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.past: list[Step] = []
-        self.future: list[Step] = []
+        self.past: list[UndoStep] = []
+        self.future: list[UndoStep] = []
 
     def edit(self, label: str, change: Change) -> None:
         changed = change(self.project)
         if changed != self.project:
-            self.past = [*self.past, Step(label, self.project)][-STEPS_KEPT:]
+            self.past = [*self.past, UndoStep(label, self.project)][-STEPS_KEPT:]
             self.project, self.future = changed, []
 
     def amend(self, change: Change, *, everywhere: bool = False) -> None:
         """Change the state without a step of its own. What is changed `everywhere` outlives undo."""
         self.project = change(self.project)
         if everywhere:
-            self.past = [Step(label, change(project)) for label, project in self.past]
-            self.future = [Step(label, change(project)) for label, project in self.future]
+            self.past = [UndoStep(label, change(project)) for label, project in self.past]
+            self.future = [UndoStep(label, change(project)) for label, project in self.future]
 
     def undo(self) -> None:
         self._travel(self.past, self.future)
@@ -39,8 +39,8 @@ class History:
     def redo(self) -> None:
         self._travel(self.future, self.past)
 
-    def _travel(self, source: list[Step], target: list[Step]) -> None:
+    def _travel(self, source: list[UndoStep], target: list[UndoStep]) -> None:
         if source:
             label, project = source.pop()
-            target.append(Step(label, self.project))
+            target.append(UndoStep(label, self.project))
             self.project = project

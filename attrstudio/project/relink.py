@@ -12,13 +12,13 @@ from attrstudio.project.state import SIDES, Project, Study
 
 
 @dataclass(frozen=True)
-class Survey:
+class FileCheck:
     moved: tuple[Picture, ...]  # found under another of the project's names
     replaced: dict[str, Picture]  # by the old digest: the new picture in its file
     missing: frozenset[str]
 
 
-def survey(pictures: Sequence[Picture], observer: Observer = ignore) -> Survey:
+def check_files(pictures: Sequence[Picture], observer: Observer = ignore) -> FileCheck:
     """Compare each picture with the file that it was last seen in."""
     lost: dict[str, Picture | None] = {}
     for picture in counted(pictures, len(pictures), "Checking pictures", observer):
@@ -27,7 +27,7 @@ def survey(pictures: Sequence[Picture], observer: Observer = ignore) -> Survey:
             lost[picture.digest] = now if isinstance(now, Picture) else None
     moved = {now.digest: now for now in lost.values() if now and now.digest in lost}
     replaced = {old: now for old, now in lost.items() if now and old not in moved and now.digest not in moved}
-    return Survey(tuple(moved.values()), replaced, frozenset(lost.keys() - moved.keys() - replaced.keys()))
+    return FileCheck(tuple(moved.values()), replaced, frozenset(lost.keys() - moved.keys() - replaced.keys()))
 
 
 def _is_in_place(picture: Picture) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from attrstudio.crf.classes import LabelClass, default_colour
-from attrstudio.crf.labels import LabelSet
+from attrstudio.crf.labels import LabelImages
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke
@@ -109,7 +109,7 @@ class SegmentState:
             self, classes=classes, strokes=kept, label_files=files if codes else LabelFiles(), model=None
         )
 
-    def with_label_set(self, found: LabelSet) -> "SegmentState":
+    def with_label_set(self, found: LabelImages) -> "SegmentState":
         """Its label images join the present ones if they mean the same, and else take their place."""
         drawn = {each.picture.digest: each.drawn.digest for each in found.labelled}
         files = LabelFiles(drawn, found.labelled[0].codes, found.labelled[0].indexed)

@@ -7,25 +7,13 @@ from typing import Literal
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.images.find import Skipped
+from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.review import Decision, ReviewState
 from attrstudio.project.segment import Correction, SegmentState
-from attrstudio.project.truth import Truth
 
 Side = Literal["positive", "negative", "test"]
 SIDES: tuple[Side, ...] = ("positive", "negative", "test")
 RUNS_KEPT = 12
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The digests that learning is given: the folder labels, corrected by the review's decisions."""
-
-    positives: tuple[str, ...] = ()
-    negatives: tuple[str, ...] = ()
-    trusted: tuple[str, ...] = ()
-
-    def same_as(self, other: "Inputs") -> bool:
-        return all(set(mine) == set(vars(other)[name]) for name, mine in vars(self).items())
 
 
 @dataclass(frozen=True)
@@ -34,7 +22,7 @@ class Run:
     number: int
     label: str
     settings: LearnSettings
-    inputs: Inputs | None  # None for a model that was opened from a file
+    inputs: LabelledDigests | None  # None for a model that was opened from a file
 
     @property
     def title(self) -> str:
@@ -50,7 +38,7 @@ class Study:
     positive: tuple[str, ...] = ()
     negative: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
-    truth: Truth = field(default_factory=Truth)
+    truth: LabelledDigests = field(default_factory=LabelledDigests)
     skipped: tuple[Skipped, ...] = ()  # files that were added and could not be used
     settings: LearnSettings = field(default_factory=LearnSettings)
     runs: tuple[Run, ...] = ()  # oldest first
@@ -58,7 +46,7 @@ class Study:
     decisions: dict[str, Decision] = field(default_factory=dict)
     review: ReviewState = field(default_factory=ReviewState)
     corrections: dict[str, Correction] = field(default_factory=dict)
-    tidying: tuple[float, ...] = ()  # the mask CRF's weights, once learnt from the corrections
+    mask_weights: tuple[float, ...] = ()  # the mask CRF's weights, once learnt from the corrections
 
     def side(self, side: Side) -> tuple[str, ...]:
         return getattr(self, side)
@@ -69,8 +57,8 @@ class Study:
         latest = self.runs[-1] if self.runs else None
         return next((run for run in self.runs if run.file == self.shown_run), latest)
 
-    def inputs(self) -> Inputs:
-        """Decisions outrank folder labels. They never touch the test set."""
+    def inputs(self) -> LabelledDigests:
+        """What learning is given. Decisions outrank folder labels. They never touch the test set."""
         labels = {d: made for d, made in self.decisions.items() if made in ("positive", "negative")}
         trusted = tuple(d for d in dict.fromkeys(self.positive + self.negative) if d in labels)
 
@@ -79,7 +67,7 @@ class Study:
             came = (d for d in self.side(other) if labels.get(d) == name)
             return tuple(dict.fromkeys((*stayed, *came)))
 
-        return Inputs(side("positive", "negative"), side("negative", "positive"), trusted)
+        return LabelledDigests(side("positive", "negative"), side("negative", "positive"), {}, trusted)
 
     def is_stale(self, run: Run) -> bool:
         """Whether the pictures or labels have changed since the run."""

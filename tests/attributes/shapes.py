@@ -7,6 +7,7 @@ import numpy as np
 
 from attrstudio.attributes.learn import learn
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.picture import Picture
 
 SIDE = 128
@@ -103,7 +104,7 @@ def learnt(kind, method, count=16, wrong=4, **settings):
     """From `count` true positives and `wrong` false ones, against as many negatives."""
     positives = pictures(kind, True, count) + pictures(kind, False, wrong, 500)
     chosen = LearnSettings(method=method, **{"clutter": False, "augment": False} | settings)
-    return learn(positives, pictures(kind, False, count + wrong), chosen, name=kind)
+    return learn(LabelledSet.binary(positives, pictures(kind, False, count + wrong)), chosen, name=kind)
 
 
 def accuracy(model, kind, count=8):

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from attrstudio import AttrstudioError
 from attrstudio.attributes.file import fingerprint, load_attribute, save_attribute
 from attrstudio.attributes.learn import learn
-from attrstudio.attributes.opinions import out_of_fold
+from attrstudio.attributes.out_of_fold import out_of_fold
 from attrstudio.attributes.settings import METHODS, LearnSettings
 from attrstudio.base.jobs import Cancelled
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 from tests.attributes.shapes import accuracy, learnt, pictures
@@ -36,15 +37,15 @@ def test_a_detection_is_consistent(method):
     assert 0 <= found.likelihood.min() <= found.likelihood.max() <= 1
     assert found.mask((50, 30)).shape == (30, 50)
     assert len(model.swatch_of(picture)) == len(found.likelihood)
-    for factor in model.factors:
-        assert factor.foreground.sum() == pytest.approx(1, abs=1e-4)
-        assert factor.background.sum() == pytest.approx(1, abs=1e-4)
-        assert len(model.values(picture, factor.key)) == len(found.likelihood)
+    for cue in model.cues:
+        assert cue.foreground.sum() == pytest.approx(1, abs=1e-4)
+        assert cue.background.sum() == pytest.approx(1, abs=1e-4)
+        assert len(model.values(picture, cue.key)) == len(found.likelihood)
 
 
 def test_a_region_score_is_the_sum_of_its_parts(method):
     model, picture = learnt("stripes", method).model, pictures("stripes", True, 1, 1000)[0]
-    found, active = model.detect(picture), {factor.key for factor in model.factors if factor.active}
+    found, active = model.detect(picture), {cue.key for cue in model.cues if cue.active}
     for region in np.flatnonzero(found.likelihood > 0.5)[:8]:
         why = model.explain(picture, int(region))
         assert why.baseline + sum(term.contribution for term in why.terms) == pytest.approx(why.total)
@@ -52,31 +53,34 @@ def test_a_region_score_is_the_sum_of_its_parts(method):
         assert {term.key for term in why.terms if term.contribution} == active
 
 
-def test_switching_a_factor_off_and_on_again_restores_the_score(method):
+def test_switching_a_cue_off_and_on_again_restores_the_score(method):
     attribute, picture = learnt("stripes", method), pictures("stripes", True, 1, 1000)[0]
     model, key = attribute.model, attribute.history[-1].activations[0].key
-    without = model.with_factor(key, False)
+    without = model.with_cue(key, False)
     assert without.score(picture) != model.score(picture)
-    assert without.with_factor(key, True).score(picture) == pytest.approx(model.score(picture), abs=1e-4)
+    assert without.with_cue(key, True).score(picture) == pytest.approx(model.score(picture), abs=1e-4)
 
 
 def test_the_replay_ends_on_the_model(method):
     attribute = learnt("stripes", method)
     last = attribute.history[-1]
     assert fingerprint(last.model) == fingerprint(attribute.model)
-    assert {each.key for each in last.activations} == {f.key for f in attribute.model.factors if f.active}
+    assert {each.key for each in last.activations} == {f.key for f in attribute.model.cues if f.active}
     assert last.candidates[0].leading
     assert attribute.runners_up
 
 
 def test_the_model_depends_on_content_and_seed_not_on_order(method):
-    models = [learn(RED[::step], OTHER[::step], quick(method, augment=True)).model for step in (1, -1)]
+    models = [
+        learn(LabelledSet.binary(RED[::step], OTHER[::step]), quick(method, augment=True)).model
+        for step in (1, -1)
+    ]
     assert fingerprint(models[0]) == fingerprint(models[1])
 
 
 def test_progress_never_falls_and_every_stage_can_be_cancelled(method):
     seen = []
-    learn(RED, OTHER, quick(method), seen.append)
+    learn(LabelledSet.binary(RED, OTHER), quick(method), seen.append)
     assert np.diff([progress.fraction for progress in seen]).min() > -1e-9
     assert seen[-1].fraction == pytest.approx(1)
     for stage in {progress.stage for progress in seen}:
@@ -86,22 +90,27 @@ def test_progress_never_falls_and_every_stage_can_be_cancelled(method):
                 raise Cancelled
 
         with pytest.raises(Cancelled):
-            learn(RED, OTHER, quick(method), cancel)
+            learn(LabelledSet.binary(RED, OTHER), quick(method), cancel)
 
 
 def test_sets_that_do_not_differ_are_said_not_to(method):
-    report = learn(pictures("red", False, 16, 100), pictures("red", False, 16), quick(method)).report
+    report = learn(
+        LabelledSet.binary(pictures("red", False, 16, 100), pictures("red", False, 16)), quick(method)
+    ).report
     assert not report.separates
     assert "Nothing was found that separates" in report.notes[0]
     assert learnt("red", method).report.separates
 
 
 def test_five_positives_against_many(method):
-    assert accuracy(learn(RED[:5], pictures("red", False, 120), quick(method)).model, "red") >= 0.9
+    assert (
+        accuracy(learn(LabelledSet.binary(RED[:5], pictures("red", False, 120)), quick(method)).model, "red")
+        >= 0.9
+    )
 
 
 def test_without_negatives_it_learns_against_generated_ones_and_says_so(method):
-    attribute = learn(pictures("stripes", True, 12), (), quick(method, clutter=True))
+    attribute = learn(LabelledSet.binary(pictures("stripes", True, 12), ()), quick(method, clutter=True))
     assert "generated" in attribute.report.notes[-1]
     assert attribute.report.generated_negatives > 0 == attribute.report.negatives
     scores = [
@@ -122,14 +131,14 @@ def test_without_negatives_it_learns_against_generated_ones_and_says_so(method):
 )
 def test_too_little_to_learn_from_names_the_cause(method, positives, negatives, cause):
     with pytest.raises(AttrstudioError, match=cause):
-        learn(positives, negatives, quick(method))
+        learn(LabelledSet.binary(positives, negatives), quick(method))
 
 
 def test_unreadable_and_two_sided_pictures_are_listed(method, tmp_path):
     (tmp_path / "gone.jpg").write_bytes(b"soon gone")
     gone = Picture.from_file(tmp_path / "gone.jpg")
     gone.path.unlink()
-    attribute = learn([*RED, gone, OTHER[0]], OTHER, quick(method))
+    attribute = learn(LabelledSet.binary([*RED, gone, OTHER[0]], OTHER), quick(method))
     assert {item.reason for item in attribute.skipped} == {
         "it is both positive and negative",
         "no such file or directory",
@@ -143,7 +152,10 @@ def test_flat_and_tiny_pictures_give_finite_results(method):
         [Picture.from_pixels(np.full((*s, 3), rgb), "flat") for s in shapes]
         for rgb in ((250, 0, 0), (9, 9, 9))
     ]
-    for model in (learn(*sides, quick(method, augment=True)).model, learnt("stripes", method).model):
+    for model in (
+        learn(LabelledSet.binary(*sides), quick(method, augment=True)).model,
+        learnt("stripes", method).model,
+    ):
         for picture in sides[0] + sides[1]:
             found = model.detect(picture)
             assert np.isfinite([found.score, *found.likelihood]).all()
@@ -152,10 +164,11 @@ def test_flat_and_tiny_pictures_give_finite_results(method):
 def test_wrong_labels_are_the_most_suspect(method):
     wrong = {*pictures("red", False, 3, 500), *pictures("red", True, 1, 500)}
     positives = pictures("red", True, 16) + pictures("red", False, 3, 500)
-    opinions = out_of_fold(
-        positives, pictures("red", False, 24) + pictures("red", True, 1, 500), quick(method)
+    held_out = out_of_fold(
+        LabelledSet.binary(positives, pictures("red", False, 24) + pictures("red", True, 1, 500)),
+        quick(method),
     )
-    assert set(sorted(opinions, key=lambda digest: -opinions[digest].suspicion)[:4]) == {
+    assert set(sorted(held_out, key=lambda digest: -held_out[digest].suspicion)[:4]) == {
         p.digest for p in wrong
     }
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from attrstudio.attributes import corrections
 from attrstudio.attributes.contract import Detection
-from attrstudio.attributes.tidy import Tidying, tidy
+from attrstudio.attributes.mask_crf import MaskWeights, smoothed_mask
 from attrstudio.crf.strokes import Stroke
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
@@ -36,16 +36,16 @@ def iou(first, second):
     return (first & second).sum() / (first | second).sum()
 
 
-def test_tidying_fills_holes_and_drops_specks():
+def test_the_mask_crf_fills_holes_and_drops_specks():
     picture, truth = boxed(0)
     odds, regions = corrections.evidence(red_model(noise=1.6), picture)
     assert iou((odds > 0)[regions.labels], truth) < 0.65
-    assert iou((tidy(odds, regions) > 0.5)[regions.labels], truth) > 0.85
+    assert iou((smoothed_mask(odds, regions) > 0.5)[regions.labels], truth) > 0.85
 
 
 def test_a_stroke_corrects_the_mask_and_its_look_alikes():
     picture, truth = boxed(1)
-    canvas = corrections.attribute_canvas(red_model(offset=-2.5), Tidying(), picture)
+    canvas = corrections.attribute_canvas(red_model(offset=-2.5), MaskWeights(), picture)
     assert not corrections.open_mask(corrections.corrected_mask(canvas, [], picture), (122, 80)).any()
     stored = corrections.corrected_mask(canvas, [Stroke(1, ((0.52, 0.5),), 0.03)], picture)
     assert iou(corrections.open_mask(stored, (122, 80)), truth) > 0.85
@@ -55,15 +55,15 @@ def test_corrections_teach_a_timid_model_to_find_the_whole_mask():
     model, masks = red_model(offset=-2.5), []
     for seed in (1, 2, 3):
         picture, _ = boxed(seed)
-        canvas = corrections.attribute_canvas(model, Tidying(), picture)
+        canvas = corrections.attribute_canvas(model, MaskWeights(), picture)
         masks.append(
             (picture, corrections.corrected_mask(canvas, [Stroke(1, ((0.52, 0.5),), 0.03)], picture))
         )
     learnt, steps = corrections.learn_from_corrections(model, masks)
     picture, truth = boxed(9)
     odds, regions = corrections.evidence(model, picture)
-    assert not (tidy(odds, regions) > 0.5).any()
-    assert iou((tidy(odds, regions, learnt) > 0.5)[regions.labels], truth) > 0.85
+    assert not (smoothed_mask(odds, regions) > 0.5).any()
+    assert iou((smoothed_mask(odds, regions, learnt) > 0.5)[regions.labels], truth) > 0.85
     assert steps[-1].objective > steps[0].objective
 
 
@@ -72,7 +72,7 @@ def test_masks_export_as_png_and_coco(tmp_path, corner):
     picture, _ = boxed(4)
     strokes = [Stroke(1, ((0, 0),), 0.02)] * corner
     stored = corrections.corrected_mask(
-        corrections.attribute_canvas(red_model(), Tidying(), picture), strokes, picture
+        corrections.attribute_canvas(red_model(), MaskWeights(), picture), strokes, picture
     )
     gone = Picture("0" * 64, tmp_path / "gone.png")
     skipped = corrections.export_corrections("rayé", [(picture, stored), (gone, stored)], tmp_path)

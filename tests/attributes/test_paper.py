@@ -18,8 +18,8 @@ def structure(kind):
 
 def centre(model, key):
     """The mean of a learnt distribution."""
-    factor = next(factor for factor in model.factors if factor.key == key)
-    return factor.foreground @ (factor.edges[:-1] + factor.edges[1:]) / 2
+    cue = next(cue for cue in model.cues if cue.key == key)
+    return cue.foreground @ (cue.edges[:-1] + cue.edges[1:]) / 2
 
 
 def test_a_colour_is_unary_and_specific_with_nothing_active():
@@ -46,8 +46,8 @@ def test_stripes_are_adjacent_elongated_parallel_pairs_of_like_area():
     assert structure("stripes") == ("binary", "general", True)
     assert max(centre(model, "first.elongation"), centre(model, "second.elongation")) < 0.3
     assert max(centre(model, "first.curvedness"), centre(model, "second.curvedness")) < 0.4
-    for factor in model.factors[-2:]:
-        assert factor.foreground.argmax() == len(factor.foreground) // 2
+    for cue in model.cues[-2:]:
+        assert cue.foreground.argmax() == len(cue.foreground) // 2
 
 
 def test_dots_are_small_round_segments_on_a_large_one():
@@ -79,7 +79,7 @@ def test_new_pictures_are_recognised(kind):
 def test_the_ablation_switches_hold_back_their_properties():
     for switch, barred in (("layout", "layout."), ("geometry", "")):
         attribute = learnt("stripes", "paper", **{switch: False})
-        active = [f.key for step in attribute.history for f in step.model.factors if f.active]
+        active = [f.key for step in attribute.history for f in step.model.cues if f.active]
         assert not any(key.startswith(barred) for key in active)
         assert bool(active) == (switch == "layout")
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logsumexp
 
 from attrstudio.attributes.learn import generated_pictures, learn, measured
-from attrstudio.attributes.opinions import out_of_fold
+from attrstudio.attributes.out_of_fold import out_of_fold
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of
 from attrstudio.attributes.refined.bags import make_bags
 from attrstudio.attributes.refined.catalogue import read_cues
@@ -12,6 +12,7 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.verdicts import area_under_roc, best_threshold, deal_folds, wrong_share
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import ignore
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.clutter import clutter
 from attrstudio.images.picture import Picture
 from tests.attributes.shapes import accuracy, learnt, overlap, pictures, scene
@@ -51,7 +52,7 @@ def test_two_families_combine_where_neither_is_enough():
 
 def test_a_family_can_be_left_out():
     model = learnt("red", "refined", without=("colour",)).model
-    assert "Colour" not in {factor.group for factor in model.factors}
+    assert "Colour" not in {cue.group for cue in model.cues}
 
 
 def test_the_report_is_held_out_and_finds_the_share_of_wrong_labels():
@@ -63,7 +64,7 @@ def test_the_report_is_held_out_and_finds_the_share_of_wrong_labels():
 
 def test_generated_negatives_that_show_the_attribute_are_noticed():
     negatives = pictures("red", True, 12)
-    attribute = learn(clutter(50)[30:], negatives, LearnSettings(augment=False))
+    attribute = learn(LabelledSet.binary(clutter(50)[30:], negatives), LearnSettings(augment=False))
     assert any("generated negatives seem to show" in note for note in attribute.report.notes)
     assert attribute.model.detect(clutter(30)[0]).present
     assert not learnt("red", "refined", clutter=True).report.notes
@@ -71,15 +72,17 @@ def test_generated_negatives_that_show_the_attribute_are_noticed():
 
 def test_the_generated_pictures_can_be_shown_and_switched_off():
     sides = pictures("red", True, 4), pictures("red", False, 12)
-    negatives, pasted = generated_pictures(*sides, LearnSettings())
+    negatives, pasted = generated_pictures(LabelledSet.binary(*sides), LearnSettings())
     assert (len(negatives), len(pasted)) == (30, 16)
-    assert generated_pictures(*sides, PLAIN) == ((), ())
+    assert generated_pictures(LabelledSet.binary(*sides), PLAIN) == ((), ())
 
 
 def test_a_cluster_of_junk_does_not_vouch_for_itself():
     junk = pictures("dots", True, 12)
-    opinions = out_of_fold(pictures("stripes", True, 28) + junk, pictures("stripes", False, 20), PLAIN)
-    worst = sorted(opinions, key=lambda digest: -opinions[digest].suspicion)[: len(junk)]
+    held_out = out_of_fold(
+        LabelledSet.binary(pictures("stripes", True, 28) + junk, pictures("stripes", False, 20)), PLAIN
+    )
+    worst = sorted(held_out, key=lambda digest: -held_out[digest].suspicion)[: len(junk)]
     assert len(set(worst) & {picture.digest for picture in junk}) >= 10
 
 
@@ -128,6 +131,6 @@ def test_folds_are_even_and_keep_groups_together():
 def test_positives_that_are_all_near_copies_still_give_a_model():
     rgb = pictures("red", True, 1)[0].pixels()
     copies = [Picture.from_pixels(rgb // 2 * 2 + (np.arange(3) == i), "copy") for i in range(3)]
-    attribute = learn(copies, pictures("red", False, 12), PLAIN)
+    attribute = learn(LabelledSet.binary(copies, pictures("red", False, 12)), PLAIN)
     assert attribute.model.detect(copies[0]).present
     assert not attribute.report.held_out

@@ -14,9 +14,10 @@ from PIL import Image
 from attrstudio.base import cluster
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL
+from attrstudio.base.feature_store import user_store
 from attrstudio.cli.main import main
-from attrstudio.features import cache, superpixels
-from attrstudio.features.remote import CacheFilling
+from attrstudio.features import superpixels
+from attrstudio.features.remote import StoreFilling
 from attrstudio.images.picture import Picture
 from tests.crf.scenes import scene, write_set
 
@@ -98,9 +99,9 @@ def test_workers_need_not_see_our_disk_and_their_errors_reach_us(running, tmp_pa
 def test_measurements_come_home_to_the_cache(running, tmp_path, monkeypatch):
     (picture,) = files(tmp_path, [200])
     expected = superpixels.superpixels(picture)
-    cache.clear_cache()
+    user_store().clear()
     with cluster.connect(running[0]) as executor:
-        assert len(list(CacheFilling(executor).map(superpixels.superpixels, [picture]))) == 1
+        assert len(list(StoreFilling(executor).map(superpixels.superpixels, [picture]))) == 1
     monkeypatch.delattr(superpixels, "measure_superpixels")
     np.testing.assert_array_equal(superpixels.superpixels(picture).labels, expected.labels)
 
@@ -112,7 +113,7 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path):
         Image.fromarray(scene(seed)[0][..., ::-1]).save(tmp_path / f"plain/{seed}.png")
     sets = "--positive", images, "--negative", tmp_path / "plain"
     for out, flags in ((tmp_path / "local", ()), (tmp_path / "remote", ("--scheduler", running[0]))):
-        cache.clear_cache()
+        user_store().clear()
         for arguments in (
             (
                 "crf",

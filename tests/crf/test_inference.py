@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attrstudio.crf.exact import exact, labellings
 from attrstudio.crf.inference import max_product, sum_product
 from attrstudio.crf.model import UNLABELLED, Potentials
+from tests.crf.exact import exact, labellings
 
 
 def field_on(pairs, nodes, classes, rng, spread=1.0, table=True):

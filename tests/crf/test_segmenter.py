@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from attrstudio.api.segmentation_model import SegmentationModel
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Cancelled
 from attrstudio.cli.main import main
 from attrstudio.crf import labelled as gathering
-from attrstudio.crf.api import SegmentationModel
 from attrstudio.crf.canvas import class_canvas
-from attrstudio.crf.labelled import Labelled
+from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.segmenter import SEGMENTER_FILE, feature_titles
@@ -63,7 +63,7 @@ def model(folders):
 
 
 def examples(found):
-    return [Labelled(each.picture, each) for each in found.labelled]
+    return [LabelledPicture(each.picture, each) for each in found.labelled]
 
 
 @pytest.mark.parametrize("flags", [(), ("--unary-only",)])
@@ -168,7 +168,9 @@ def test_progress_never_falls_and_every_stage_can_be_cancelled(found):
 def test_three_strokes_segment_their_picture_and_train_a_model_for_others(found):
     strokes = SKY, GROUND, BOX
     assert accuracy(class_canvas(None, 3, picture(0)).segment(strokes), 0) > 0.93
-    segmenter, _ = train_segmenter([Labelled(picture(0), strokes=strokes)], found.classes, SegmentSettings())
+    segmenter, _ = train_segmenter(
+        [LabelledPicture(picture(0), strokes=strokes)], found.classes, SegmentSettings()
+    )
     assert not segmenter.report.held_out
     assert accuracy(segmenter.segment(picture(52)), 52) > 0.9
 
@@ -225,9 +227,9 @@ def test_the_lectures_two_features_against_the_mrf(found):
 
 @pytest.mark.deep
 def test_deep_cues(found):
-    from attrstudio.features.deep import weights
+    from attrstudio.features.networks import weights
 
-    weights.ensure()
+    weights.obtain(["dinov2"])
     segmenter, _ = train_segmenter(examples(found)[:3], found.classes, SegmentSettings(deep=True))
     assert len(segmenter.classifier.projections[0].mean) == 384
     assert accuracy(segmenter.segment(picture(55)), 55) > 0.85

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from attrstudio.base.jobs import Cancelled
-from attrstudio.crf.exact import exact, labellings
 from attrstudio.crf.inference import sum_product
 from attrstudio.crf.model import UNLABELLED, Graph, Weights, potentials
 from attrstudio.crf.training import Example, Likelihood, fit
+from tests.crf.exact import exact, labellings
 
 CHAIN = np.array([(0, 1), (2, 1), (2, 3), (3, 4)], np.int32)
 LOOPS = np.array([(0, 1), (2, 1), (2, 3), (3, 4), (4, 0), (1, 3)], np.int32)

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import read_table
-from attrstudio.evaluation.evaluate import Labelled, assess
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.evaluation.contact_sheet import contact_sheet
+from attrstudio.evaluation.evaluate import assess
 from attrstudio.evaluation.export import export_evaluation
 from attrstudio.evaluation.manifest import gather, read_manifest
-from attrstudio.evaluation.sheet import contact_sheet
 from attrstudio.images.decode import decode
 from attrstudio.images.overlay import OverlayStyle, colour_table
 from tests.evaluation.toy import ToyModel, banded, toy_attribute
@@ -37,8 +38,8 @@ def exported(tmp_path):
     }
     pictures = [banded(home / name, *[red] * 4) for name, red in reds.items()]
     test, training = (
-        Labelled(pictures[:2], pictures[2:4]),
-        Labelled(pictures[4:5], pictures[5:], trusted=(pictures[4].digest,)),
+        LabelledSet.binary(pictures[:2], pictures[2:4]),
+        LabelledSet.binary(pictures[4:5], pictures[5:], trusted=(pictures[4].digest,)),
     )
     result = assess("=run", toy_attribute(training.pictures, NAME), training, test)
     export_evaluation([result], training, test, home / "out")

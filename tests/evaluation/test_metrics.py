@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from attrstudio.evaluation.metrics import Ranking, Verdicts, mean_estimate, ranking_estimates
+from attrstudio.evaluation.metrics import RocCounts, Verdicts, mean_estimate, ranking_estimates
 
 tied_scores = st.lists(st.integers(0, 6), min_size=1, max_size=25)
 
@@ -16,7 +16,7 @@ def joined(positives, negatives):
 @given(tied_scores, tied_scores)
 def test_the_figures_and_curves_equal_scikit_learn_s(positives, negatives):
     scores, positive = joined(positives, negatives)
-    ranking = Ranking.of(scores, positive)
+    ranking = RocCounts.of(scores, positive)
     assert ranking.auc() == pytest.approx(metrics.roc_auc_score(positive, scores))
     assert ranking.average_precision() == pytest.approx(metrics.average_precision_score(positive, scores))
     assert np.allclose(ranking.roc(), metrics.roc_curve(positive, scores, drop_intermediate=False)[:2])
@@ -33,7 +33,7 @@ def test_the_figures_and_curves_equal_scikit_learn_s(positives, negatives):
     [([5, 6], [1, 2], 1), ([1, 2], [5, 6], 0), ([3, 3], [3], 0.5), ([6, 5, 4, 1], [0, 0, 2, 4.5], 0.75)],
 )
 def test_the_equal_error_rate_of_known_rankings(positives, negatives, eer):
-    assert Ranking.of(*joined(positives, negatives)).eer() == pytest.approx(eer)
+    assert RocCounts.of(*joined(positives, negatives)).eer() == pytest.approx(eer)
 
 
 def test_the_interval_is_as_wide_as_the_figure_varies_between_samples():
@@ -42,7 +42,7 @@ def test_the_interval_is_as_wide_as_the_figure_varies_between_samples():
     def sample():
         return joined(random.normal(1, 1, 120), random.normal(0, 1, 80))
 
-    spread = np.std([Ranking.of(*sample()).auc() for _ in range(300)])
+    spread = np.std([RocCounts.of(*sample()).auc() for _ in range(300)])
     scores, positive = sample()
     auc, _, _ = estimates = ranking_estimates(scores, positive)
     assert auc.high - auc.low == pytest.approx(2 * 1.96 * spread, rel=0.2)

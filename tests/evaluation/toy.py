@@ -11,7 +11,7 @@ from attrstudio.attributes.contract import (
     Curve,
     Detection,
     Explanation,
-    Factor,
+    LearntCue,
     Report,
     Snapshot,
     Swatch,
@@ -36,9 +36,9 @@ def banded(path, *reds):
     return Picture.from_file(path)
 
 
-def factor(key, group="Colour", active=False, bins=10):
+def cue(key, group="Colour", active=False, bins=10):
     ramp = np.arange(1.0, bins + 1) / (bins * (bins + 1) / 2)
-    return Factor(
+    return LearntCue(
         key,
         key,
         group,
@@ -63,8 +63,8 @@ class ToyModel:
         return " + ".join(self.active) or "nothing"
 
     @property
-    def factors(self):
-        return tuple(factor(key, active=key in self.active) for key in CHANNELS)
+    def cues(self):
+        return tuple(cue(key, active=key in self.active) for key in CHANNELS)
 
     @property
     def swatches(self):
@@ -94,7 +94,7 @@ class ToyModel:
         total = sum(term.contribution for term in terms) - 0.5
         return Explanation(total, -0.5, terms, (region + 1) % 4, int(values["red"] > 0.5), "")
 
-    def with_factor(self, key, active):
+    def with_cue(self, key, active):
         return replace(self, active=tuple(k for k in CHANNELS if (active if k == key else k in self.active)))
 
 

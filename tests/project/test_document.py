@@ -69,13 +69,13 @@ def test_decisions_follow_their_content_through_a_move_and_swapped_names(tmp_pat
     for old, new in (("0", "spare"), ("1", "0"), ("spare", "1")):
         (moved / f"{old}.png").rename(moved / f"{new}.png")
     again = reopened(document)
-    missing = relink.survey(list(again.pictures.values())).missing
+    missing = relink.check_files(list(again.pictures.values())).missing
     assert missing == set(decisions)
     again.remember(relink.search(moved, missing))
     again = reopened(again)
     by_name = {again.pictures[digest].name: made for digest, made in again.project.study.decisions.items()}
     assert [by_name[f"{index}.png"] for index in range(3)] == ["negative", "positive", "exclude"]
-    assert relink.survey(list(again.pictures.values())) == relink.Survey((), {}, frozenset())
+    assert relink.check_files(list(again.pictures.values())) == relink.FileCheck((), {}, frozenset())
 
 
 def test_pictures_that_move_along_with_the_project_need_no_relink(tmp_path, document):
@@ -97,7 +97,7 @@ def test_save_as_keeps_pictures_pasted_ones_and_models(tmp_path, document, monke
     shutil.rmtree(old)
     again = reopened(document)
     assert len(again.pictures) == 7
-    assert not relink.survey(list(again.pictures.values())).missing
+    assert not relink.check_files(list(again.pictures.values())).missing
     assert again.attachment(name, Path.read_text) == "a model"
 
 
@@ -128,7 +128,7 @@ def test_swapped_replaced_and_deleted_files_are_told_apart(document, pictures):
     pictures[1].path.write_bytes(first)
     new = plain(pictures[2].path, 77)
     pictures[3].path.unlink()
-    found = relink.survey(pictures)
+    found = relink.check_files(pictures)
     assert {p.digest: p.name for p in found.moved} == {
         pictures[0].digest: "1.png",
         pictures[1].digest: "0.png",

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.project.history import History
-from attrstudio.project.state import RUNS_KEPT, Inputs, Project, Run, Study, describe_settings
+from attrstudio.project.labelled import LabelledDigests
+from attrstudio.project.state import RUNS_KEPT, Project, Run, Study, describe_settings
 
 STUDY = Study("red", positive=("a", "b", "c", "both"), negative=("x", "y", "both"), test=("a", "t"))
 
@@ -19,15 +20,15 @@ def run(number, inputs=None, seed=None):
 def test_decisions_outrank_folder_labels_and_leave_the_sets_alone():
     decisions = {"a": "negative", "b": "exclude", "c": "unsure", "x": "positive", "both": "positive"}
     study = STUDY.decided(decisions | {"t": "positive", "gone": "positive"})
-    assert study.inputs() == Inputs(("c", "both", "x"), ("y", "a"), ("a", "both", "x"))
+    assert study.inputs() == LabelledDigests(("c", "both", "x"), ("y", "a"), {}, ("a", "both", "x"))
     assert (study.positive, study.test) == (STUDY.positive, STUDY.test)
     assert STUDY.decided(decisions).decided(dict.fromkeys(decisions)) == STUDY
 
 
 def test_moving_a_picture_overrules_an_earlier_decision():
     study = STUDY.decided({"b": "positive"}).moved("positive", "negative", ["b"])
-    assert "b" in study.inputs().negatives
-    assert "b" not in study.inputs().positives
+    assert "b" in study.inputs().negative
+    assert "b" not in study.inputs().positive
 
 
 def test_a_run_is_stale_exactly_while_its_inputs_differ():

@@ -22,6 +22,10 @@ def test_a_released_project_that_fills_every_field_opens_whole(tmp_path):
     project, places = project_and_places(tmp_path)
     with zipfile.ZipFile(DATA / "full-project-1.state") as archive:
         stored = json.loads(archive.read("content.json"))
+    for study in stored["project"]["studies"]:  # renamed since
+        study["mask_weights"] = study.pop("tidying")
+        for inputs in filter(None, (run["inputs"] for run in study["runs"])):
+            inputs["positive"], inputs["negative"] = inputs.pop("positives"), inputs.pop("negatives")
     assert as_far_as(stored["project"], msgspec.to_builtins(project)) == stored["project"]
     assert places == stored["places"] | {"b" * 64: "/photos/rayé.jpg"}
     assert project.study.corrections["a" * 64].mask.startswith(b"\x89PNG")

@@ -45,7 +45,7 @@ class Elements:
     areas: Array  # per segment
     members: Array  # elements × 2 segments; a single segment is both
     claims: Array  # elements × 2: how much of each member the element can vouch for
-    looks: Array  # elements × 2 appearances
+    appearances: Array  # elements × 2 appearances
     bins: Array  # slots × elements
     starts: Array  # each picture's first element, and the end
 
@@ -53,7 +53,7 @@ class Elements:
         keep = np.ones(len(self.members), bool)
         for column, appearance in enumerate(form.members):
             if appearance is not None:
-                keep &= self.looks[:, column] == appearance
+                keep &= self.appearances[:, column] == appearance
         return self._rows(np.flatnonzero(keep))
 
     def largest(self, count: int) -> "Elements":
@@ -67,7 +67,7 @@ class Elements:
             self.areas,
             self.members[rows],
             self.claims[rows],
-            self.looks[rows],
+            self.appearances[rows],
             self.bins.take(rows, axis=1),
             starts,
         )
@@ -89,7 +89,7 @@ class Elements:
 
     def _best(self, values: Array, pictures: Array) -> tuple[Array, Array]:
         return _best_appearance(
-            self.areas, self.members, self.claims, self.looks, self.starts, values, pictures
+            self.areas, self.members, self.claims, self.appearances, self.starts, values, pictures
         )
 
 
@@ -136,7 +136,7 @@ def joined(parts: Sequence[Elements]) -> Elements:
         np.concatenate([part.areas for part in parts]),
         np.concatenate([part.members + offset for part, offset in zip(parts, offsets, strict=False)]),
         np.concatenate([part.claims for part in parts]),
-        np.concatenate([part.looks for part in parts]),
+        np.concatenate([part.appearances for part in parts]),
         np.concatenate([part.bins for part in parts], axis=1),
         np.cumsum([0] + [len(part.members) for part in parts]),
     )
@@ -144,7 +144,13 @@ def joined(parts: Sequence[Elements]) -> Elements:
 
 @kernel
 def _best_appearance(
-    areas: Array, members: Array, claims: Array, looks: Array, starts: Array, values: Array, pictures: Array
+    areas: Array,
+    members: Array,
+    claims: Array,
+    appearances: Array,
+    starts: Array,
+    values: Array,
+    pictures: Array,
 ) -> tuple[Array, Array]:
     """Per picture, the appearance that maximises the sum over segments of claimed area × best value."""
     totals, owners = np.zeros(len(pictures)), np.full(len(areas), -1, np.int32)
@@ -153,7 +159,11 @@ def _best_appearance(
         start, end, winner = starts[picture], starts[picture + 1], (0, 0)
         while start < end:
             stop, total = start, 0.0
-            while stop < end and looks[stop, 0] == looks[start, 0] and looks[stop, 1] == looks[start, 1]:
+            while (
+                stop < end
+                and appearances[stop, 0] == appearances[start, 0]
+                and appearances[stop, 1] == appearances[start, 1]
+            ):
                 if values[stop] > 0:
                     for side in range(2):
                         best[members[stop, side]] = max(values[stop], best[members[stop, side]])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
+from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
 from attrstudio.attributes.paper.elements import Elements, Form, element_values, elements_of
 from attrstudio.attributes.paper.properties import BINS
 from attrstudio.attributes.paper.wording import sentence_of, title_of
@@ -57,6 +57,10 @@ class PaperModel:
         return "paper"
 
     @property
+    def networks(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def title(self) -> str:
         return title_of(self.form, self.codebook)
 
@@ -65,9 +69,9 @@ class PaperModel:
         return sentence_of(self.form, self.codebook, self.distributions, self.backgrounds, self.active)
 
     @cached_property
-    def factors(self) -> tuple[Factor, ...]:
+    def cues(self) -> tuple[LearntCue, ...]:
         return tuple(
-            Factor(
+            LearntCue(
                 slot.key,
                 slot.property.name,
                 slot.group,
@@ -148,11 +152,11 @@ class PaperModel:
     def swatch_of(self, picture: Picture) -> Array:
         return self.codebook.appearance_of(patches(picture))
 
-    def with_factor(self, key: str, active: bool) -> "PaperModel":
+    def with_cue(self, key: str, active: bool) -> "PaperModel":
         slot = self._slot(key)
         if active == (slot in self.active):
             return self
-        # β is a mean over the negatives, so it moves by the factor's mean over them.
+        # β is a mean over the negatives, so it moves by the cue's mean over them.
         mean = float(self.distributions[slot] @ self.backgrounds[slot])
         if active:
             return replace(self, active=(*self.active, slot), beta=self.beta * mean)

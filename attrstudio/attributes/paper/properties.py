@@ -11,7 +11,7 @@ BINS = 9  # odd, so that "parallel" and "equal" lie in the middle of a bin
 
 
 @dataclass(frozen=True)
-class Property:
+class GeometricCue:
     name: str
     help: str
     low: float
@@ -24,21 +24,21 @@ class Property:
 
 
 SHAPE = (
-    Property("elongation", "Square root of the minor over the major moment of inertia.", 0, 1,
+    GeometricCue("elongation", "Square root of the minor over the major moment of inertia.", 0, 1,
              ("elongated", "round"), ("elongated", "oblong", "unelongated")),
-    Property("curvedness", "Share of the outline that is bent.", 0, 1,
+    GeometricCue("curvedness", "Share of the outline that is bent.", 0, 1,
              ("straight", "curved"), ("straight", "partly curved", "curved")),
-    Property("compactness", "4π × area / perimeter²: 1 for a disc.", 0, 1,
+    GeometricCue("compactness", "4π × area / perimeter²: 1 for a disc.", 0, 1,
              ("sprawling", "compact"), ("sprawling", "fairly compact", "compact")),
-    Property("fractal dimension", "How much longer the outline gets under a finer ruler.", 1, 1.27,
+    GeometricCue("fractal dimension", "How much longer the outline gets under a finer ruler.", 1, 1.27,
              ("smooth", "ragged"), ("smooth-edged", "rough-edged", "ragged")),
-    Property("area", "log₁₀ of the segment's share of the picture.", -4, 0,
+    GeometricCue("area", "log₁₀ of the segment's share of the picture.", -4, 0,
              ("tiny", "huge"), ("small", "mid-sized", "large")),
 )  # fmt: skip
 LAYOUT = (
-    Property("relative orientation", "Angle between the two major axes, in radians; 0 is parallel.",
+    GeometricCue("relative orientation", "Angle between the two major axes, in radians; 0 is parallel.",
              -np.pi / 2, np.pi / 2, ("−90°", "+90°"), ("at an angle", "parallel", "at an angle")),
-    Property("relative area", "ln of the first segment's area over the second's; 0 is equal.", -6, 6,
+    GeometricCue("relative area", "ln of the first segment's area over the second's; 0 is equal.", -6, 6,
              ("1 smaller", "1 larger"), ("the first far smaller", "similar in area", "the first far larger")),
 )  # fmt: skip
 
@@ -49,10 +49,10 @@ class Slot:
 
     key: str
     group: str
-    property: Property
+    property: GeometricCue
 
 
-def _slots(prefix: str, group: str, properties: tuple[Property, ...]) -> tuple[Slot, ...]:
+def _slots(prefix: str, group: str, properties: tuple[GeometricCue, ...]) -> tuple[Slot, ...]:
     return tuple(Slot(prefix + item.name.replace(" ", "_"), group, item) for item in properties)
 
 

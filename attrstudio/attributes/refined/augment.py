@@ -52,4 +52,6 @@ def pasted(training: TrainingSet, pasting: Pasting) -> tuple[Picture, Array]:
 @lru_cache(maxsize=2 * PASTED)
 def _pasted(positive: Picture, negative: Picture, seed: int) -> tuple[Picture, Array]:
     rgb, mask = paste(working(positive).rgb, working(negative).rgb, np.random.default_rng(seed))
-    return Picture.from_pixels(rgb, f"{positive.path.stem} pasted into {negative.path.stem}"), mask
+    return Picture.from_pixels(
+        rgb, f"{positive.path.stem} pasted into {negative.path.stem}", positive.store
+    ), mask

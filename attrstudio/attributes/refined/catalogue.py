@@ -6,7 +6,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.features import cues, texture
-from attrstudio.features.deep.network import deep_features
+from attrstudio.features.networks.dinov2 import exact_dinov2_features
 from attrstudio.features.regions import sample_cells
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
@@ -124,7 +124,7 @@ def read_cues(picture: Picture, keys: tuple[str, ...], rows: Array | slice = sli
     if families & {"shape", "layout", "repetition"}:
         columns.update(zip(_STRUCTURE, cues.structure_cues(picture).values[rows].T, strict=True))
     if "deep" in families:
-        regions, layers = superpixels(picture), deep_features(picture)
+        regions, layers = superpixels(picture), exact_dinov2_features(picture)
         points = (regions.centres[rows] + 0.5) / np.array(regions.labels.shape[::-1], np.float32)
         for key, cells in zip(keys_of("deep"), (layers.middle, layers.late), strict=True):
             if key in keys:

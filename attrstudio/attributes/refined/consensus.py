@@ -24,9 +24,9 @@ def _clusters(objective: Objective, positives: Array, count: int, rng: np.random
     bags = objective.bags
     textures = [key for key in bags.columns if CUES[key].family == "texture"] or list(bags.columns)
     sums = [np.add.reduceat(bags.columns[key], bags.starts[:-1], dtype=np.float32) for key in textures]
-    looks = (np.column_stack(sums) / np.diff(bags.starts)[:, None])[positives]
-    centres = k_means(looks, count, rng, restarts=5)
-    nearest = ((centres**2).sum(axis=1) - 2 * looks @ centres.T).argmin(axis=1)
+    features = (np.column_stack(sums) / np.diff(bags.starts)[:, None])[positives]
+    centres = k_means(features, count, rng, restarts=5)
+    nearest = ((centres**2).sum(axis=1) - 2 * features @ centres.T).argmin(axis=1)
     return np.unique(nearest, return_inverse=True)[1]
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from attrstudio.attributes.contract import Detection, Explanation, Factor, Swatch, Term
+from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
+from attrstudio.attributes.mask_crf import smoothed_mask
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
 from attrstudio.attributes.refined.catalogue import (
     BINS,
@@ -18,7 +19,6 @@ from attrstudio.attributes.refined.catalogue import (
 )
 from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
-from attrstudio.attributes.tidy import tidy
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues import main_segments, texture_cues
 from attrstudio.features.superpixels import superpixels
@@ -59,23 +59,27 @@ class RefinedModel:
         return "refined"
 
     @property
+    def networks(self) -> tuple[str, ...]:
+        return ("dinov2",) * any(CUES[key].family == "deep" for key in self.active)
+
+    @property
     def title(self) -> str:
         return title_of(self.active)
 
     @property
     def sentence(self) -> str:
-        return sentence_of(self.active, self.effects, self.factors)
+        return sentence_of(self.active, self.effects, self.cues)
 
     @property
     def threshold(self) -> float:
         return 0.5
 
     @cached_property
-    def factors(self) -> tuple[Factor, ...]:
+    def cues(self) -> tuple[LearntCue, ...]:
         hues = np.c_[(np.arange(BINS) + 0.5) * 360 / BINS, np.full((BINS, 2), 0.85)].astype(np.float32)
         wheel = (cv2.cvtColor(hues[None], cv2.COLOR_HSV2RGB)[0] * 255).astype(np.uint8)
         return tuple(
-            Factor(
+            LearntCue(
                 cue.key,
                 cue.title,
                 cue.family.capitalize(),
@@ -106,7 +110,7 @@ class RefinedModel:
         regions, own = superpixels(picture), self._evidence(picture)[0]
         score = self._score(picture, own)
         log_odds = self._in_context(picture, own, score)
-        foreground = tidy(log_odds, regions) > 0.5
+        foreground = smoothed_mask(log_odds, regions) > 0.5
         return Detection(score, score > self.threshold, regions.labels, sigmoid(log_odds), foreground)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
@@ -144,7 +148,7 @@ class RefinedModel:
         )
         return np.where(own > self.floor / 3, standings.argmax(axis=0), -1)
 
-    def with_factor(self, key: str, active: bool) -> "RefinedModel":
+    def with_cue(self, key: str, active: bool) -> "RefinedModel":
         if active == (key in self.active) or key not in self.effects:
             return self
         return replace(

@@ -40,13 +40,13 @@ def spread(log_odds: Array, regions: Superpixels, texture: Array, how: Spreading
     """A soft maximum over nearby regions of like colour and grain. It carries evidence from where a pattern
     is clearest to the rest of the object, and stops at the object's edge."""
     grain = np.c_[texture[:, :2, _GRAIN[0]], texture[:, 0, _GRAIN[1:]] / 3] / 255
-    looks = np.c_[
+    features = np.c_[
         regions.centres / (how.reach * max(regions.labels.shape)),
         regions.colours * (0.1, 1, 1) / 8,
         grain / 0.12,
     ]
     evidence = np.exp(how.softness * np.clip(log_odds, -60, 60), dtype=np.float64)
-    return np.log(_affinity_mean(looks.astype(np.float32), regions.areas, evidence)) / how.softness
+    return np.log(_affinity_mean(features.astype(np.float32), regions.areas, evidence)) / how.softness
 
 
 def by_segment(log_odds: Array, regions: Superpixels, segments: Array) -> Array:
@@ -64,13 +64,13 @@ def peak(log_odds: Array, regions: Superpixels) -> float:
 
 
 @kernel
-def _affinity_mean(looks: Array, areas: Array, values: Array) -> Array:
+def _affinity_mean(features: Array, areas: Array, values: Array) -> Array:
     sums, weights = areas * values, areas.astype(np.float64)
-    for one in range(len(looks)):
+    for one in range(len(features)):
         for other in range(one):
             distance = np.float32(0)
-            for column in range(looks.shape[1]):
-                distance += (looks[one, column] - looks[other, column]) ** 2
+            for column in range(features.shape[1]):
+                distance += (features[one, column] - features[other, column]) ** 2
             if distance < 16:
                 affinity = np.exp(np.float32(-0.5) * distance)
                 sums[one] += affinity * areas[other] * values[other]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from attrstudio.attributes.contract import Factor
+from attrstudio.attributes.contract import LearntCue
 from attrstudio.attributes.refined.catalogue import BINS, CUES, FAMILY_ORDER
 from attrstudio.base.arrays import Array
 from attrstudio.images.colours import colour_name
@@ -22,22 +22,22 @@ def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _colour(factors: Mapping[str, Factor]) -> str:
+def _colour(cues: Mapping[str, LearntCue]) -> str:
     """The name of the foreground's commonest hue, at its mean saturation and lightness."""
-    hue = factors["hue"].foreground
+    hue = cues["hue"].foreground
     around = (hue.argmax() + np.array([-1, 0, 1])) % BINS
     angle = np.angle(hue[around] @ np.exp(2j * np.pi * _CENTRES[around]), deg=True) % 360
-    saturation, lightness = (factors[key].foreground @ _CENTRES for key in ("saturation", "lightness"))
+    saturation, lightness = (cues[key].foreground @ _CENTRES for key in ("saturation", "lightness"))
     if hue[around].sum() < 0.5 and saturation > 0.3:
         return "colourful"
     shades = np.c_[np.full(32, angle), np.full(32, saturation), np.linspace(0, 1, 32)].astype(np.float32)
     lab = cv2.cvtColor(cv2.cvtColor(shades[None], cv2.COLOR_HSV2RGB), cv2.COLOR_RGB2Lab)[0]
     nearest = lab[np.abs(lab[:, 0] - 100 * lightness).argmin()]
-    return colour_name(nearest * (1, *[factors["chroma"].foreground @ _CENTRES > 0.33] * 2))
+    return colour_name(nearest * (1, *[cues["chroma"].foreground @ _CENTRES > 0.33] * 2))
 
 
-def sentence_of(active: Sequence[str], effects: Mapping[str, Array], factors: Sequence[Factor]) -> str:
-    by_key = {factor.key: factor for factor in factors}
+def sentence_of(active: Sequence[str], effects: Mapping[str, Array], cues: Sequence[LearntCue]) -> str:
+    by_key = {cue.key: cue for cue in cues}
     families = {CUES[key].family for key in active}
     # A word is used only if the foreground leans its way and the model rewards that.
     leanings = {}

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.features.cache import cached
 from attrstudio.features.networks.backbone import Backbone
+from attrstudio.features.store import stored
 from attrstudio.images.picture import Picture
 
 DINOV2 = Backbone(
@@ -81,7 +81,7 @@ def run_exact_dinov2(rgb: Array) -> ExactDinov2Features:
     )
 
 
-@cached("deep", 1)
+@stored("deep", 1)
 def exact_dinov2_features(picture: Picture) -> ExactDinov2Features:
     rgb = picture.pixels(640)
     aspect = np.clip(rgb.shape[1] / rgb.shape[0], 1 / 4, 4)

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QProgressBar, Q
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress
 from attrstudio.base.settings import describe
-from attrstudio.curation.collect.download import MAX_QUERY_LENGTH, Collected, collect, collected_so_far
-from attrstudio.curation.collect.settings import OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
+from attrstudio.collect.download import MAX_QUERY_LENGTH, Collected, collect, collected_so_far
+from attrstudio.collect.settings import OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.preferences import ask_folder, preferences

@@ -1,44 +1,46 @@
 """Ask before the pretrained network is downloaded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from attrstudio.base.jobs import Observer, Progress
-from attrstudio.features.deep import weights
+from attrstudio.features.networks import weights
+from attrstudio.features.networks.backbone import FILE
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.preferences import ask_folder
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Dialog, button, label, restyle
 
-_MEGABYTES = weights.DOWNLOAD_BYTES // 10**6
 
-
-def with_weights(session: Session, parent: QWidget, then: Callable[[], object]) -> None:
-    """Call `then` once the network is here; never, if the user declines."""
-    if weights.ready():
+def with_weights(
+    session: Session, parent: QWidget, networks: Sequence[str], then: Callable[[], object]
+) -> None:
+    """Call `then` once the networks are here; never, if the user declines."""
+    if not weights.missing(networks):
         then()
         return
-    dialog = DeepDialog(session, parent)
+    dialog = DeepDialog(session, parent, networks)
     dialog.accepted.connect(then)
     dialog.open()
 
 
-def _use_folder(folder: Path, observer: Observer) -> None:
+def _use_folder(folder: Path, networks: Sequence[str], observer: Observer) -> None:
     weights.use_folder(folder, observer)
-    weights.require()
+    weights.require(networks)
 
 
 class DeepDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget, networks: Sequence[str]) -> None:
         super().__init__(parent, "Deep cues need a pretrained network")
-        self._session = session
+        self._session, self._networks, missing = session, networks, weights.missing(networks)
         self._job: Job | None = None
-        text = (
-            f"It helps most with patterns and textures. {weights.REPOSITORY} ({_MEGABYTES} MB) is downloaded "
-            "once from Hugging Face and runs on this computer. None of your pictures is sent anywhere."
+        self._megabytes = sum(backbone.download_bytes for backbone in missing) // 10**6
+        text = "\n\n".join(f"{b.title} ({b.download_bytes // 10**6:,} MB). {b.measures}" for b in missing) + (
+            "\n\nIt is downloaded once from Hugging Face and runs on this computer. "
+            "None of your pictures is sent anywhere."
         )
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setVisible(False)
@@ -46,9 +48,11 @@ class DeepDialog(Dialog):
         self.state = label(role="muted", wrap=True)
         for widget in (label(text, wrap=True), self.bar, self.state):
             self.body.addWidget(widget)
-        self.folder_button = button("Use a folder…", self._browse, f"A folder that holds its {weights.FILE}.")
+        self.folder_button = button("Use a folder…", self._browse, f"A folder that holds its {FILE}.")
         self.download_button = button(
-            f"Download {_MEGABYTES} MB", partial(self._run, weights.ensure), primary=True
+            f"Download {self._megabytes:,} MB",
+            partial(self._run, partial(weights.obtain, networks)),
+            primary=True,
         )
         self.add_buttons(self.folder_button, None, button("Cancel", self.reject), self.download_button)
 
@@ -58,8 +62,8 @@ class DeepDialog(Dialog):
         super().reject()
 
     def _browse(self) -> None:
-        if folder := ask_folder(self, f"Choose the folder that holds {weights.FILE}"):
-            self._run(partial(_use_folder, folder))
+        if folder := ask_folder(self, f"Choose the folder that holds {FILE}"):
+            self._run(partial(_use_folder, folder, self._networks))
 
     def _run(self, work: Callable[[Observer], object]) -> None:
         self._job = self._session.jobs.start(
@@ -70,7 +74,7 @@ class DeepDialog(Dialog):
 
     def _progressed(self, progress: Progress) -> None:
         self.bar.setValue(round(1000 * progress.fraction))
-        self.state.setText(f"{round(progress.fraction * _MEGABYTES)} of {_MEGABYTES} MB")
+        self.state.setText(f"{round(progress.fraction * self._megabytes):,} of {self._megabytes:,} MB")
 
     def _failed(self, message: str) -> None:
         self._show(message, busy=False)

@@ -43,11 +43,9 @@ class GeneratedDialog(Dialog):
             load_learners()
             from attrstudio.attributes.learn import generated_pictures
 
-            return generated_pictures(
-                positives, negatives, replace(study.settings, clutter=True, augment=True)
-            )
+            return generated_pictures(labelled, replace(study.settings, clutter=True, augment=True))
 
-        positives, negatives = session.pictures(inputs.positives), session.pictures(inputs.negatives)
+        labelled = inputs.resolved(session.document.pictures)
         Lookup(session.jobs, self).request(generate, self._show, self._show_nothing)
 
     def _show(self, sets: tuple[tuple[Picture, ...], ...]) -> None:

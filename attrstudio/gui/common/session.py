@@ -19,7 +19,8 @@ from attrstudio.images.picture import Picture
 from attrstudio.project.document import Document
 from attrstudio.project.history import Change
 from attrstudio.project.intake import with_skipped
-from attrstudio.project.state import Inputs, Project, Run, Study
+from attrstudio.project.labelled import LabelledDigests
+from attrstudio.project.state import Project, Run, Study
 
 Level = Literal["info", "success", "warning", "error"]
 
@@ -157,7 +158,12 @@ class Session(QObject):
         self.amend_study(lambda study: replace(study, shown_run=run.file), everywhere=True)
 
     def add_run(
-        self, study_id: str, attribute: Attribute, inputs: Inputs | None, label: str = "", show: bool = True
+        self,
+        study_id: str,
+        attribute: Attribute,
+        inputs: LabelledDigests | None,
+        label: str = "",
+        show: bool = True,
     ) -> Run:
         run = self.document.add_run(study_id, attribute, inputs, label, show)
         self._announce(attribute if self.run is run else None)
@@ -205,15 +211,14 @@ class Session(QObject):
         if self.learning:
             self.learning.cancel()
         study, inputs = self.study, self.study.inputs()
-        positives, negatives = self.pictures(inputs.positives), self.pictures(inputs.negatives)
+        labelled = inputs.resolved(self.document.pictures)
 
         def work(observer: Observer) -> Attribute:
             observer(Progress("Getting ready", 0.0))
             load_learners()
             from attrstudio.attributes.learn import learn
 
-            chosen = settings or study.settings
-            return learn(positives, negatives, chosen, observer, name=study.name, trusted=inputs.trusted)
+            return learn(labelled, settings or study.settings, observer, name=study.name)
 
         def progressed(progress: Progress) -> None:
             if progress.snapshot is not None and self.study.id == study.id:

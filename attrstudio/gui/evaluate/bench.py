@@ -9,11 +9,13 @@ from PySide6.QtCore import QObject, Signal
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model
 from attrstudio.base.jobs import Observer
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.ablation import learn_each, variants
-from attrstudio.evaluation.evaluate import Labelled, Result, assess
+from attrstudio.evaluation.evaluate import Result, assess
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Session
-from attrstudio.project.state import Inputs, Run
+from attrstudio.project.labelled import LabelledDigests
+from attrstudio.project.state import Run
 
 EDITED = "edited"
 
@@ -60,19 +62,12 @@ class Bench(QObject):
             )
         return entries
 
-    def test_set(self) -> Labelled:
+    def test_set(self) -> LabelledSet:
         """Only the true masks are ever compared with; what a user has corrected by hand plays no part."""
-        if not self.has_tests:
-            return Labelled()
-        truth, known = self._session.study.truth, self._session.document.pictures
-        masks = {digest: known[mask] for digest, mask in truth.masks.items() if mask in known}
-        return Labelled(self._session.pictures(truth.positive), self._session.pictures(truth.negative), masks)
+        return self.resolved(self._session.study.truth if self.has_tests else None)
 
-    def training_set(self, inputs: Inputs | None) -> Labelled:
-        if inputs is None:
-            return Labelled()
-        pictures = self._session.pictures
-        return Labelled(pictures(inputs.positives), pictures(inputs.negatives), trusted=inputs.trusted)
+    def resolved(self, digests: LabelledDigests | None) -> LabelledSet:
+        return digests.resolved(self._session.document.pictures) if digests else LabelledSet()
 
     def resume(self) -> None:
         self.paused = False
@@ -114,7 +109,7 @@ class Bench(QObject):
         document, test, training = (
             self._session.document,
             self.test_set(),
-            self.training_set(entry.run.inputs),
+            self.resolved(entry.run.inputs),
         )
 
         def work(observer: Observer) -> Result:
@@ -142,7 +137,7 @@ class Bench(QObject):
         if run is None or self.ablation:
             return
         inputs = run.inputs or study.inputs()
-        training, wanted = self.training_set(inputs), variants(run.settings)
+        training, wanted = self.resolved(inputs), variants(run.settings)
         present = {old.settings: old.file for old in study.runs if old.inputs and old.inputs.same_as(inputs)}
         missing = {title: settings for title, settings in wanted.items() if settings not in present}
 

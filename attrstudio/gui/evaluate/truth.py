@@ -7,13 +7,13 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, span
-from attrstudio.evaluation.masks import pair_masks
+from attrstudio.datasets.masks import pair_masks
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.find import Found, Skipped, find_pictures
 from attrstudio.project.intake import with_skipped
+from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Study
-from attrstudio.project.truth import Truth
 
 PARTS = {"positive": "test positives", "negative": "test negatives", "masks": "true masks"}
 
@@ -67,7 +67,9 @@ def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]]) -> None:
                 for side in ("positive", "negative")
             )
             candidates = masks if "masks" in found else study.truth.masks
-            truth = Truth(positive, negative, {d: candidates[d] for d in positive if d in candidates})
+            truth = LabelledDigests(
+                positive, negative, {d: candidates[d] for d in positive if d in candidates}
+            )
             return with_skipped(replace(study, truth=truth).added("test", positive + negative), skipped)
 
         session.edit_study(
@@ -80,4 +82,4 @@ def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]]) -> None:
 
 
 def forget_tests(session: Session) -> None:
-    session.edit_study("Forget test pictures", lambda study: replace(study, truth=Truth()))
+    session.edit_study("Forget test pictures", lambda study: replace(study, truth=LabelledDigests()))

@@ -255,7 +255,7 @@ class EvaluateWorkspace(Workspace):
             return
         # An edited model cannot be learnt again, so it gets no manifest.
         training, test, style = (
-            bench.training_set(None if edited else run.inputs),
+            bench.resolved(None if edited else run.inputs),
             bench.test_set(),
             session.style,
         )

@@ -8,22 +8,22 @@ from PySide6.QtCore import Signal
 from attrstudio.attributes.contract import Model
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
-from attrstudio.evaluation.evaluate import Labelled
-from attrstudio.evaluation.evidence import Evidence, Example, behind_bar, behind_swatch, close_up
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.evaluation.evidence import Evidence, RegionExample, behind_bar, behind_swatch, close_up
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, icon_button, plural, tip
 from attrstudio.gui.inspect.strip import HEIGHT
-from attrstudio.gui.plots.live import factor_names
+from attrstudio.gui.plots.live import cue_names
 
 
-def _close_up(model: Model, example: Example, thumbnail: Array) -> Array:
+def _close_up(model: Model, example: RegionExample, thumbnail: Array) -> Array:
     return close_up(example.picture.pixels(640), model.detect(example.picture).labels == example.region)
 
 
 class RegionsBehind(Card):
-    chosen = Signal(object)  # an Example
+    chosen = Signal(object)  # an RegionExample
     closed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -35,14 +35,14 @@ class RegionsBehind(Card):
         self.setFixedHeight(HEIGHT)
         self._session = session
         self._job: Job | None = None
-        self.examples: tuple[Example, ...] = ()
+        self.examples: tuple[RegionExample, ...] = ()
         self.grid.picked.connect(lambda: self.chosen.emit(self.examples[self.grid.currentIndex().row()]))
 
     def show_bar(self, model: Model, key: str, bar: int) -> None:
-        factor = next(factor for factor in model.factors if factor.key == key)
-        low, high = (f"{round(edge, 6) + 0:.3g}".replace("-", "−") for edge in factor.edges[bar : bar + 2])
-        reach = f"below {high}" if bar == 0 else f"from {low}" + f" to {high}" * (bar < len(factor.edges) - 2)
-        self._search(f"{factor_names(model)[key]}, {reach}", model, partial(behind_bar, model, factor, bar))
+        cue = next(cue for cue in model.cues if cue.key == key)
+        low, high = (f"{round(edge, 6) + 0:.3g}".replace("-", "−") for edge in cue.edges[bar : bar + 2])
+        reach = f"below {high}" if bar == 0 else f"from {low}" + f" to {high}" * (bar < len(cue.edges) - 2)
+        self._search(f"{cue_names(model)[key]}, {reach}", model, partial(behind_bar, model, cue, bar))
 
     def show_swatch(self, model: Model, index: int) -> None:
         self._search(model.swatches[index].title, model, partial(behind_swatch, model, index))
@@ -58,17 +58,14 @@ class RegionsBehind(Card):
         self.examples = ()
         self.grid.set_tiles([])
 
-    def _training(self) -> Labelled:
+    def _training(self) -> LabelledSet:
         """A model from a file has no recorded inputs, but the project may hold the pictures that it names."""
         session = self._session
         inputs = session.run.inputs if session.run and session.run.inputs else session.study.inputs()
         used = set(session.attribute.trained_on if session.attribute else ())
-        positives, negatives = (
-            session.pictures(d for d in side if d in used) for side in (inputs.positives, inputs.negatives)
-        )
-        return Labelled(positives, negatives)
+        return inputs.resolved(session.document.pictures).only(used)
 
-    def _search(self, what: str, model: Model, search: Callable[[Labelled, Observer], Evidence]) -> None:
+    def _search(self, what: str, model: Model, search: Callable[[LabelledSet, Observer], Evidence]) -> None:
         self.stop()
         what, training = what[:1].upper() + what[1:], self._training()
         self.title.setText(what)
@@ -91,7 +88,7 @@ class RegionsBehind(Card):
             self.grid.set_empty("This project does not hold the pictures that the model was learnt from.")
 
 
-def _tile(model: Model, example: Example) -> Tile:
+def _tile(model: Model, example: RegionExample) -> Tile:
     badge = "negative" if not example.positive else "" if example.foreground else "unused"
     role = "part of the attribute" if example.foreground else "not counted as the attribute"
     return Tile(

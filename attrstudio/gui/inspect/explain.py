@@ -17,7 +17,7 @@ from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer, value_at
 from attrstudio.gui.common.widgets import GAP, Card, column, holder, label, row, tip
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
-from attrstudio.gui.plots.live import ModelPanels, factor_names
+from attrstudio.gui.plots.live import ModelPanels, cue_names
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.images.picture import Picture
 
@@ -42,7 +42,7 @@ def _explain(model: Model, picture: Picture, choose: Callable[[Detection], int])
 
 
 def _contributions(model: Model, explanation: Explanation) -> Bars:
-    names, active = factor_names(model), {factor.key for factor in model.factors if factor.active}
+    names, active = cue_names(model), {cue.key for cue in model.cues if cue.active}
     terms = sorted((t for t in explanation.terms if t.key in active), key=lambda t: -abs(t.contribution))
     bars = [Bar(names[term.key], term.contribution, help=f"Measured: {term.value:.3g}") for term in terms]
     bars.append(
@@ -84,11 +84,11 @@ class ExplainView(ModelPanels):
         self.setLayout(column(splitter("inspect", (self.card, 43), (plots, 57))))
         self.viewer.clicked.connect(lambda x, y: self._choose(lambda found: value_at(found.labels, x, y)))
         self.contributions.plot.make_clickable()
-        self.contributions.plot.row_clicked.connect(self._reveal_factor)
+        self.contributions.plot.row_clicked.connect(self._reveal_cue)
         self.viewer.shown.connect(self._show_verdict)
 
     def refresh(self, leading: tuple[str, ...]) -> None:
-        """The `leading` factors keep the first places, however they are switched."""
+        """The `leading` cues keep the first places, however they are switched."""
         model, picture = self._session.model, self._session.picture
         self._leading = leading
         self.card.title.setText(picture.name if picture else "Picture")
@@ -144,9 +144,9 @@ class ExplainView(ModelPanels):
         self.remark.setToolTip(tip(remark))
         self.explained.emit()
 
-    def _reveal_factor(self, index: int) -> None:
+    def _reveal_cue(self, index: int) -> None:
         if (model := self._session.model) and (bars := self.contributions.plot.data):
-            keys = {name: key for key, name in factor_names(model).items()}
+            keys = {name: key for key, name in cue_names(model).items()}
             self.distributions.plot.reveal(keys.get(bars.bars[index].label, ""))
 
     def _show_verdict(self) -> None:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QStackedWidget
 from attrstudio.attributes.contract import Model
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
-from attrstudio.evaluation.evidence import Example
-from attrstudio.evaluation.sheet import contact_sheet, spread
+from attrstudio.evaluation.contact_sheet import contact_sheet, spread
+from attrstudio.evaluation.evidence import RegionExample
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_new_file
 from attrstudio.gui.common.session import Session
@@ -36,7 +36,7 @@ from attrstudio.gui.inspect.replay import Audience, ReplayView
 from attrstudio.gui.inspect.strip import PictureStrip
 from attrstudio.gui.inspect.together import TogetherView
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
-from attrstudio.gui.plots.live import active_keys, factor_names
+from attrstudio.gui.plots.live import active_keys, cue_names
 from attrstudio.images.output import save_pixels
 
 EXPLAIN, REPLAY, TOGETHER = range(3)
@@ -65,16 +65,16 @@ class InspectWorkspace(Workspace):
         self.models.setToolTip(tip("The chosen model, and those that it beat."))
         self.models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.models.setMaximumWidth(340)
-        self.factors = QPushButton("Properties")
-        self.factors.setToolTip(tip("Switch a property off or on. Nothing is learnt again."))
-        self.factors.setMenu(QMenu(self.factors))
+        self.cues = QPushButton("Properties")
+        self.cues.setToolTip(tip("Switch a property off or on. Nothing is learnt again."))
+        self.cues.setMenu(QMenu(self.cues))
         self.sentence = ElidedLabel("", "muted")
         export = QPushButton("Export")
         export.setMenu(QMenu(export))
         export.menu().addActions(self._add_actions())
         self.reset_button, self.present_button = action_button(self.reset), action_button(self.present)
         bar = row(
-            self.switch, None, (self.models, 9), self.factors, self.reset_button, self.present_button, export
+            self.switch, None, (self.models, 9), self.cues, self.reset_button, self.present_button, export
         )
         self.page = holder(
             column(bar, self.sentence, (self.views, 1), self.strip, self.behind, spacing=GAP - 2)
@@ -88,9 +88,9 @@ class InspectWorkspace(Workspace):
         self.models.activated.connect(
             lambda index: session.set_override(self._rivals[index] if index else None)
         )
-        self.factors.menu().aboutToShow.connect(self._list_factors)
-        self.factors.menu().triggered.connect(lambda action: self.toggle_factor(action.data()))
-        self.explain.distributions.plot.switched.connect(self.toggle_factor)
+        self.cues.menu().aboutToShow.connect(self._list_cues)
+        self.cues.menu().triggered.connect(lambda action: self.toggle_cue(action.data()))
+        self.explain.distributions.plot.switched.connect(self.toggle_cue)
         self.explain.failed.connect(session.fail)
         for panels in (self.explain, self.replay.live):
             panels.make_clickable()
@@ -167,7 +167,7 @@ class InspectWorkspace(Workspace):
         self.sentence.setToolTip(tip(self.sentence.text()))
         self.reset.setEnabled(session.override is not None)
         self.views.setCurrentIndex(view)
-        for widget in (self.models, self.factors, self.reset_button, self.sentence):
+        for widget in (self.models, self.cues, self.reset_button, self.sentence):
             widget.setVisible(view != REPLAY)
         self.present_button.setVisible(view == REPLAY)
         self.behind.setVisible(self._behind_open)
@@ -178,10 +178,10 @@ class InspectWorkspace(Workspace):
         else:
             (self.replay if view == REPLAY else self.together).refresh()
 
-    def toggle_factor(self, key: str) -> None:
+    def toggle_cue(self, key: str) -> None:
         if model := self.session.model:
             base = self._rivals[self.models.currentIndex()]
-            changed = model.with_factor(key, key not in _active(model))
+            changed = model.with_cue(key, key not in _active(model))
             # Switching back gives the very model that was learnt, free of rounding.
             changed = base if _active(changed) == _active(base) else changed
             self.session.set_override(None if changed is self._rivals[0] else changed)
@@ -208,22 +208,22 @@ class InspectWorkspace(Workspace):
         self.behind.stop()
         self._refresh()
 
-    def _show_example(self, example: Example) -> None:
+    def _show_example(self, example: RegionExample) -> None:
         self.show_view(EXPLAIN)
         self.session.set_picture(example.picture)
         self.explain.explain_region(example.region)
 
-    def _list_factors(self) -> None:
-        menu, model, group = self.factors.menu(), self.session.model, None
+    def _list_cues(self) -> None:
+        menu, model, group = self.cues.menu(), self.session.model, None
         menu.clear()
-        names = factor_names(model) if model else {}
-        for factor in model.factors if model else ():
-            if group not in (None, factor.group):
+        names = cue_names(model) if model else {}
+        for cue in model.cues if model else ():
+            if group not in (None, cue.group):
                 menu.addSeparator()
-            group, action = factor.group, menu.addAction(menu_text(names[factor.key]))
+            group, action = cue.group, menu.addAction(menu_text(names[cue.key]))
             action.setCheckable(True)
-            action.setChecked(factor.active)
-            action.setData(factor.key)
+            action.setChecked(cue.active)
+            action.setData(cue.key)
 
     def _step(self, by: int) -> None:
         (
@@ -283,4 +283,4 @@ class InspectWorkspace(Workspace):
 
 
 def _active(model: Model) -> set[str]:
-    return {factor.key for factor in model.factors if factor.active}
+    return {cue.key for cue in model.cues if cue.active}

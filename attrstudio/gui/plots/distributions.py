@@ -1,4 +1,4 @@
-"""Each factor's distribution in the attribute's regions against that in the negatives'."""
+"""Each cue's distribution in the attribute's regions against that in the negatives'."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from attrstudio.attributes.contract import Factor, Term
+from attrstudio.attributes.contract import LearntCue, Term
 from attrstudio.gui.plots.ink import RIGHT, Ink, faded, fill, font, text_width, write
 from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
 
@@ -19,27 +19,27 @@ _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
 
 @dataclass(frozen=True)
 class Distributions:
-    factors: tuple[Factor, ...]
+    cues: tuple[LearntCue, ...]
     terms: tuple[Term, ...] = ()  # a clicked region's measurements, to be marked
     leading: tuple[str, ...] = ()  # the keys that come first when not all fit, the most useful first
 
     def __bool__(self) -> bool:
-        return bool(self.factors)
+        return bool(self.cues)
 
 
 def arrange(
-    factors: Sequence[Factor], columns: int, visible_rows: int, leading: Sequence[str]
-) -> list[list[Factor]]:
-    """Rows of factors. They keep their places while all are visible; otherwise the leading come first."""
-    crowded = len(factors) > columns * visible_rows
+    cues: Sequence[LearntCue], columns: int, visible_rows: int, leading: Sequence[str]
+) -> list[list[LearntCue]]:
+    """Rows of cues. They keep their places while all are visible; otherwise the leading come first."""
+    crowded = len(cues) > columns * visible_rows
     places = {key: place for place, key in enumerate(leading)} if crowded else {}
-    ranked = sorted(factors, key=lambda factor: places.get(factor.key, len(places)))
-    order = {group: index for index, group in enumerate(dict.fromkeys(factor.group for factor in ranked))}
-    ranked.sort(key=lambda factor: (factor.key not in places, order[factor.group]))
-    groups = [list(members) for _, members in groupby(ranked, lambda factor: factor.group)]
+    ranked = sorted(cues, key=lambda cue: places.get(cue.key, len(places)))
+    order = {group: index for index, group in enumerate(dict.fromkeys(cue.group for cue in ranked))}
+    ranked.sort(key=lambda cue: (cue.key not in places, order[cue.group]))
+    groups = [list(members) for _, members in groupby(ranked, lambda cue: cue.group)]
     if not crowded and max(map(len, groups)) <= columns:
         # A row for each group, with the last ones filling the gaps if rows run out.
-        rows, rest = groups[:visible_rows], [factor for group in groups[visible_rows:] for factor in group]
+        rows, rest = groups[:visible_rows], [cue for group in groups[visible_rows:] for cue in group]
         for row in rows:
             room = columns - len(row)
             row += rest[:room]
@@ -50,8 +50,8 @@ def arrange(
 
 
 class DistributionPlot(PaintedPlot[Distributions]):
-    bar_clicked = Signal(str, int)  # a factor's key, and the bin
-    switched = Signal(str)  # a factor's key; only where the plot is `switchable`
+    bar_clicked = Signal(str, int)  # a cue's key, and the bin
+    switched = Signal(str)  # a cue's key; only where the plot is `switchable`
     switchable = False
 
     def legend(self) -> Legend:
@@ -59,35 +59,33 @@ class DistributionPlot(PaintedPlot[Distributions]):
         return [("attribute", 0), ("negatives", -1), *clicked]
 
     def table(self) -> Table:
-        columns = "factor", "group", "title", "active", "from", "to", "attribute", "negatives"
+        columns = "cue", "group", "title", "active", "from", "to", "attribute", "negatives"
         return columns, [
-            (factor.key, factor.group, factor.title, int(factor.active), *map(float, numbers))
-            for factor in (self.data.factors if self.data else ())
-            for numbers in zip(
-                factor.edges, factor.edges[1:], factor.foreground, factor.background, strict=False
-            )
+            (cue.key, cue.group, cue.title, int(cue.active), *map(float, numbers))
+            for cue in (self.data.cues if self.data else ())
+            for numbers in zip(cue.edges, cue.edges[1:], cue.foreground, cue.background, strict=False)
         ]
 
     def figure_size(self) -> QSize:
-        factors = self.data.factors if self.data else ()
-        rows = max(math.ceil(len(factors) / 6), min(len({factor.group for factor in factors}), 3))
-        return QSize(150 * min(len(factors), 6), 124 * rows)
+        cues = self.data.cues if self.data else ()
+        rows = max(math.ceil(len(cues) / 6), min(len({cue.group for cue in cues}), 3))
+        return QSize(150 * min(len(cues), 6), 124 * rows)
 
-    def _grid(self, width: int) -> tuple[list[list[Factor]], int, float]:
+    def _grid(self, width: int) -> tuple[list[list[LearntCue]], int, float]:
         """The rows, the number of columns and a row's height, such that only whole rows are in view."""
-        factors = self.data.factors if self.data else ()
+        cues = self.data.cues if self.data else ()
         height = (self.parentWidget() or self).height()
         rows = max(1, height // _MIN_HEIGHT)
         columns = max(1, width // _MIN_WIDTH)
-        if len(factors) > columns * rows:  # they scroll anyway, so give the words more room
+        if len(cues) > columns * rows:  # they scroll anyway, so give the words more room
             columns = max(1, width // (_MIN_WIDTH + 16))
         else:
             wanted = max(
-                math.ceil(len(factors) / rows),
-                math.ceil(math.sqrt(len(factors) * width / max(height, 1) / 1.4)),
+                math.ceil(len(cues) / rows),
+                math.ceil(math.sqrt(len(cues) * width / max(height, 1) / 1.4)),
             )
             columns = min(columns, wanted)
-        grid = arrange(factors, columns, rows, self.data.leading if self.data else ())
+        grid = arrange(cues, columns, rows, self.data.leading if self.data else ())
         return grid, max(map(len, grid)), min(_MAX_HEIGHT, max(_MIN_HEIGHT, height / min(rows, len(grid))))
 
     def heightForWidth(self, width: int) -> int:
@@ -102,23 +100,23 @@ class DistributionPlot(PaintedPlot[Distributions]):
         terms = {term.key: term for term in data.terms}
         seen = QRectF(self.visibleRegion().boundingRect() if self.isVisible() else self.rect())
         spots = []
-        for row, factors in enumerate(grid):
+        for row, cues in enumerate(grid):
             left, top = 0.0, row * height
-            for group, members in groupby(factors, lambda factor: factor.group):
+            for group, members in groupby(cues, lambda cue: cue.group):
                 start = left
-                for factor in members:
+                for cue in members:
                     cell = QRectF(left, top + _GROUP_LINE, width, height - _GROUP_LINE - 2)
                     if cell.intersects(seen):
                         inner = cell.adjusted(_PAD, 0, -_PAD, 0)
-                        _draw_title(painter, inner, factor, self.switchable, ink)
-                        _draw_chart(painter, inner, factor, terms.get(factor.key), ink)
-                    state = "Active" if factor.active else "Not active"
-                    words = f"{factor.help} From {factor.ends[0]} to {factor.ends[1]}. {state}."
+                        _draw_title(painter, inner, cue, self.switchable, ink)
+                        _draw_chart(painter, inner, cue, terms.get(cue.key), ink)
+                    state = "Active" if cue.active else "Not active"
+                    words = f"{cue.help} From {cue.ends[0]} to {cue.ends[1]}. {state}."
                     if self.switchable:
                         words += (
                             " Click its name to switch it, or a bar for the training regions behind that."
                         )
-                    spots.append(Spot(cell, factor, f"{factor.group}: {factor.title}", words))
+                    spots.append(Spot(cell, cue, f"{cue.group}: {cue.title}", words))
                     left += width
                 line = QRectF(start + _PAD, top, left - start - 2 * _PAD, _GROUP_LINE)
                 used = write(painter, line, group.upper(), ink.muted, font(9, bold=True)) + 6
@@ -143,13 +141,13 @@ class DistributionPlot(PaintedPlot[Distributions]):
         self.bar_clicked.emit(spot.item.key, int(np.clip(index, 0, bins - 1)))
 
 
-def _draw_title(painter: QPainter, cell: QRectF, factor: Factor, as_box: bool, ink: Ink) -> None:
+def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, ink: Ink) -> None:
     x, y = cell.left(), cell.top() + _TITLE_LINE / 2
-    painter.setPen(QPen(ink.accent if factor.active else ink.muted, 1))
-    painter.setBrush(ink.accent if factor.active else Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(ink.accent if cue.active else ink.muted, 1))
+    painter.setBrush(ink.accent if cue.active else Qt.BrushStyle.NoBrush)
     if as_box:
         painter.drawRoundedRect(QRectF(x + 0.5, y - 4.5, 10, 10), 2, 2)
-        if factor.active:
+        if cue.active:
             painter.setPen(QPen(ink.paper, 1.5))
             painter.drawPolyline(
                 [QPointF(x + 2.7, y + 0.6), QPointF(x + 4.7, y + 2.8), QPointF(x + 8.5, y - 2)]
@@ -157,51 +155,51 @@ def _draw_title(painter: QPainter, cell: QRectF, factor: Factor, as_box: bool, i
     else:
         painter.drawEllipse(QPointF(x + 3.5, y), 3, 3)
     title = cell.adjusted(15 if as_box else 11, 0, 0, _TITLE_LINE - cell.height())
-    write(painter, title, factor.title, ink.text if factor.active else ink.muted, font(11, factor.active))
+    write(painter, title, cue.title, ink.text if cue.active else ink.muted, font(11, cue.active))
 
 
-def _draw_chart(painter: QPainter, cell: QRectF, factor: Factor, term: Term | None, ink: Ink) -> None:
+def _draw_chart(painter: QPainter, cell: QRectF, cue: LearntCue, term: Term | None, ink: Ink) -> None:
     chart = cell.adjusted(0, _TITLE_LINE + 3, 0, -_ENDS_LINE)
-    _draw_bars(painter, chart, factor, ink)
+    _draw_bars(painter, chart, cue, ink)
     if term is not None and math.isfinite(term.value):
-        share = np.clip((term.value - factor.edges[0]) / (factor.edges[-1] - factor.edges[0]), 0.01, 0.99)
+        share = np.clip((term.value - cue.edges[0]) / (cue.edges[-1] - cue.edges[0]), 0.01, 0.99)
         x = chart.left() + float(share) * chart.width()
         fill(painter, QRectF(x - 1, chart.top(), 2, chart.height()), ink.mark)
         painter.drawEllipse(QPointF(x, chart.top() + 1), 3.5, 3.5)
 
     ends, face = QRectF(cell.left(), chart.bottom() + 1, cell.width(), _ENDS_LINE - 2), font(10)
-    low, high = (text_width(end, face) for end in factor.ends)
+    low, high = (text_width(end, face) for end in cue.ends)
     room = cell.width() - 5
     if low + high > room:
         face = font(9)
-        low, high = (text_width(end, face) for end in factor.ends)
+        low, high = (text_width(end, face) for end in cue.ends)
     split = max(room - high, min(low, room / 2))
-    write(painter, ends.adjusted(0, 0, split - cell.width(), 0), factor.ends[0], ink.muted, face)
-    write(painter, ends.adjusted(split + 5, 0, 0, 0), factor.ends[1], ink.muted, face, RIGHT)
+    write(painter, ends.adjusted(0, 0, split - cell.width(), 0), cue.ends[0], ink.muted, face)
+    write(painter, ends.adjusted(split + 5, 0, 0, 0), cue.ends[1], ink.muted, face, RIGHT)
 
 
-def _draw_bars(painter: QPainter, chart: QRectF, factor: Factor, ink: Ink) -> None:
+def _draw_bars(painter: QPainter, chart: QRectF, cue: LearntCue, ink: Ink) -> None:
     """The negatives are a grey silhouette, and the attribute stands in front of it as bars."""
-    step, floor = chart.width() / len(factor.foreground), chart.bottom()
-    scale = chart.height() / max(factor.foreground.max(), factor.background.max(), 1e-9)
-    lefts = [chart.left() + index * step for index in range(len(factor.foreground))]
+    step, floor = chart.width() / len(cue.foreground), chart.bottom()
+    scale = chart.height() / max(cue.foreground.max(), cue.background.max(), 1e-9)
+    lefts = [chart.left() + index * step for index in range(len(cue.foreground))]
     outline = [chart.bottomLeft()]
-    for left, height in zip(lefts, (factor.background * scale).tolist(), strict=True):
+    for left, height in zip(lefts, (cue.background * scale).tolist(), strict=True):
         outline += QPointF(left, floor - height), QPointF(left + step, floor - height)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(ink.faint, 0.7 if factor.active else 0.4))
+    painter.setBrush(faded(ink.faint, 0.7 if cue.active else 0.4))
     painter.drawPolygon(QPolygonF([*outline, chart.bottomRight()]))
 
-    gap, opacity = 0.16 * step, 0.92 if factor.active else 0.3
-    heights = (factor.foreground * scale).tolist()
+    gap, opacity = 0.16 * step, 0.92 if cue.active else 0.3
+    heights = (cue.foreground * scale).tolist()
     bars = [QRectF(x + gap, floor - h, step - 2 * gap, h) for x, h in zip(lefts, heights, strict=True)]
-    if factor.bin_colours is None:
+    if cue.bin_colours is None:
         painter.setBrush(faded(ink.accent, opacity))
         painter.drawRects(bars)
         fill(painter, QRectF(chart.left(), floor, chart.width(), 1), ink.rule)
         return
-    for left, bar, rgb in zip(lefts, bars, factor.bin_colours.astype(int).tolist(), strict=True):
+    for left, bar, rgb in zip(lefts, bars, cue.bin_colours.astype(int).tolist(), strict=True):
         painter.setBrush(faded(QColor(*rgb), opacity))
-        painter.setPen(QPen(ink.muted if factor.active else ink.rule, 0.5))  # white and black must show too
+        painter.setPen(QPen(ink.muted if cue.active else ink.rule, 0.5))  # white and black must show too
         painter.drawRect(bar)
         fill(painter, QRectF(left, floor, step, 2.5), QColor(*rgb))

@@ -17,27 +17,25 @@ _MAX_CANDIDATES = 24
 _BEFORE_ACTIVATIONS = "Properties switch on here, the most useful first."
 
 
-def factor_names(model: Model) -> dict[str, str]:
-    """Each factor's title by its key, with its group where the title alone would be ambiguous."""
-    titles = [factor.title for factor in model.factors]
+def cue_names(model: Model) -> dict[str, str]:
+    """Each cue's title by its key, with its group where the title alone would be ambiguous."""
+    titles = [cue.title for cue in model.cues]
     return {
-        factor.key: factor.title
-        if titles.count(factor.title) == 1
-        else f"{factor.title}, {factor.group.lower()}"
-        for factor in model.factors
+        cue.key: cue.title if titles.count(cue.title) == 1 else f"{cue.title}, {cue.group.lower()}"
+        for cue in model.cues
     }
 
 
 def active_keys(model: Model, snapshot: Snapshot) -> tuple[str, ...]:
-    """The model's active factors, those that gained most in the snapshot first."""
+    """The model's active cues, those that gained most in the snapshot first."""
     gains = {step.key: step.gain for step in snapshot.activations}
-    return tuple(sorted((f.key for f in model.factors if f.active), key=lambda key: -gains.get(key, 0)))
+    return tuple(sorted((f.key for f in model.cues if f.active), key=lambda key: -gains.get(key, 0)))
 
 
 class ModelPanels(QWidget):
     """A model's distributions and appearances, for a subclass to lay out."""
 
-    bar_clicked = Signal(str, int)  # a factor's key, and the bin
+    bar_clicked = Signal(str, int)  # a cue's key, and the bin
     swatch_clicked = Signal(int)
     failed = Signal(str)  # an export went wrong
 
@@ -79,9 +77,9 @@ class ModelPanels(QWidget):
     ) -> None:
         """With an explanation, its region's measurements and appearance are marked."""
         terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
-        factors = model.factors if model else ()
-        active = f"{sum(factor.active for factor in factors)} of {len(factors)} active" if factors else ""
-        self.distributions.show_data(Distributions(factors, terms, leading), active)
+        cues = model.cues if model else ()
+        active = f"{sum(cue.active for cue in cues)} of {len(cues)} active" if cues else ""
+        self.distributions.show_data(Distributions(cues, terms, leading), active)
         self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
 
 

@@ -5,21 +5,22 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from attrstudio.attributes.settings import LearnSettings
-from attrstudio.curation.decisions import Decisions
-from attrstudio.curation.judge import Judgement, judge
-from attrstudio.curation.queues import ranked_queues
-from attrstudio.curation.ranking import Ranking, rank
-from attrstudio.curation.survey import Survey, survey
-from attrstudio.features.deep import weights
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.features.networks import weights
 from attrstudio.gui.common.jobs import Job, Lookup
 from attrstudio.gui.common.session import Session
+from attrstudio.review.decisions import Decisions
+from attrstudio.review.judge import Judgement, judge
+from attrstudio.review.queues import ranked_queues
+from attrstudio.review.ranking import SuspectRanking, rank
+from attrstudio.review.review_set import ReviewSet, describe_set
 
 RELEARN_AFTER_MS = 4000
 
 
 def _usable(settings: LearnSettings) -> LearnSettings:
     """Reviewing always takes the stronger method, and never starts a download."""
-    return replace(settings, method="refined", deep=settings.deep and weights.ready())
+    return replace(settings, method="refined", deep=settings.deep and not weights.missing(settings.networks))
 
 
 class Background(QObject):
@@ -28,12 +29,12 @@ class Background(QObject):
     def __init__(self, session: Session, owner: QObject) -> None:
         super().__init__(owner)
         self._session = session
-        self.ranking: Ranking | None = None
+        self.ranking: SuspectRanking | None = None
         self.queues: dict[str, list[str]] = {}
         self.job: Job | None = None
         self.trouble = ""  # why there is no ranking, or no model behind it
         self._subject: object = None
-        self._survey: Survey | None = None
+        self._review_set: ReviewSet | None = None
         self._judgement: Judgement | None = None
         self._ranked: Decisions = {}
         self._judged: Decisions = {}
@@ -54,12 +55,14 @@ class Background(QObject):
                 self._watch(
                     session.jobs.start(
                         "Comparing pictures",
-                        lambda observer: survey(*sets, _usable(study.settings).deep, observer),
-                        self._surveyed,
+                        lambda observer: describe_set(
+                            LabelledSet.binary(*sets), _usable(study.settings).deep, observer
+                        ),
+                        self._described,
                         on_error=self._failed,
                     )
                 )
-        elif self._survey and study.decisions != self._ranked:
+        elif self._review_set and study.decisions != self._ranked:
             self._rank()
             self._schedule()
 
@@ -73,7 +76,7 @@ class Background(QObject):
             self.job.cancel()
         self._lookup.cancel()
         self._relearn.stop()
-        self.job = self.ranking = self._survey = self._judgement = None
+        self.job = self.ranking = self._review_set = self._judgement = None
         self.queues, self.trouble = {}, ""
 
     def _watch(self, job: Job) -> None:
@@ -81,27 +84,27 @@ class Background(QObject):
             if self.job is job:
                 self.job = None
                 if outcome == "cancelled" and self._judgement is None:
-                    self._failed("Ranking was cancelled.")
+                    self._failed("SuspectRanking was cancelled.")
                 self._schedule()
                 self.changed.emit()
 
         self.job = job
         job.ended.connect(ended)
 
-    def _surveyed(self, found: Survey) -> None:
-        self._survey = found
+    def _described(self, found: ReviewSet) -> None:
+        self._review_set = found
         self._judge()
         # An annotator who comes back to a picture need not wait for the model.
         if self._session.study.review.position in found.places:
             self._rank()
 
     def _judge(self) -> None:
-        found, study = self._survey, self._session.study
+        found, study = self._review_set, self._session.study
         if found is not None:
             self._judged = study.decisions
             self._watch(
                 self._session.jobs.start(
-                    "Ranking suspects",
+                    "SuspectRanking suspects",
                     lambda observer: judge(found, study.decisions, _usable(study.settings), observer),
                     self._judged_anew,
                     on_error=self._failed,
@@ -120,15 +123,15 @@ class Background(QObject):
         self._rank()
 
     def _schedule(self) -> None:
-        due = self._survey and self._session.study.decisions != self._judged
+        due = self._review_set and self._session.study.decisions != self._judged
         if due and not self.job and not self._relearn.isActive():
             self._relearn.start()
 
     def _rank(self) -> None:
-        found, judgement = self._survey, self._judgement or Judgement()
+        found, judgement = self._review_set, self._judgement or Judgement()
         decisions = self._ranked = self._session.study.decisions
 
-        def arrived(result: tuple[Ranking, dict[str, list[str]]]) -> None:
+        def arrived(result: tuple[SuspectRanking, dict[str, list[str]]]) -> None:
             self.ranking, self.queues = result
             self.changed.emit()
 

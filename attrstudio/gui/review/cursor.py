@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from attrstudio.curation import queues
-from attrstudio.curation.audit import draw_sample
-from attrstudio.curation.decisions import UNSURE
-from attrstudio.curation.survey import Entry
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.review.background import Background
 from attrstudio.project.review import Decision
 from attrstudio.project.state import Study
+from attrstudio.review import queues
+from attrstudio.review.audit import draw_sample
+from attrstudio.review.decisions import UNSURE
+from attrstudio.review.review_set import ReviewEntry
 
 
 def with_review(study: Study, **changes: Any) -> Study:
@@ -36,9 +36,11 @@ class Cursor:
         return self._session.study.review.queue
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> ReviewEntry | None:
         ranking, position = self._background.ranking, self._session.study.review.position
-        return ranking.survey.entry(position) if ranking and position in ranking.survey.places else None
+        return (
+            ranking.review_set.entry(position) if ranking and position in ranking.review_set.places else None
+        )
 
     def members(self, queue: str) -> list[str]:
         study, ranking = self._session.study, self._background.ranking
@@ -48,7 +50,7 @@ class Cursor:
             queues.DOUBTS: (digest for digest, decision in study.decisions.items() if decision == UNSURE),
         }
         if ranking and queue in own:
-            return [digest for digest in own[queue] if digest in ranking.survey.places]
+            return [digest for digest in own[queue] if digest in ranking.review_set.places]
         return self._background.queues.get(queue, [])
 
     def left_in(self, queue: str) -> list[str]:
@@ -61,7 +63,7 @@ class Cursor:
     def update(self) -> None:
         """Take in the latest ranking, and start on the queue if the cursor is nowhere."""
         study, ranking = self._session.study, self._background.ranking
-        subject = ranking and ranking.survey, self.queue, study.review.audit
+        subject = ranking and ranking.review_set, self.queue, study.review.audit
         order, self._ordered = self.order if subject == self._ordered else [], subject
         position = study.review.position
         self.order = queues.reordered(
@@ -83,7 +85,7 @@ class Cursor:
         study, ranking = self._session.study, self._background.ranking
         audit = study.review.audit
         if ranking and queue == queues.AUDIT and not self.left_in(queue):
-            audit = draw_sample(ranking.survey, study.decisions, study.settings.seed) or audit
+            audit = draw_sample(ranking.review_set, study.decisions, study.settings.seed) or audit
         self._session.amend_study(lambda study: with_review(study, queue=queue, position=None, audit=audit))
 
     def decide(self, title: str, decisions: Mapping[str, str]) -> None:

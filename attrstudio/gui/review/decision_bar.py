@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.curation.decisions import EXCLUDE, FLIP, KEEP, UNSURE, opposite
 from attrstudio.gui.common.widgets import button, icon_button, menu_text, restyle, row
 from attrstudio.gui.review.wording import CHOICES
+from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE, opposite
 
 
 class DecisionBar(QWidget):

@@ -7,13 +7,13 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QCheckBox
 
 from attrstudio.attributes.contract import Detection
-from attrstudio.curation.decisions import FLIP, KEEP, outcome
-from attrstudio.curation.ranking import SUSPECT, Ranking
-from attrstudio.curation.survey import Entry
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, action_button, label, tip
 from attrstudio.images.picture import Picture
+from attrstudio.review.decisions import FLIP, KEEP, outcome
+from attrstudio.review.ranking import SUSPECT, SuspectRanking
+from attrstudio.review.review_set import ReviewEntry
 
 
 class _FittingGrid(ThumbnailGrid):
@@ -32,10 +32,10 @@ class PageView(Card):
     def __init__(self, session: Session, back: QAction) -> None:
         self.grid = _FittingGrid(session, "Page of pictures", crop=False)
         super().__init__("Page", self.grid)
-        self.entries: list[Entry] = []
+        self.entries: list[ReviewEntry] = []
         self.exceptions: set[str] = set()
         self.proposal = KEEP
-        self._ranking: Ranking | None = None
+        self._ranking: SuspectRanking | None = None
         self.overlays = QCheckBox("Overlays")
         self.overlays.setToolTip(tip("Show where the model sees the attribute."))
         self.overlays.toggled.connect(lambda on: self.grid.set_detector(self._detect if on else None))
@@ -48,7 +48,7 @@ class PageView(Card):
         self.body.addWidget(label(hint, "muted", wrap=True))
         self.grid.pressed.connect(self.toggle)
 
-    def show_page(self, title: str, ranking: Ranking, entries: list[Entry]) -> None:
+    def show_page(self, title: str, ranking: SuspectRanking, entries: list[ReviewEntry]) -> None:
         self.entries, self.exceptions, self._ranking = entries, set(), ranking
         doubted = sum(ranking.of(entry) > SUSPECT for entry in entries)
         self.proposal = FLIP if 2 * doubted > len(entries) else KEEP
@@ -77,5 +77,5 @@ class PageView(Card):
         )
 
     def _detect(self, picture: Picture) -> Detection | None:
-        opinion = self._ranking.judgement.opinions.get(picture.digest) if self._ranking else None
-        return opinion.model.detect(picture) if opinion else None
+        judged = self._ranking.judgement.held_out.get(picture.digest) if self._ranking else None
+        return judged.model.detect(picture) if judged else None

@@ -4,24 +4,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy
 
-from attrstudio.curation.decisions import FLIP, action_taken
-from attrstudio.curation.ranking import Ranking
-from attrstudio.curation.survey import Entry
 from attrstudio.gui.common.grid import Detector, ThumbnailGrid, Tile
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.widgets import Card, action_button, label, restyle, row, tip
+from attrstudio.review.decisions import FLIP, action_taken
+from attrstudio.review.ranking import SuspectRanking
+from attrstudio.review.review_set import ReviewEntry
 
 _DONE = {"keep": "kept", "flip": "flipped", "exclude": "excluded", "unsure": "were unsure about"}
 
 
-def _detector(ranking: Ranking, entry: Entry) -> Detector | None:
-    opinion = ranking.judgement.opinions.get(entry.digest)
-    return opinion.model.detect if opinion else None
+def _detector(ranking: SuspectRanking, entry: ReviewEntry) -> Detector | None:
+    judged = ranking.judgement.held_out.get(entry.digest)
+    return judged.model.detect if judged else None
 
 
-def _did(decision: str, entry: Entry) -> str:
+def _did(decision: str, entry: ReviewEntry) -> str:
     action = action_taken(decision, entry.label)
     return f"{_DONE[action]} it" + f" to {decision}" * (action == FLIP)
 
@@ -44,7 +44,9 @@ class SingleView(Card):
         self.body.addWidget(self.bar)
         self.body.addWidget(self.reason)
 
-    def show_entry(self, ranking: Ranking, entry: Entry, ahead: list[Entry], *, blind: bool) -> None:
+    def show_entry(
+        self, ranking: SuspectRanking, entry: ReviewEntry, ahead: list[ReviewEntry], *, blind: bool
+    ) -> None:
         """A blind view gives away neither the label, the file's name nor the model's opinion."""
         study = self._session.study
         shown = entry, None if blind else ranking.judgement
@@ -64,7 +66,7 @@ class SingleView(Card):
         restyle(self.side, role=entry.label)
         ours, theirs = study.decisions.get(entry.digest), study.review.disagreements.get(entry.digest)
         self.suspicion.setText(f"{min(max(ranking.of(entry), 0.01), 0.99):.0%} likely wrong")
-        self.suspicion.setVisible(not ours and entry.digest in ranking.judgement.opinions)
+        self.suspicion.setVisible(not ours and entry.digest in ranking.judgement.held_out)
         if ours:
             colleague = f" Your colleague {_did(theirs, entry).replace('were', 'was')}." if theirs else ""
             self.reason.setText(f"You {_did(ours, entry)}.{colleague} {entry.problem}".strip())
@@ -87,7 +89,7 @@ class Resemblances(Card):
         self.header.addWidget(self.count)
         self.body.addLayout(row(action_button(together), action_button(more), spacing=6))
 
-    def show_entries(self, copies: list[Entry], alike: list[Entry], empty: str) -> None:
+    def show_entries(self, copies: list[ReviewEntry], alike: list[ReviewEntry], empty: str) -> None:
         tiles = [Tile(copy.picture, badge="copy", tone=copy.label, framed=True) for copy in copies]
         tiles += [Tile(entry.picture) for entry in alike if entry not in copies]
         self.grid.empty = empty

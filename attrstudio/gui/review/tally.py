@@ -5,12 +5,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.curation.audit import errors_found, estimate
-from attrstudio.curation.survey import Survey
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import GAP, Card, action_button, column, label, plural
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
+from attrstudio.review.audit import errors_found, estimate
+from attrstudio.review.review_set import ReviewSet
 
 _RECENT = 20
 _INVITATION = "Once the curve goes flat, a blind random sample tells how many errors are left."
@@ -31,7 +31,7 @@ class Tally(QWidget):
         card.header.addWidget(action_button(audit))
         self.setLayout(column((self.panel, 1), card, spacing=GAP))
 
-    def show_progress(self, found: Survey, *, auditing: bool) -> None:
+    def show_progress(self, found: ReviewSet, *, auditing: bool) -> None:
         """During an audit nothing moves, or each answer would give the picture's label away."""
         study = self._session.study
         if auditing:

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
-from attrstudio.curation.cleaned import export_cleaned
-from attrstudio.curation.exchange import Imported, read_decisions, write_review
-from attrstudio.curation.queues import DISAGREEMENTS
-from attrstudio.curation.ranking import Ranking
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.review.cursor import with_review
 from attrstudio.project.review import Decision
 from attrstudio.project.state import Study
+from attrstudio.review.cleaned import export_cleaned
+from attrstudio.review.exchange import Imported, read_decisions, write_review
+from attrstudio.review.queues import DISAGREEMENTS
+from attrstudio.review.ranking import SuspectRanking
 
 
-def export_decisions(session: Session, ranking: Ranking, path: Path) -> None:
+def export_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:
     decisions = session.study.decisions
     session.jobs.start(
         "Exporting decisions",
@@ -23,16 +23,16 @@ def export_decisions(session: Session, ranking: Ranking, path: Path) -> None:
     )
 
 
-def export_set(session: Session, ranking: Ranking, folder: Path) -> None:
+def export_set(session: Session, ranking: SuspectRanking, folder: Path) -> None:
     decisions = session.study.decisions
     session.jobs.start(
         "Copying the cleaned set",
-        lambda observer: export_cleaned(ranking.survey, decisions, folder, observer),
+        lambda observer: export_cleaned(ranking.review_set, decisions, folder, observer),
         lambda sentence: session.notify(sentence, "success"),
     )
 
 
-def import_decisions(session: Session, ranking: Ranking, path: Path) -> None:
+def import_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:
     before = session.study
 
     def arrived(imported: Imported) -> None:
@@ -48,5 +48,5 @@ def import_decisions(session: Session, ranking: Ranking, path: Path) -> None:
         session.notify(imported.sentence, "warning" if imported.unknown else "success")
 
     session.jobs.start(
-        "Importing decisions", lambda _: read_decisions(path, ranking.survey, before.decisions), arrived
+        "Importing decisions", lambda _: read_decisions(path, ranking.review_set, before.decisions), arrived
     )

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from attrstudio.curation import queues
-from attrstudio.curation.audit import estimate
-from attrstudio.curation.survey import Survey
 from attrstudio.project.state import Study
+from attrstudio.review import queues
+from attrstudio.review.audit import estimate
+from attrstudio.review.review_set import ReviewSet
 
 _LISTED = 6
 _EXPORT = "Export the cleaned set, or learn again with your decisions."
@@ -55,7 +55,7 @@ def waiting(busy: bool, trouble: str) -> tuple[str, str]:
     )
 
 
-def finished(queue: str, found: Survey, study: Study) -> tuple[str, str]:
+def finished(queue: str, found: ReviewSet, study: Study) -> tuple[str, str]:
     _, title, hint = QUEUES.get(queue, QUEUES[queues.SUSPECTS])
     if queue == queues.AUDIT and (audited := estimate(found, study.decisions, study.review.audit)):
         hint = audited.sentence

@@ -6,10 +6,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QStackedWidget
 
-from attrstudio.curation import queues
-from attrstudio.curation.decisions import ACTIONS, FLIP, KEEP, NEGATIVE, POSITIVE, action_taken, outcome
-from attrstudio.curation.ranking import PAGE, SUSPECT, Ranking
-from attrstudio.curation.survey import Entry
 from attrstudio.gui.common.preferences import ask_file, ask_new_file, splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import (
@@ -35,6 +31,10 @@ from attrstudio.gui.review.keys import DEFAULT_KEYS, KeysDialog, key_for
 from attrstudio.gui.review.page import PageView
 from attrstudio.gui.review.single import Resemblances, SingleView
 from attrstudio.gui.review.tally import Tally
+from attrstudio.review import queues
+from attrstudio.review.decisions import ACTIONS, FLIP, KEEP, NEGATIVE, POSITIVE, action_taken, outcome
+from attrstudio.review.ranking import PAGE, SUSPECT, SuspectRanking
+from attrstudio.review.review_set import ReviewEntry
 
 _TABLES = "Tables (*.csv)"
 
@@ -140,14 +140,14 @@ class ReviewWorkspace(Workspace):
             self._retry.setVisible(bool(self.background.trouble))
             return
         self._show_queues(ranking)
-        self.tally.show_progress(ranking.survey, auditing=blind)
+        self.tally.show_progress(ranking.review_set, auditing=blind)
         self._side.setVisible(not self.on_page)
-        versions = ranking.survey.versions(entry) if entry and not blind else []
+        versions = ranking.review_set.versions(entry) if entry and not blind else []
         empty = "Hidden during the audit." if blind else "Nothing undecided looks much like it." * bool(entry)
         self.alike.show_entries([version for version in versions if version is not entry], alike, empty)
         self.bar.setVisible(entry is not None)
         if entry is None:
-            self.finished.set_text(*wording.finished(queue, ranking.survey, self.session.study))
+            self.finished.set_text(*wording.finished(queue, ranking.review_set, self.session.study))
             self.stage.setCurrentWidget(self._finished_card)
         elif self.on_page:
             self.bar.show_page(
@@ -155,16 +155,18 @@ class ReviewWorkspace(Workspace):
             )
             self.stage.setCurrentWidget(self.page)
         else:
-            ahead = [ranking.survey.entry(digest) for digest in self.place.upcoming(queues.AHEAD)]
+            ahead = [ranking.review_set.entry(digest) for digest in self.place.upcoming(queues.AHEAD)]
             self.single.show_entry(ranking, entry, ahead, blind=blind)
             self.bar.show_single(None if blind else entry.label)
             self.stage.setCurrentWidget(self.single)
 
     def _state(self) -> object:
         study, ranking = self.session.study, self.background.ranking
-        return ranking and ranking.survey, study.decisions, study.review
+        return ranking and ranking.review_set, study.decisions, study.review
 
-    def _enable(self, ranking: Ranking | None, entry: Entry | None, blind: bool, has_alike: bool) -> None:
+    def _enable(
+        self, ranking: SuspectRanking | None, entry: ReviewEntry | None, blind: bool, has_alike: bool
+    ) -> None:
         for name, action in self.choices.items():
             action.setEnabled(entry is not None and not (blind and name in (KEEP, FLIP)))
         self.previous_action.setEnabled(not self.on_page and self.place.neighbour(-1) is not None)
@@ -178,17 +180,18 @@ class ReviewWorkspace(Workspace):
         for action in self._transfers:
             action.setEnabled(ranking is not None)
 
-    def _show_queues(self, ranking: Ranking) -> None:
+    def _show_queues(self, ranking: SuspectRanking) -> None:
         left = {queue: self.place.left_in(queue) for queue in wording.QUEUES}
         doubted = (
-            ranking.suspicion[[ranking.survey.places[digest] for digest in left[queues.SUSPECTS]]] > SUSPECT
+            ranking.suspicion[[ranking.review_set.places[digest] for digest in left[queues.SUSPECTS]]]
+            > SUSPECT
         )
         counts = {queue: len(digests) for queue, digests in left.items()}
         counts |= {queues.SUSPECTS: int(doubted.sum()), queues.EASY: int((~doubted).sum())}
         for index, (queue, words) in enumerate(wording.QUEUES.items()):
             self.chooser.setItemText(index, words.title + f" ({counts[queue]:,})" * bool(counts[queue]))
         self.chooser.setCurrentIndex(self.chooser.findData(self.place.queue))
-        total = len(ranking.survey.entries)
+        total = len(ranking.review_set.entries)
         progress = f"{total - len(doubted):,} of {total:,} decided" + " · learning…" * bool(
             self.background.job
         )
@@ -225,21 +228,24 @@ class ReviewWorkspace(Workspace):
         """From a page, it starts from the picture that has the focus."""
         chosen = self.page.grid.current_picture() if self.on_page else None
 
-        def choose(ranking: Ranking, entry: Entry) -> list[Entry]:
-            example = ranking.survey.entry(chosen.digest) if chosen else entry
+        def choose(ranking: SuspectRanking, entry: ReviewEntry) -> list[ReviewEntry]:
+            example = ranking.review_set.entry(chosen.digest) if chosen else entry
             return ranking.more_like(example, self.session.study.decisions)
 
         self._open_page("similar picture", choose)
 
     def open_grid(self) -> None:
-        def choose(ranking: Ranking, entry: Entry) -> list[Entry]:
-            later = map(ranking.survey.entry, self.place.upcoming(10 * PAGE))
+        def choose(ranking: SuspectRanking, entry: ReviewEntry) -> list[ReviewEntry]:
+            later = map(ranking.review_set.entry, self.place.upcoming(10 * PAGE))
             return [entry, *(other for other in later if other.label == entry.label)][:PAGE]
 
         self._open_page("picture", choose, paging=True)
 
     def _open_page(
-        self, noun: str, choose: Callable[[Ranking, Entry], list[Entry]], paging: bool = False
+        self,
+        noun: str,
+        choose: Callable[[SuspectRanking, ReviewEntry], list[ReviewEntry]],
+        paging: bool = False,
     ) -> None:
         ranking, entry = self.background.ranking, self.place.entry
         if ranking and entry:

@@ -10,11 +10,12 @@ from attrstudio.base.jobs import Observer
 from attrstudio.crf.apply import Exported, export_labels
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.classes import LabelClass
-from attrstudio.crf.labelled import Labelled
-from attrstudio.crf.labels import LabelImage, LabelSet, read_label_set
+from attrstudio.crf.labelled import LabelledPicture
+from attrstudio.crf.labels import LabelImage, LabelImages, read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.segmentation import Segmentation
 from attrstudio.crf.segmenter import SEGMENTER_FILE, SUFFIX, Segmenter, feature_titles
+from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke
 from attrstudio.crf.training import Step
 from attrstudio.demo.pasture import lecture_example
@@ -108,7 +109,7 @@ class Classes(Subject):
         self.session.jobs.start("Finding pictures", lambda observer: scan(paths, observer), done)
 
     def add_label_images(self, images: Path, labels: Path, class_list: Path | None) -> None:
-        def done(found: LabelSet) -> None:
+        def done(found: LabelImages) -> None:
             self.edit("Add label images", lambda state: state.with_label_set(found), found.pictures)
             self._tell_skipped(found.skipped)
 
@@ -131,7 +132,7 @@ class Classes(Subject):
     def _train(self) -> None:
         state = self.state
         labelled = [
-            Labelled(picture, self._label_image(picture), state.strokes.get(picture.digest, ()))
+            LabelledPicture(picture, self._label_image(picture), state.strokes.get(picture.digest, ()))
             for picture in self.session.pictures(state.pictures)
         ]
         labelled = [each for each in labelled if each.label_image or each.strokes]
@@ -193,7 +194,7 @@ class Classes(Subject):
 
     def _with_network(self, needed: bool, then: Callable[[], None]) -> None:
         if needed:
-            with_weights(self.session, self.widget, then)
+            with_weights(self.session, self.widget, SegmentSettings(deep=True).networks, then)
         else:
             then()
 

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes import corrections
-from attrstudio.attributes.tidy import TITLES, Tidying
+from attrstudio.attributes.mask_crf import TITLES, MaskWeights
 from attrstudio.crf.classes import LabelClass, default_colour
 from attrstudio.crf.strokes import Stroke
 from attrstudio.crf.training import Step
@@ -49,9 +49,9 @@ class Masks(Subject):
         study, model = self.session.study, self.session.model
         if model is None:
             return None
-        tidying = Tidying.from_vector(study.tidying) if study.tidying else Tidying()
-        prepare = partial(corrections.attribute_canvas, model, tidying, picture)
-        canvas = self._prepared((picture, picture.path, id(model), tidying), prepare)
+        mask_weights = MaskWeights.from_vector(study.mask_weights) if study.mask_weights else MaskWeights()
+        prepare = partial(corrections.attribute_canvas, model, mask_weights, picture)
+        canvas = self._prepared((picture, picture.path, id(model), mask_weights), prepare)
         made = study.corrections.get(picture.digest, Correction())
         stored = (lambda size: corrections.open_mask(made.mask, size).astype(np.int16)) if made.mask else None
         return Sheet(picture, canvas, self.classes(), made.strokes, stored, stored, clear=0)
@@ -68,12 +68,12 @@ class Masks(Subject):
         study = self.session.study
         if not study.corrections:
             return "Paint where the mask is wrong, or press Enter to keep it as it is."
-        learnt = " The other masks here are tidied as learnt from them." * bool(study.tidying)
+        learnt = " The other masks here are tidied as learnt from them." * bool(study.mask_weights)
         return f"{plural(len(study.corrections), 'corrected mask')}, never scored as predictions.{learnt}"
 
     def training(self) -> tuple[Sequence[Step], Sequence[str]]:
         steps = self._live[0]
-        current = steps and tuple(steps[-1].weights.vector()) == self.session.study.tidying
+        current = steps and tuple(steps[-1].weights.vector()) == self.session.study.mask_weights
         return self._live if self.job or current else ((), ())
 
     def finished(self) -> list[tuple[Picture, bytes]]:
@@ -83,10 +83,10 @@ class Masks(Subject):
     def train(self) -> None:
         model, study_id, masks = self.session.model, self.session.study.id, self.finished()
 
-        def done(result: tuple[Tidying, tuple[Step, ...]]) -> None:
+        def done(result: tuple[MaskWeights, tuple[Step, ...]]) -> None:
             learnt = tuple(result[0].weights.vector().tolist())
             self.session.edit_study(
-                "Learn from corrections", lambda s: replace(s, tidying=learnt), (), study_id
+                "Learn from corrections", lambda s: replace(s, mask_weights=learnt), (), study_id
             )
 
         if model:

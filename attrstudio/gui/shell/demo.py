@@ -13,9 +13,9 @@ from attrstudio.gui.common.session import Session
 from attrstudio.gui.shell.projects import Projects
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
+from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.segment import SegmentState
 from attrstudio.project.state import Project, Study
-from attrstudio.project.truth import Truth
 
 NAMES = ("striped", "dotted", "checked", "red", "round")
 
@@ -39,7 +39,7 @@ def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
         sets = [find_pictures([folder]).pictures for folder in folders]
         positive, negative, present, absent, masks = (tuple(p.digest for p in pictures) for pictures in sets)
         test = tuple(digest for pair in zip(present, absent, strict=True) for digest in pair)
-        truth = Truth(present, absent, dict(zip(present, masks, strict=True)))
+        truth = LabelledDigests(present, absent, dict(zip(present, masks, strict=True)))
         made.studies.append(Study(name, positive=positive, negative=negative, test=test, truth=truth))
         made.pictures.extend(picture for pictures in sets for picture in pictures)
     return made

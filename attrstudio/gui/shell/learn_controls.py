@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from attrstudio.attributes.settings import METHODS, LearnSettings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import describe
-from attrstudio.features.deep import weights
+from attrstudio.features.networks import weights
 from attrstudio.gui.common.deep_dialog import with_weights
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Segments, action_button, column, icon_button, make_action, row, tip
@@ -47,10 +47,7 @@ class LearnControls(QWidget):
         def begin() -> None:
             self._session.learn().ended.connect(lambda outcome: outcome != "cancelled" and then and then())
 
-        if self._session.study.settings.deep:
-            with_weights(self._session, self, begin)
-        else:
-            begin()
+        with_weights(self._session, self, self._session.study.settings.networks, begin)
 
     def learn_all(self) -> None:
         """One after another, each attribute that has no run or one that is out of date."""
@@ -75,7 +72,9 @@ class LearnControls(QWidget):
     def _switch_deep(self, on: bool) -> None:
         self._refresh()  # it stays off unless the weights arrive
         if on:
-            with_weights(self._session, self, partial(self._set, deep=True))
+            with_weights(
+                self._session, self, LearnSettings(deep=True).networks, partial(self._set, deep=True)
+            )
         else:
             self._set(deep=False)
 
@@ -88,8 +87,8 @@ class LearnControls(QWidget):
 
     def _ask_for_missing_weights(self) -> None:
         session = self._session
-        if session.attribute and session.attribute.settings.deep and not weights.ready():
-            fetch = partial(with_weights, session, self, session.model_changed.emit)
+        if session.attribute and weights.missing(networks := session.attribute.model.networks):
+            fetch = partial(with_weights, session, self, networks, session.model_changed.emit)
             text = "This model uses deep cues, and the network is not on this computer yet."
             session.notify(text, "warning", ("Get the network…", fetch))
 

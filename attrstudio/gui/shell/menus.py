@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu
 
+from attrstudio.base.feature_store import user_store
 from attrstudio.base.jobs import Observer
-from attrstudio.features.cache import cache_size, clear_cache
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.generated import GeneratedDialog
 from attrstudio.gui.common.preferences import preferences
@@ -204,8 +204,8 @@ class Menus(QObject):
 
     def _clear_cache(self) -> None:
         def work(observer: Observer) -> int:
-            size = cache_size()
-            clear_cache()
+            size = user_store().size()
+            user_store().clear()
             return size
 
         def done(size: int) -> None:

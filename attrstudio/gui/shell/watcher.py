@@ -12,7 +12,7 @@ from attrstudio.gui.common.preferences import ask_folder
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.picture import Picture
-from attrstudio.project.relink import Survey, search, survey, with_replacements
+from attrstudio.project.relink import FileCheck, check_files, search, with_replacements
 
 _REST_SECONDS = 10
 
@@ -28,11 +28,11 @@ class PictureWatcher(QObject):
     def check_if_due(self) -> None:
         """Files change while the user is in another program."""
         if time.monotonic() - self._checked > _REST_SECONDS and not (self._job and self._job.running):
-            self._survey()
+            self._check()
 
     def check(self) -> None:
         self.missing = frozenset()
-        self._survey()
+        self._check()
 
     def relink(self, folder: Path | None = None) -> None:
         missing = self.missing
@@ -46,16 +46,19 @@ class PictureWatcher(QObject):
         else:
             self._tell_missing()
 
-    def _survey(self) -> None:
+    def _check(self) -> None:
         if self._job:
             self._job.cancel()
         self._checked = time.monotonic()
         if pictures := self._session.pictures(self._session.project.digests()):
             self._job = self._session.jobs.start(
-                "Checking pictures", lambda observer: survey(pictures, observer), self._surveyed, quiet=True
+                "Checking pictures",
+                lambda observer: check_files(pictures, observer),
+                self._files_checked,
+                quiet=True,
             )
 
-    def _surveyed(self, found: Survey) -> None:
+    def _files_checked(self, found: FileCheck) -> None:
         session = self._session
         self._checked = time.monotonic()
         if found.moved:

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.gui.collect.dialog import CollectDialog
-from tests.curation.services import jpeg, standing_in
+from tests.collect.services import jpeg, standing_in
 
 
 @pytest.fixture(autouse=True)

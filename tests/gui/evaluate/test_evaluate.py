@@ -208,4 +208,4 @@ def test_one_action_makes_the_paper_s_ablation(session, fill, show, settle):
         (True, False),
     ]
     assert len(workspace.curves.roc.plot.data.series) == 3
-    assert not any(factor.active for factor in workspace.compared()[2][0].attribute.model.factors)
+    assert not any(cue.active for cue in workspace.compared()[2][0].attribute.model.cues)

@@ -107,9 +107,9 @@ def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, 
     assert session.override is None
     press(inspect.models, Qt.Key.Key_Down)
     assert badges(inspect.strip.grid) == ["0.40", "✓ 0.95"]
-    inspect.factors.menu().aboutToShow.emit()
-    assert [action.isChecked() for action in inspect.factors.menu().actions()] == [False, False, True]
-    inspect.factors.menu().actions()[0].trigger()
+    inspect.cues.menu().aboutToShow.emit()
+    assert [action.isChecked() for action in inspect.cues.menu().actions()] == [False, False, True]
+    inspect.cues.menu().actions()[0].trigger()
     assert session.model.active == ("red", "blue")
     press(inspect, Qt.Key.Key_R)
     assert (session.override, inspect.models.currentIndex()) == (None, 0)
@@ -208,8 +208,8 @@ def test_a_learnt_model_s_contributions_add_up(session, fill, show, settle, meth
     (_, total), *parts = workspace.explain.contributions.plot.table()[1]
     assert total > 0
     assert sum(value for _, value in parts) == pytest.approx(total, abs=1e-4)
-    factor = next(factor for factor in session.model.factors if factor.active)
-    workspace.show_bar(factor.key, int(factor.foreground.argmax()))
+    cue = next(cue for cue in session.model.cues if cue.active)
+    workspace.show_bar(cue.key, int(cue.foreground.argmax()))
     settle()
     assert workspace.behind.examples[0].foreground
     assert workspace.behind.grid.thumbnail(workspace.behind.grid.tiles[0]) is not None

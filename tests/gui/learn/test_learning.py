@@ -103,8 +103,8 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert learn.headline.sentence.text() == model.sentence
     assert "red" in model.sentence.lower()
     assert f"{session.attribute.report.auc:.2f}" in learn.headline.score.text()
-    for drawn, factor in zip(learn.panels.distributions.plot.data.factors, model.factors, strict=True):
-        assert np.array_equal(drawn.foreground, factor.foreground)
+    for drawn, cue in zip(learn.panels.distributions.plot.data.cues, model.cues, strict=True):
+        assert np.array_equal(drawn.foreground, cue.foreground)
     objective = session.attribute.history[-1].curves[0].values
     assert tuple(learn.panels.curves[0].plot.data.series[0].y) == objective
     assert {tile.picture.name for tile in learn.strip.tiles[:2]} == {"1.png", "3.png"}
@@ -129,7 +129,7 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
     with qtbot.waitSignal(session.snapshot_taken, timeout=PATIENCE) as taken:
         qtbot.keyClick(window, Qt.Key.Key_L, CONTROL)
     assert ready.headline.sentence.text() == taken.args[0].model.sentence
-    assert len(ready.panels.distributions.plot.data.factors) == len(taken.args[0].model.factors)
+    assert len(ready.panels.distributions.plot.data.cues) == len(taken.args[0].model.cues)
     tile = ready.strip.tiles[1]
     qtbot.waitUntil(lambda: ready.strip.thumbnail(tile) is not None, timeout=PATIENCE)
     assert ready.strip.thumbnail(tile) != to_image(tile.picture.pixels())
@@ -257,7 +257,7 @@ def test_every_attribute_that_is_due_is_learnt_in_turn(window, session, learnt, 
     window.menus.actions["Learn every attribute"].trigger()
     settle()
     assert [study.run and study.run.number for study in session.project.studies] == [first.number, None, 1]
-    assert (session.attribute.name, session.run.inputs.positives) == ("blue", red.negative)
+    assert (session.attribute.name, session.run.inputs.positive) == ("blue", red.negative)
 
 
 def test_one_click_on_the_welcome_screen_gives_a_result(qtbot, window, session, settle, monkeypatch):

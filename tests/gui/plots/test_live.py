@@ -18,7 +18,7 @@ from attrstudio.gui.plots.figure import Figure
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.live import LivePanels
 from attrstudio.images.decode import load_image
-from tests.evaluation.toy import ToyModel, factor, snapshot
+from tests.evaluation.toy import ToyModel, cue, snapshot
 
 
 @pytest.fixture
@@ -66,11 +66,11 @@ def test_a_swatch_shows_its_colour_and_answers_the_keyboard(live, qtbot):
     st.integers(1, 8),
     st.integers(1, 4),
 )
-def test_every_factor_has_one_place_and_hidden_ones_are_inactive_first(kinds, columns, visible):
-    factors = [factor(str(index), group, active) for index, (group, active) in enumerate(kinds)]
-    rows = arrange(factors, columns, visible, [item.key for item in factors[::-1] if item.active])
+def test_every_cue_has_one_place_and_hidden_ones_are_inactive_first(kinds, columns, visible):
+    cues = [cue(str(index), group, active) for index, (group, active) in enumerate(kinds)]
+    rows = arrange(cues, columns, visible, [item.key for item in cues[::-1] if item.active])
     placed = [item for row in rows for item in row]
-    assert sorted(item.key for item in placed) == sorted(item.key for item in factors)
+    assert sorted(item.key for item in placed) == sorted(item.key for item in cues)
     assert max(map(len, rows)) <= columns
     if len(rows) > visible:
         assert [item.active for item in placed] == sorted((item.active for item in placed), reverse=True)
@@ -94,10 +94,8 @@ def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, session
         pdf = stem.with_suffix(".pdf").read_bytes()
         assert len(re.findall(rb"/Type /Page\b", pdf)) == 1
         assert b"/Font" in pdf
-    rows = [
-        row for _, row in read_table(tmp_path / "distributions.csv", ["factor"]) if row["factor"] == "red"
-    ]
-    assert [float(row["attribute"]) for row in rows] == pytest.approx(factor("red").foreground)
+    rows = [row for _, row in read_table(tmp_path / "distributions.csv", ["cue"]) if row["cue"] == "red"]
+    assert [float(row["attribute"]) for row in rows] == pytest.approx(cue("red").foreground)
 
 
 def test_a_failed_export_is_reported(live, qtbot, tmp_path, monkeypatch):

@@ -4,12 +4,12 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.curation import judge
 from attrstudio.gui.review import background, transfer
 from attrstudio.gui.review.keys import KeysDialog
 from attrstudio.gui.review.workspace import ReviewWorkspace
 from attrstudio.project.document import Document
-from tests.curation.sets import kind, learn_instantly, write_set
+from attrstudio.review import judge
+from tests.review.sets import kind, learn_instantly, write_set
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,7 @@ def test_a_suspect_shows_its_overlay_and_reason_and_undo_returns_to_it(start, pr
 
 
 def go_to(review, name):
-    entries = review.background.ranking.survey.entries
+    entries = review.background.ranking.review_set.entries
     review.place.go_to(next(entry.digest for entry in entries if entry.picture.path.stem == name))
 
 

@@ -254,7 +254,7 @@ def test_an_attributes_mask_is_corrected_stored_and_exported(
     kept = session.study.corrections
     press(qtbot, space, "T")
     settle()
-    assert len(session.study.tidying) == 6 and space.plots.isVisible()
+    assert len(session.study.mask_weights) == 6 and space.plots.isVisible()
     session.set_override(replace(session.model, active=("blue",)))
     settle()
     assert session.study.corrections == kept

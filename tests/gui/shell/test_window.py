@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
@@ -23,8 +24,8 @@ from PySide6.QtWidgets import (
 )
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.features import cache
-from attrstudio.features.deep import weights
+from attrstudio.base.feature_store import user_store
+from attrstudio.features.networks import weights
 from attrstudio.gui import launch
 from attrstudio.gui.common import deep_dialog, theme
 from attrstudio.gui.common.preferences import preferences
@@ -247,11 +248,10 @@ def test_the_weights_can_come_from_a_folder(tmp_path, window, session, settle, h
 
 def test_the_cache_is_cleared_from_the_menu(tmp_path, window, settle, monkeypatch):
     monkeypatch.setenv("ATTRSTUDIO_CACHE", str(tmp_path))
-    (entry := cache.feature_cache_folder() / "ab/entry.npz").parent.mkdir(parents=True)
-    entry.write_bytes(bytes(3_000_000))
+    user_store().put("entry", {"zeros": np.zeros(3_000_000, np.uint8)})
     window.menus.actions["Clear the cache"].trigger()
     settle()
-    assert not entry.exists()
+    assert user_store().get("entry") is None
     assert window.status.remark.text().startswith("Freed 3 MB")
 
 

@@ -1,0 +1,111 @@
+"""The public Python interface to attributes."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from attrstudio.attributes.apply import export_detections
+from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.file import load_attribute, save_attribute
+from attrstudio.attributes.learn import learn
+from attrstudio.attributes.settings import LearnSettings
+from attrstudio.attributes.summary import summary
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.features.networks import weights
+from attrstudio.images.find import Skipped, find_pictures
+from attrstudio.images.picture import Picture
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a model finds in a picture. The arrays have the upright picture's size."""
+
+    score: float  # from 0 to 1; higher is likelier
+    present: bool
+    mask: Array  # height × width, bool
+    overlay: Array  # height × width × 3, RGB
+
+
+class AttributeModel:
+    """A learnt attribute. Get one from `learn` or `load`. Each file that cannot be used gives a warning."""
+
+    def __init__(self, attribute: Attribute) -> None:
+        self._attribute = attribute
+
+    @classmethod
+    def learn(
+        cls,
+        positive: PathLike | Iterable[PathLike],
+        negative: PathLike | Iterable[PathLike] | None = None,
+        *,
+        name: str = "attribute",
+        **settings: object,
+    ) -> "AttributeModel":
+        """Learn from folders or files. The settings are the flags of `attrstudio learn`, such as `seed=1`."""
+        if "without" in settings:
+            settings["without"] = tuple(np.atleast_1d(settings["without"]).tolist())  # type: ignore[call-overload]
+        chosen = LearnSettings(**settings)  # type: ignore[arg-type]
+        labelled = LabelledSet.binary(_pictures(positive), () if negative is None else _pictures(negative))
+        weights.obtain(chosen.networks)
+        attribute = learn(labelled, chosen, name=name)
+        _warn_of(attribute.skipped)
+        if not attribute.report.separates:
+            warnings.warn(attribute.report.notes[0], stacklevel=2)
+        return cls(attribute)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "AttributeModel":
+        return cls(load_attribute(Path(path)))
+
+    def save(self, path: PathLike) -> None:
+        save_attribute(self._attribute, Path(path))
+
+    def inspect(self) -> dict[str, object]:
+        """What `attrstudio inspect --json` prints."""
+        return summary(self._attribute)
+
+    def detect(self, image: PathLike | Array) -> Finding:
+        """Look at a file, or at pixels as `load_image` gives them."""
+        if not isinstance(image, np.ndarray):
+            picture = Picture.from_file(image)
+        elif image.dtype == np.uint8 and image.ndim == 3 and image.shape[2] == 3 and image.size:
+            picture = Picture.from_pixels(image.copy(), "pixels")
+        else:
+            raise AttrstudioError(
+                f"Pixels must be height × width × 3 uint8, not {image.shape} {image.dtype}."
+            )
+        weights.obtain(self._attribute.model.networks)
+        found = self._attribute.model.detect(picture)
+        return Finding(
+            found.score, found.present, found.mask(picture.size()), found.overlay(picture.pixels())
+        )
+
+    def apply(
+        self, paths: PathLike | Iterable[PathLike], out: PathLike, *, scores_only: bool = False
+    ) -> None:
+        """Write what `attrstudio apply` writes."""
+        weights.obtain(self._attribute.model.networks)
+        _warn_of(
+            export_detections(self._attribute.model, _pictures(paths), Path(out), scores_only=scores_only)
+        )
+
+
+def _pictures(paths: PathLike | Iterable[PathLike]) -> tuple[Picture, ...]:
+    found = find_pictures([paths] if isinstance(paths, str | os.PathLike) else paths)
+    _warn_of(found.skipped)
+    if not found.pictures:
+        raise AttrstudioError(f"There are no pictures in {paths}.")
+    return found.pictures
+
+
+def _warn_of(skipped: Iterable[Skipped]) -> None:
+    for item in skipped:
+        warnings.warn(f"Skipped {item.path}: {item.reason}", stacklevel=3)

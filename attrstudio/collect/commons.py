@@ -1,0 +1,123 @@
+"""Search Wikimedia Commons, through the MediaWiki action API."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from markupsafe import Markup
+from msgspec import Struct, field
+
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.collect.web import Hit, Web, one_line, web_link
+
+ADDRESS = "https://commons.wikimedia.org/w/api.php"
+PICTURE_HOSTS = ("https://thumb.wikimedia.org", "https://upload.wikimedia.org")
+PICTURE_GAP = 0.0
+_MAX_IDLE_REPLIES = 5
+_PARAMETERS = {
+    "action": "query",
+    "format": "json",
+    "formatversion": 2,
+    "generator": "search",
+    "gsrnamespace": 6,  # files
+    "gsrlimit": 50,  # no more thumbnails are made for one reply
+    "prop": "imageinfo",
+    "iiprop": "url|extmetadata",
+    "iiurlwidth": 500,  # one of the few widths on offer
+    "iiextmetadatafilter": "Artist|Attribution|Credit|LicenseShortName|LicenseUrl|UsageTerms",
+    "maxlag": 5,
+}
+
+
+class _Value(Struct):
+    value: Any = ""
+
+
+class _Info(Struct):
+    thumburl: str = ""
+    descriptionurl: str = ""
+    extmetadata: dict[str, _Value] | list[Any] = []  # PHP writes an empty mapping as a list
+
+
+class _Page(Struct):
+    pageid: int = 0
+    index: int = 0
+    title: str = ""
+    imageinfo: list[_Info] = []
+
+
+class _Query(Struct):
+    pages: list[_Page] | dict[str, _Page] = []
+
+
+class _Error(Struct):
+    code: str = ""
+    info: str = ""
+
+
+class _Answer(Struct):
+    query: _Query = field(default_factory=_Query)
+    error: _Error | None = None
+    more: dict[str, str | int] = field(default_factory=dict, name="continue")
+
+
+async def search(web: Web, query: str) -> AsyncIterator[Hit]:
+    """Each file once, best first. One without a thumbnail has no `picture_url`."""
+    parameters = _PARAMETERS | {"gsrsearch": f"{query} filetype:bitmap"}
+    more: dict[str, str | int] = {}
+    batch: dict[int, _Page] = {}
+    seen: set[int] = set()
+    idle = 0
+    while True:
+        answer = await _ask(web, parameters | more)
+        pages = answer.query.pages
+        idle += 1
+        for page in pages.values() if isinstance(pages, dict) else pages:
+            # The first details are those of a file's newest version.
+            if page.pageid not in seen and not (page.pageid in batch and batch[page.pageid].imageinfo):
+                idle = 0 if page.imageinfo else idle
+                batch[page.pageid] = page
+        more = answer.more if idle < _MAX_IDLE_REPLIES else {}
+        if "iicontinue" not in more:  # which would announce another part of this batch
+            for page in sorted(batch.values(), key=lambda page: page.index):
+                yield _hit(page)
+            seen.update(batch)
+            batch.clear()
+        if not more:
+            return
+
+
+async def _ask(web: Web, parameters: dict[str, Any]) -> _Answer:
+    attempt = 0
+    while True:
+        await web.pace("search", 60 / (200 if web.identified else 10))
+        reply = await web.get(web.address, parameters)
+        answer = web.parse(reply, _Answer)
+        if answer.error is None or answer.error.code == "cirrussearch-offset-too-large":
+            return answer
+        if answer.error.code != "maxlag":
+            reason = one_line(answer.error.info or answer.error.code)
+            raise AttrstudioError(f"{web.title} refused the search: {reason}")
+        await web.back_off(reply, attempt)
+        attempt += 1
+
+
+def _hit(page: _Page) -> Hit:
+    info = page.imageinfo[0] if page.imageinfo else _Info()
+    metadata = info.extmetadata if isinstance(info.extmetadata, dict) else {}
+
+    def first(*keys: str) -> str:
+        texts = (
+            Markup(str(metadata[key].value or "")[:20_000]).striptags() for key in keys if key in metadata
+        )
+        return one_line(next(filter(None, texts), ""))
+
+    return Hit(
+        id=str(page.pageid),
+        rank=page.index,
+        title=one_line(page.title.removeprefix("File:")),
+        picture_url=info.thumburl,
+        page_url=web_link(info.descriptionurl),
+        author=first("Attribution", "Artist", "Credit"),
+        licence=first("LicenseShortName", "UsageTerms"),
+        licence_url=web_link(first("LicenseUrl")),
+    )

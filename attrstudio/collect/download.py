@@ -1,0 +1,148 @@
+"""Fill a folder from a search. Requests run in asyncio, so that a cancel never waits for the network."""
+
+import asyncio
+import hashlib
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from filelock import FileLock, Timeout
+
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.base.jobs import Observer, Progress, ignore
+from attrstudio.base.storage import atomic_file
+from attrstudio.collect import commons, openverse
+from attrstudio.collect.credits import RECORD_NAME, Credit, read_record, save_record
+from attrstudio.collect.settings import SERVICE_TITLES, CollectSettings
+from attrstudio.collect.web import Hit, Unreachable, Unusable, Web
+from attrstudio.images.decode import decode, opened
+from attrstudio.images.find import Skipped
+from attrstudio.images.picture import Picture
+
+MAX_QUERY_LENGTH = 200  # Openverse silently cuts the rest off
+_SERVICES = {"commons": commons, "openverse": openverse}
+_MAX_FAILED_CONNECTIONS = 3  # in a row
+
+
+@dataclass(frozen=True)
+class Collected:
+    """The result, and each `Progress.snapshot` on the way to it."""
+
+    pictures: tuple[Picture, ...]  # all that the folder holds for this query and service
+    new: int
+    skipped: tuple[Skipped, ...]  # by title
+    shortfall: str  # a sentence on why there are fewer than were asked for, or ""
+
+
+def collect(query: str, folder: Path, settings: CollectSettings, observer: Observer = ignore) -> Collected:
+    """Download what `folder` still lacks. However it ends, what has arrived is kept and credited."""
+    query = " ".join(query.split())
+    if not 0 < len(query) <= MAX_QUERY_LENGTH:
+        raise AttrstudioError(f"The query needs between 1 and {MAX_QUERY_LENGTH} characters.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / f"{RECORD_NAME}.lock", blocking=False):
+            run = _Run(query, folder, settings)
+            try:
+                return asyncio.run(run.watched(observer))
+            finally:
+                run.save()
+    except Timeout as error:
+        raise AttrstudioError(f"Another attrstudio is collecting into {folder}.") from error
+    except OSError as error:
+        raise AttrstudioError(f"Cannot write {folder}: {error.strerror}.") from error
+
+
+def collected_so_far(query: str, folder: Path, settings: CollectSettings) -> list[Picture]:
+    wanted = SERVICE_TITLES[settings.service], " ".join(query.split())
+    credits = (credit for credit in read_record(folder) if (credit.source, credit.query) == wanted)
+    pictures = (Picture(credit.digest, folder / credit.file) for credit in credits)
+    return list(dict.fromkeys(picture for picture in pictures if picture.path.exists()))
+
+
+class _Run:
+    def __init__(self, query: str, folder: Path, settings: CollectSettings) -> None:
+        self.query, self.folder, self.settings = query, folder, settings
+        self.service, title = _SERVICES[settings.service], SERVICE_TITLES[settings.service]
+        self.web = Web(title, self.service.ADDRESS, self.service.PICTURE_HOSTS, settings.contact)
+        self.credits = read_record(folder)
+        # A picture that the user has deleted stays known, so that it does not come back.
+        self.known = {credit.id for credit in self.credits if credit.source == title}
+        self.pictures = collected_so_far(query, folder, settings)
+        self.new = 0
+        self.skipped: list[Skipped] = []
+        self.saved_at = monotonic()
+
+    def state(self, shortfall: str = "") -> Collected:
+        return Collected(tuple(self.pictures), self.new, tuple(self.skipped), shortfall)
+
+    def save(self) -> None:
+        if self.credits:
+            save_record(self.credits, self.folder)
+        self.saved_at = monotonic()
+
+    async def watched(self, observer: Observer) -> Collected:
+        task = asyncio.create_task(self._fill())
+        try:
+            while not task.done():
+                await asyncio.wait([task], timeout=0.1)
+                done, total = min(len(self.pictures), self.settings.count), self.settings.count
+                stage = self.web.notice or ("Downloading" if self.new else f"Searching {self.web.title}")
+                observer(Progress(stage, done / total, done, total, self.state()))
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            await self.web.client.aclose()
+        return self.state(task.result())
+
+    async def _fill(self) -> str:
+        if len(self.pictures) >= self.settings.count:
+            return ""
+        failed_connections = 0
+        async for hit in self.service.search(self.web, self.query):
+            if hit.id in self.known:
+                continue
+            self.known.add(hit.id)
+            try:
+                self._keep(hit, await self._download(hit))
+                failed_connections = 0
+            except (Unusable, Unreachable) as error:
+                failed_connections += isinstance(error, Unreachable)
+                if failed_connections >= _MAX_FAILED_CONNECTIONS:
+                    raise
+                self.skipped.append(Skipped(hit.title or f"result {hit.rank}", str(error)))
+            except UnreadableImage as error:
+                self.skipped.append(Skipped(hit.title or f"result {hit.rank}", error.reason))
+            if len(self.pictures) >= self.settings.count:
+                return ""
+            if self.web.received >= self.settings.megabytes * 2**20:
+                return f"The download limit of {self.settings.megabytes} MB is reached."
+        return f"{self.web.title} has no {'more ' * bool(self.pictures)}pictures for “{self.query}”."
+
+    async def _download(self, hit: Hit) -> bytes:
+        if not hit.picture_url:
+            raise Unusable(f"{self.web.title} has no picture for it.")
+        await self.web.pace("picture", self.service.PICTURE_GAP)
+        reply = await self.web.get(hit.picture_url)
+        if reply.status != 200:
+            raise Unusable(f"{self.web.title} could not send it (HTTP {reply.status}).")
+        return reply.body
+
+    def _keep(self, hit: Hit, content: bytes) -> None:
+        decode(io.BytesIO(content), 64)
+        with opened(io.BytesIO(content)) as image:
+            suffix = str(image.format).lower().replace("jpeg", "jpg").replace("mpo", "jpg")
+        digest = hashlib.sha256(content).hexdigest()
+        words = re.sub(r"\W+", "_", re.sub(r"\.\w{3,4}$", "", hit.title))[:40].strip("_") or "picture"
+        path = self.folder / f"{words}-{digest[:10]}.{suffix}"
+        with atomic_file(path, durable=False) as file:
+            file.write(content)
+        origin = hit.id, hit.title, hit.author, hit.licence, hit.licence_url, hit.page_url
+        self.credits.append(Credit(path.name, digest, self.query, hit.rank, self.web.title, *origin))
+        if (picture := Picture(digest, path)) not in self.pictures:
+            self.pictures.append(picture)
+            self.new += 1
+        if monotonic() > self.saved_at + 5:
+            self.save()

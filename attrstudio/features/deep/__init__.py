@@ -1,1 +1,0 @@
-"""Features of a pretrained network. Its packages are the extra `deep`."""

@@ -1,0 +1,56 @@
+"""When to stop: the errors found so far, and a random sample of what is left."""
+
+from dataclasses import dataclass
+from itertools import accumulate, takewhile
+
+import numpy as np
+from scipy.special import betaincinv
+
+from attrstudio.review.decisions import UNSURE, Decisions, is_error
+from attrstudio.review.review_set import ReviewSet
+
+SAMPLE_SIZE = 40  # with no error among them, the rest has under 9% with 95% confidence
+
+
+@dataclass(frozen=True)
+class ErrorRate:
+    seen: int
+    errors: int
+    low: float  # the 95% interval of the error rate
+    high: float
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.errors} of {self.seen} random pictures had a wrong label. Of the rest, about "
+            f"{self.errors / self.seen:.0%} do (95% interval: {self.low:.0%} to {self.high:.0%})."
+        )
+
+
+def errors_found(found: ReviewSet, decisions: Decisions) -> list[int]:
+    """After each decision, how many errors had been found. The search is over when this goes flat."""
+    made = ((decision, found.entry(key).label) for key, decision in decisions.items() if key in found.places)
+    return list(accumulate((is_error(*pair) for pair in made), initial=0))[1:]
+
+
+def draw_sample(found: ReviewSet, decisions: Decisions, seed: int) -> tuple[str, ...]:
+    """Digests of undecided pictures, in random order."""
+    rest = sorted(entry.digest for entry in found.entries if entry.readable and entry.digest not in decisions)
+    order = np.random.default_rng([seed, len(decisions)]).permutation(len(rest))
+    return tuple(rest[place] for place in order[:SAMPLE_SIZE])
+
+
+def estimate(found: ReviewSet, decisions: Decisions, sample: tuple[str, ...]) -> ErrorRate | None:
+    """Clopper and Pearson's interval. An unsure answer raises only its upper end.
+
+    Only the sample's unbroken start counts: later ones may have been picked out as suspects.
+    """
+    answered = list(takewhile(decisions.__contains__, (key for key in sample if key in found.places)))
+    if not answered:
+        return None
+    seen = len(answered)
+    errors = sum(is_error(decisions[key], found.entry(key).label) for key in answered)
+    most = errors + sum(decisions[key] == UNSURE for key in answered)
+    low = betaincinv(errors, seen - errors + 1, 0.025) if errors else 0.0
+    high = betaincinv(most + 1, seen - most, 0.975) if most < seen else 1.0
+    return ErrorRate(seen, errors, float(low), float(high))

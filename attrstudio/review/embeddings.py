@@ -1,0 +1,76 @@
+"""Describe the overall look of a picture, so that signs lie near signs and dancers near dancers."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.features.store import stored
+from attrstudio.features.working import to_lab, working
+from attrstudio.images.picture import Picture
+
+_SIDE = 128
+_EDGE_LEVELS = (0.15, 0.5, 1.5, 4, 10, 20)  # lightness per pixel
+_RING = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
+
+
+@dataclass(frozen=True)
+class Embedding:
+    vector: Array
+
+
+@stored("embedding", 1)
+def histogram_embedding(picture: Picture) -> Embedding:
+    """Square roots of histograms, between which Euclidean distance is Hellinger's."""
+    lab = to_lab(cv2.resize(working(picture).rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA))
+    histograms = _colours(lab)
+    lightness = np.ascontiguousarray(lab[..., 0])
+    for _ in range(3):
+        histograms += _texture(lightness)
+        lightness = cv2.pyrDown(lightness)
+    return Embedding(np.sqrt(np.concatenate([h / h.sum() for h in histograms])).astype(np.float32))
+
+
+@stored("deep-embedding", 1)
+def network_embedding(picture: Picture) -> Embedding:
+    from attrstudio.features.networks.dinov2 import exact_dinov2_features
+
+    mean = exact_dinov2_features(picture).late.mean(axis=(0, 1), dtype=np.float32)
+    return Embedding(mean / np.linalg.norm(mean))
+
+
+def comparable(vectors: Array) -> Array:
+    """Rows whose products are similarities: 1 for the same look, and about 0 for any two of the set."""
+    centred = vectors - vectors.mean(axis=0)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+
+
+def _counts(bins: Array, count: int, weights: Array | None = None) -> Array:
+    return np.bincount(bins.ravel(), None if weights is None else weights.ravel(), count) + 1e-3
+
+
+def _colours(lab: Array) -> list[Array]:
+    light = np.digitize(lab[..., 0], (10, 30, 50, 70, 85, 96))
+    chroma = np.digitize(np.hypot(lab[..., 1], lab[..., 2]), (3, 12, 35))
+    hue = (np.arctan2(lab[..., 2], lab[..., 1]) * 4 / np.pi % 8).astype(int) % 8
+    return [_counts(light * 4 + chroma, 28), _counts(np.where(chroma > 1, hue, 8), 9)]
+
+
+def _texture(lightness: Array) -> list[Array]:
+    dy, dx = np.gradient(lightness)
+    strength = np.hypot(dx, dy)
+    direction = np.round(np.arctan2(dy, dx) * 8 / np.pi).astype(int) % 8
+    xx, yy, xy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dy * dy, dx * dy))
+    straightness = np.digitize(np.hypot(xx - yy, 2 * xy) / (xx + yy + 1e-3), (0.2, 0.4, 0.6, 0.8, 0.93))
+    # How many neighbours are clearly lighter and darker tells spots, lines, edges and flats apart.
+    steps = np.array([np.roll(lightness, shift, (0, 1)) - lightness for shift in _RING])
+    pattern = (steps > 3).sum(axis=0) * 9 + (steps < -3).sum(axis=0)
+    busy = cv2.resize(np.minimum(strength, 8), (4, 4), interpolation=cv2.INTER_AREA).ravel() + 0.05
+    return [
+        _counts(np.digitize(strength, _EDGE_LEVELS), len(_EDGE_LEVELS) + 1),
+        _counts(direction, 8, strength),
+        _counts(straightness, 6, strength),
+        _counts(pattern, 81),
+        busy,
+    ]
