@@ -43,6 +43,13 @@ def folders(tmp_path, monkeypatch):
         yield tmp_path
 
 
+def test_the_examples_are_found():
+    """Otherwise a change of their layout would leave nothing to run, and nothing to fail."""
+    commands, scripts = zip(*map(examples, PAGES), strict=True)
+    assert {line.split()[0] for page in commands for line in page} >= {"learn", "apply", "review", "crf"}
+    assert any(scripts)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_the_examples_run_and_write_what_they_name(page, folders):
     commands, scripts = examples(page)

@@ -106,7 +106,9 @@ def test_measurements_come_home_to_the_cache(running, tmp_path, monkeypatch):
     np.testing.assert_array_equal(superpixels.superpixels(picture).labels, expected.labels)
 
 
-def test_every_command_writes_what_it_writes_locally(running, tmp_path):
+def test_every_command_writes_what_it_writes_locally(running, tmp_path, monkeypatch):
+    sent, send = [], cluster.Cluster.map
+    monkeypatch.setattr(cluster.Cluster, "map", lambda *given: sent.append(given) or send(*given))
     images, labels, classes = write_set(tmp_path, 5)
     (tmp_path / "plain").mkdir()
     for seed in range(5):
@@ -132,7 +134,9 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path):
             ("learn", *sets, "--no-clutter", "--no-augment", "--out", out / "refined.attr"),
             ("apply", out / "m.attr", images, "--out", out / "masks"),
         ):
+            sent.clear()
             main([str(each) for each in (*arguments, *flags)])
+            assert bool(sent) == bool(flags), arguments  # ignoring the flag would give equal files too
     local, remote = (
         {path.relative_to(out): path.read_bytes() for path in out.rglob("*.*")}
         for out in (tmp_path / "local", tmp_path / "remote")

@@ -71,6 +71,7 @@ def test_more_copies_than_neighbours_still_make_one_group():
     assert set(duplicate_groups(pictures, reports.append).values()) == {0}
     fractions = [report.fraction for report in reports]
     assert fractions == sorted(fractions)
+    assert fractions[0] < 0.1 and fractions[-1] > 0.9
 
 
 def test_no_pictures_and_one_picture():

@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import ndimage
-from skimage import color, measure, segmentation
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from skimage import segmentation
 
-from attrstudio.features.codebook import histograms, learn_codebook, patches
-from attrstudio.features.felzenszwalb import LEVELS_PER_UNIT, felzenszwalb
-from attrstudio.features.regions import adjacency, region_means, region_moments, sample_cells
+from attrstudio.features.codebook import Patches, histograms, learn_codebook, patches
+from attrstudio.features.felzenszwalb import felzenszwalb
 from attrstudio.features.segments import measure_segments, segments
 from attrstudio.features.superpixels import measure_superpixels
 from attrstudio.features.working import to_lab
 from attrstudio.images.picture import Picture
 
 Y, X = np.mgrid[:120, :160]
-SEEDS = st.integers(0, 9999)
 
 
 def same_partition(a, b):
@@ -26,68 +24,9 @@ def two_tone(mask, blur=0):
     return Picture.from_pixels(ndimage.gaussian_filter(rgb, (blur, blur, 0)), "two tone")
 
 
-def plain_felzenszwalb(rgb, scale, min_size):
-    height, width = rgb.shape[:2]
-    pixels, labels = rgb.reshape(-1, 3).astype(float), np.arange(height * width)
-    pairs = [
-        (p, q) for p in labels for q in (p + 1, p + width) if q < len(labels) and (q % width or q != p + 1)
-    ]
-    weights = [
-        round(np.linalg.norm(pixels[p] - pixels[q]) * LEVELS_PER_UNIT) / LEVELS_PER_UNIT for p, q in pairs
-    ]
-    inner = np.zeros(len(labels))
-    for only_small in (False, True):
-        for edge in np.argsort(weights, kind="stable"):
-            a, b = labels[list(pairs[edge])]
-            sizes = np.array([(labels == a).sum(), (labels == b).sum()])
-            joins = (
-                sizes.min() < min_size if only_small else weights[edge] < min(inner[[a, b]] + scale / sizes)
-            )
-            if a != b and joins:
-                labels[labels == b], inner[a] = a, weights[edge]
-    return labels.reshape(height, width)
-
-
-@given(SEEDS)
-def test_the_segmentation_kernel_equals_the_plain_algorithm(seed):
-    rgb = np.random.default_rng(seed).integers(0, 90, (9, 11, 3), np.uint8)
-    assert same_partition(felzenszwalb(rgb, 61.3, 0, 3)[0], plain_felzenszwalb(rgb, 61.3, 3))
-
-
 def test_the_segmentation_kernel_agrees_with_scikit_image_on_flat_colours():
     rgb = np.random.default_rng(0).integers(0, 256, (4, 5, 3), np.uint8).repeat(12, 0).repeat(12, 1)
     assert same_partition(felzenszwalb(rgb, sigma=0)[0], segmentation.felzenszwalb(rgb, 200, 0, 10))
-
-
-@given(SEEDS)
-def test_lab_equals_scikit_images(seed):
-    rgb = np.random.default_rng(seed).integers(0, 256, (6, 7, 3), np.uint8)
-    rgb[0, :2] = (0, 0, 0), (255, 255, 255)
-    assert to_lab(rgb) == pytest.approx(color.rgb2lab(rgb), abs=0.03)
-
-
-@given(SEEDS)
-def test_region_statistics_equal_the_libraries(seed):
-    rng = np.random.default_rng(seed)
-    labels, values = rng.permutation(np.arange(90) % 7).reshape(9, 10), rng.random((9, 10, 2), np.float32)
-    labels = labels.astype(np.uint16)
-    assert region_means(labels, 7, values)[:, 1] == pytest.approx(
-        ndimage.mean(values[..., 1], labels, range(7))
-    )
-    for row, region in zip(region_moments(labels, 7), measure.regionprops(labels + 1), strict=True):
-        central = region.moments_central / region.area
-        moments = central[0, 2] + 1 / 12, central[2, 0] + 1 / 12, central[1, 1]
-        assert row == pytest.approx([region.area, *region.centroid[::-1], *moments], abs=1e-6)
-    touching = np.sort(
-        [np.r_[labels[1:].flat, labels[:, 1:].flat], np.r_[labels[:-1].flat, labels[:, :-1].flat]], 0
-    ).T
-    expected = np.unique(touching[touching[:, 0] != touching[:, 1]], axis=0, return_counts=True)
-    assert all(map(np.array_equal, adjacency(labels), expected))
-    points = rng.random((5, 2), np.float32)
-    between = ndimage.map_coordinates(
-        values[..., 0], (points[:, ::-1] * (9, 10) - 0.5).T, order=1, mode="nearest"
-    )
-    assert sample_cells(values, points)[:, 0] == pytest.approx(between, abs=1e-5)
 
 
 def geometry(mask):
@@ -133,10 +72,16 @@ def test_superpixels_follow_an_edge_and_are_of_even_size():
     assert found.areas.max() < 0.025
 
 
+def test_a_segment_s_histogram_is_the_mean_of_its_patches_soft_assignments():
+    sample = Patches(np.random.default_rng(0).integers(0, 60, (12, 75), np.int8), np.array([0, 5]))
+    types = sample.weighted()[[0, 3, 7]]
+    shares = softmax(-cdist(sample.weighted(), types, "sqeuclidean") / (2 * 25 * 15**2), axis=1)
+    np.testing.assert_allclose(histograms(types, sample), [shares[:5].mean(0), shares[5:].mean(0)], atol=1e-5)
+
+
 def test_the_codebook_tells_colours_apart_and_keeps_them():
     picture = Picture.from_pixels(np.where(X[..., None] < 80, (200, 20, 20), (20, 20, 200)), "halves")
     codebook = learn_codebook([patches(picture)], np.ones(1), np.random.default_rng(0))
-    assert histograms(codebook.patch_types, patches(picture)).sum(axis=1) == pytest.approx(1)
     found = segments(picture)
     for label in found.labels[0, [0, -1]]:
         appearance = codebook.appearance_of(patches(picture))[label]

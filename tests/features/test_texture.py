@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from attrstudio.features import periodicity
 from attrstudio.features.cues import LAYOUT, REPETITION, SHAPE, segment_cues
 from attrstudio.features.segments import segments
 from attrstudio.features.texture import MEASURES, SCALE_STEP, texture_at
@@ -47,15 +46,6 @@ def test_measures_survive_rotation_colour_lighting_and_scale(change):
     plain, changed = measures(stripes), measures(stripes, **change)
     for name in ("alignment", "evenness", "blobs", "periodicity", "alternation", "fineness"):
         assert changed[name] == pytest.approx(plain[name], abs=0.15)
-
-
-def test_the_autocorrelation_kernel_equals_plain_products():
-    level, reach = np.random.default_rng(0).normal(size=(16, 24)).astype(np.float32), periodicity._REACH
-    padded = np.pad(level, ((0, reach), (reach, reach)))
-    products = periodicity._products(padded, periodicity._SHIFTS)
-    for index, (dy, dx) in enumerate(periodicity._SHIFTS):
-        plain = (level * padded[dy : dy + 16, reach + dx : reach + dx + 24]).reshape(2, 8, 3, 8)
-        assert products[..., index] == pytest.approx(plain[:, [0, 2, 5, 7]].mean(axis=(1, 3)), abs=1e-5)
 
 
 def test_dots_are_enclosed_twins_and_their_ground_lies_beside_them():

@@ -127,4 +127,10 @@ def test_the_papers_overlay_is_jet_on_black():
     assert (
         paint_overlay(UPRIGHT, labels, likelihood, likelihood > 0.5, OverlayStyle(opacity=0)) == UPRIGHT
     ).all()
-    assert {colour_table(name).shape for name in COLORMAPS} == {(256, 3)}
+
+
+def test_a_blended_overlay_mixes_by_its_opacity_and_each_colormap_is_its_own():
+    labels, likelihood = np.zeros(UPRIGHT.shape[:2], np.uint16), np.ones(1)
+    painted = paint_overlay(UPRIGHT, labels, likelihood, likelihood > 0, OverlayStyle(opacity=0.25))
+    assert painted == pytest.approx(0.75 * UPRIGHT + 0.25 * np.array([128, 0, 0]), abs=1)
+    assert len({colour_table(name).tobytes() for name in COLORMAPS}) == len(COLORMAPS)
