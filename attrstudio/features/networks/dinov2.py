@@ -1,17 +1,20 @@
 """DINOv2-small (Oquab et al. 2023)."""
 
-import threading
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.features.networks.backbone import Backbone
+from attrstudio.features.networks.runtime import Inputs, Network, patches
 from attrstudio.features.store import stored
 from attrstudio.images.picture import Picture
+
+if TYPE_CHECKING:
+    from attrstudio.features.networks.transformer import Builder
 
 DINOV2 = Backbone(
     name="dinov2",
@@ -26,30 +29,35 @@ DINOV2 = Backbone(
 PATCH, WIDTH = 14, 384
 _CELLS = 400  # per picture, whatever its shape
 _MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
-_OUTPUT_AFTER = {6: "middle", 12: "late"}  # blocks
-_loading = threading.Lock()
+_POSITIONS, _POSITIONS_SIDE = "embeddings.position_embeddings", 37
+_BLOCKS, _MIDDLE_BLOCKS = 12, 6
+
+
+@dataclass(frozen=True)
+class Dinov2Features:
+    """All float16. The cells cover the picture evenly."""
+
+    middle: Array  # rows × columns × 384: textures and parts
+    late: Array  # rows × columns × 384: materials and objects
+    pooled: Array  # 384: the whole picture (the class token)
 
 
 @dataclass(frozen=True)
 class ExactDinov2Features:
-    """Each is rows × columns × 384, float16, in cells that cover the picture evenly."""
+    """The same cells without 8-bit rounding. The first release's models rely on every bit of them."""
 
-    middle: Array  # textures and parts
-    late: Array  # materials and objects
+    middle: Array
+    late: Array
 
 
-@cache
-def _network() -> tuple[Any, Array]:
-    path = DINOV2.verified_file()
-    from attrstudio.features.networks.transformer import Builder
-
-    build = Builder(path)
-    positions = build.tensor("embeddings.position_embeddings")[0]
+def _assemble(build: "Builder") -> list[str]:
+    x = build.linear(build.input("patches"), build.layer("embeddings.patch_embeddings.projection"))
+    x = build.op("Add", x, build.input("positions"))
     x = build.op(
-        "Add", build.linear("patches", build.layer("embeddings.patch_embeddings.projection")), "positions"
+        "Concat", build.tensor("embeddings.cls_token")[0] + build.tensor(_POSITIONS)[0, :1], x, axis=0
     )
-    x = build.op("Concat", build.tensor("embeddings.cls_token")[0] + positions[:1], x, axis=0)
-    for depth in range(12):
+    outputs = []
+    for depth in range(_BLOCKS):
         name = f"encoder.layer.{depth}"
         scales = [build.tensor(f"{name}.layer_scale{n}.lambda1") for n in (1, 2)]
         query, key, value = (
@@ -59,32 +67,55 @@ def _network() -> tuple[Any, Array]:
         x = build.attention(x, build.layer(f"{name}.norm1"), query, key, value, out)
         first, second = build.layer(f"{name}.mlp.fc1"), build.layer(f"{name}.mlp.fc2", scales[1])
         x = build.mlp(x, build.layer(f"{name}.norm2"), first, second)
-        if depth + 1 in _OUTPUT_AFTER:
-            build.norm(x, build.layer("layernorm"), _OUTPUT_AFTER[depth + 1])
-    planes = np.ascontiguousarray(positions[1:].T).reshape(WIDTH, 37, 37)
-    return build.session(["patches", "positions"], list(_OUTPUT_AFTER.values())), planes
+        if depth + 1 in (_MIDDLE_BLOCKS, _BLOCKS):
+            outputs.append(build.norm(x, build.layer("layernorm")))
+    return outputs
 
 
-def run_exact_dinov2(rgb: Array) -> ExactDinov2Features:
-    """For pixels whose sides are multiples of 14."""
-    with _loading:
-        session, planes = _network()
-    rows, columns = rgb.shape[0] // PATCH, rgb.shape[1] // PATCH
-    pixels = (rgb / np.float32(255) - _MEAN) / _SPREAD
-    patches = (
-        pixels.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
-    )
-    positions = np.stack([cv2.resize(p, (columns, rows), interpolation=cv2.INTER_CUBIC) for p in planes], -1)
-    outputs = session.run(None, {"patches": patches, "positions": positions.reshape(-1, WIDTH)})
-    return ExactDinov2Features(
-        *(tokens[1:].reshape(rows, columns, -1).astype(np.float16) for tokens in outputs)
-    )
+@lru_cache(maxsize=32)
+def _positions(rows: int, columns: int) -> Array:
+    """The learnt position embeddings, resized to cells × 384."""
+    from safetensors import safe_open
+
+    with safe_open(DINOV2.file(), "numpy") as file:
+        planes = np.ascontiguousarray(file.get_tensor(_POSITIONS)[0, 1:].T).reshape(
+            WIDTH, -1, _POSITIONS_SIDE
+        )
+    resized = [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    return np.stack(resized, axis=-1).reshape(-1, WIDTH)
+
+
+def _inputs(rgb: Array) -> Inputs:
+    return {
+        "patches": patches((rgb / np.float32(255) - _MEAN) / _SPREAD, PATCH),
+        "positions": _positions(rgb.shape[0] // PATCH, rgb.shape[1] // PATCH),
+    }
+
+
+_NETWORK = Network(DINOV2, _assemble, _inputs, side=20 * PATCH, exact_steps=0)
+
+
+def run_dinov2(rgb: Array, *, exact: bool = False) -> Dinov2Features:
+    """For height × width × 3 uint8 pixels whose sides are multiples of 14."""
+    middle, late = _NETWORK.run(rgb, exact=exact)
+    grid = rgb.shape[0] // PATCH, rgb.shape[1] // PATCH, WIDTH
+    return Dinov2Features(middle[1:].reshape(grid), late[1:].reshape(grid), late[0])
+
+
+def dinov2_pixels(picture: Picture) -> Array:
+    """The picture at about 400 cells, in about its own shape."""
+    rgb = picture.pixels(640)
+    aspect = np.clip(rgb.shape[1] / rgb.shape[0], 1 / 4, 4)
+    size = round((_CELLS * aspect) ** 0.5) * PATCH, round((_CELLS / aspect) ** 0.5) * PATCH
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if size[0] < rgb.shape[1] else cv2.INTER_CUBIC)
+
+
+@stored("dinov2", DINOV2.version)
+def dinov2_features(picture: Picture) -> Dinov2Features:
+    return run_dinov2(dinov2_pixels(picture))
 
 
 @stored("deep", 1)
 def exact_dinov2_features(picture: Picture) -> ExactDinov2Features:
-    rgb = picture.pixels(640)
-    aspect = np.clip(rgb.shape[1] / rgb.shape[0], 1 / 4, 4)
-    size = round((_CELLS * aspect) ** 0.5) * PATCH, round((_CELLS / aspect) ** 0.5) * PATCH
-    method = cv2.INTER_AREA if size[0] < rgb.shape[1] else cv2.INTER_CUBIC
-    return run_exact_dinov2(cv2.resize(rgb, size, interpolation=method))
+    features = run_dinov2(dinov2_pixels(picture), exact=True)
+    return ExactDinov2Features(features.middle, features.late)
