@@ -1,6 +1,6 @@
 """Apply a model to many pictures, and write what it finds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -50,6 +50,10 @@ def export_detections(
         save_pixels(found.likelihood.astype("float32")[found.labels], out / likelihood)
         return found.score
 
+    def painted(item: tuple[Picture, Detection | Skipped]) -> float | Skipped:
+        picture, found = item
+        return found if isinstance(found, Skipped) else attempt(partial(paint, found), picture)
+
     skipped = []
     with ledger(out, f"{fingerprint(model)} {style} {scores_only}") as done:
         waiting = [
@@ -60,7 +64,7 @@ def export_detections(
         if scores_only:
             scores = executor.map(partial(attempt, model.score), waiting)
         else:
-            scores = LOCAL.map(partial(_painted, paint), detections(model, waiting, executor=executor))
+            scores = LOCAL.map(painted, detections(model, waiting, executor=executor))
         for picture, score in counted(zip(waiting, scores, strict=True), len(waiting), _STAGE, observer):
             if isinstance(score, Skipped):
                 skipped.append(score)
@@ -73,10 +77,3 @@ def export_detections(
         ]
         write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay", "likelihood"), rows)
     return tuple(skipped)
-
-
-def _painted(
-    paint: Callable[[Detection, Picture], float], item: tuple[Picture, Detection | Skipped]
-) -> float | Skipped:
-    picture, found = item
-    return found if isinstance(found, Skipped) else attempt(partial(paint, found), picture)

@@ -1,4 +1,4 @@
-"""What both learners present, so that one set of panels, reports and tests serves both.
+"""What the models of both learners offer, so that one set of panels, reports and tests serves both.
 
 Whatever takes a `Picture` may decode and measure it, so it belongs on a worker thread.
 """
@@ -13,7 +13,7 @@ from attrstudio.images.picture import Picture
 
 @dataclass(frozen=True)
 class LearntCue:
-    """A geometric property of the paper's model, or a cue of the refined one."""
+    """A cue, which the paper calls a property, and its learnt distributions."""
 
     key: str  # "first.elongation", "hue"
     title: str  # "elongation"
@@ -94,6 +94,10 @@ class Model(Protocol):
     @property
     def networks(self) -> tuple[str, ...]:
         """The backbones that it needs; `weights.obtain` gets them."""
+
+    @property
+    def versions(self) -> dict[str, int]:
+        """Of everything that it reads, in this attrstudio, by name: "cue hue", "network dinov2"."""
 
     @property
     def cues(self) -> tuple[LearntCue, ...]: ...

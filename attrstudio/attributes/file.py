@@ -2,59 +2,50 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from attrstudio.attributes.attribute import Attribute
-from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Report, Snapshot
+from attrstudio.attributes.contract import Model, Snapshot
 from attrstudio.attributes.paper.model import PaperModel
 from attrstudio.attributes.refined.model import RefinedModel
-from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import FileFormat
-from attrstudio.images.find import Skipped
 
 
 @dataclass(frozen=True)
 class _StoredModel:
+    """A field for each method, of which one is filled."""
+
     paper: PaperModel | None = None
     refined: RefinedModel | None = None
 
-    def __post_init__(self) -> None:
-        if not (self.paper or self.refined):
-            raise ValueError("a model of no method")
-
     @classmethod
-    def of(cls, model: Model) -> "_StoredModel":
-        return cls(**{model.method: model})  # type: ignore[arg-type]
+    def of(cls, model: Any) -> "_StoredModel":
+        return cls(**{model.method: model})
 
     def model(self) -> Model:
-        model = self.paper or self.refined
-        assert model is not None
+        (model,) = filter(None, vars(self).values())
         return model
 
 
 @dataclass(frozen=True)
-class _StoredSnapshot:
-    stage: str
-    model: _StoredModel
-    activations: tuple[Activation, ...]
-    candidates: tuple[Candidate, ...]
-    curves: tuple[Curve, Curve]
+class _StoredSnapshot(Snapshot):
+    model: _StoredModel  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
-class _StoredAttribute:
-    name: str
-    model: _StoredModel
-    runners_up: tuple[_StoredModel, ...]
-    settings: LearnSettings
-    report: Report
+class _StoredAttribute(Attribute):
+    model: _StoredModel  # type: ignore[assignment]
+    runners_up: tuple[_StoredModel, ...]  # type: ignore[assignment]
     history: tuple[_StoredSnapshot, ...]
-    trained_on: tuple[str, ...]
-    skipped: tuple[Skipped, ...]
+    versions: dict[str, int]  # of its models' cues and networks; one that is not named is at version 1
 
 
-_FORMAT = FileFormat("attribute model", _StoredAttribute)
+# In version 1, every cue and network was at its first version.
+_FORMAT = FileFormat("attribute model", _StoredAttribute, (lambda stored: stored | {"versions": {}},))
 
 
 def fingerprint(model: Model) -> str:
@@ -65,34 +56,32 @@ def fingerprint(model: Model) -> str:
 
 
 def save_attribute(attribute: Attribute, path: Path) -> None:
-    store = _StoredModel.of
-    stored = _StoredAttribute(
-        attribute.name,
-        store(attribute.model),
-        tuple(map(store, attribute.runners_up)),
-        attribute.settings,
-        attribute.report,
-        tuple(
-            _StoredSnapshot(s.stage, store(s.model), s.activations, s.candidates, s.curves)
-            for s in attribute.history
-        ),
-        attribute.trained_on,
-        attribute.skipped,
-    )
-    _FORMAT.save(stored, path)
+    stored = vars(_converted(attribute, _StoredModel.of))
+    _FORMAT.save(_StoredAttribute(**stored, versions=_versions(attribute)), path)
 
 
 def load_attribute(path: Path) -> Attribute:
     stored = _FORMAT.load(path)
-    return Attribute(
-        stored.name,
-        stored.model.model(),
-        tuple(model.model() for model in stored.runners_up),
-        stored.settings,
-        stored.report,
-        tuple(
-            Snapshot(s.stage, s.model.model(), s.activations, s.candidates, s.curves) for s in stored.history
-        ),
-        stored.trained_on,
-        stored.skipped,
-    )
+    with _FORMAT.reporting_damage(path):
+        attribute = _converted(stored, _StoredModel.model)
+    ours = _versions(attribute)
+    for name, version in (dict.fromkeys(ours, 1) | stored.versions).items():
+        if version != ours.get(name):
+            here = f"has version {ours[name]}" if name in ours else "lacks it"
+            raise AttrstudioError(
+                f"{path} needs version {version} of the {name}, but this attrstudio {here}."
+            )
+    return attribute
+
+
+def _versions(attribute: Attribute) -> dict[str, int]:
+    models = (attribute.model, *attribute.runners_up, *(snapshot.model for snapshot in attribute.history))
+    return {name: version for model in models for name, version in model.versions.items()}
+
+
+def _converted(attribute: Attribute, convert: Callable[[Any], Any]) -> Attribute:
+    """A plain attribute, with each of its models converted."""
+    plain = Attribute(*(getattr(attribute, field.name) for field in fields(Attribute)))
+    history = tuple(Snapshot(**vars(each) | {"model": convert(each.model)}) for each in plain.history)
+    runners_up = tuple(map(convert, plain.runners_up))
+    return replace(plain, model=convert(plain.model), runners_up=runners_up, history=history)

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Report, Snapshot
-from attrstudio.attributes.paper import search as paper
-from attrstudio.attributes.refined import search as refined
-from attrstudio.attributes.refined.augment import pasted, pastings
+from attrstudio.attributes.learners import LEARNERS
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet, measured_set
-from attrstudio.attributes.verdicts import area_under_roc, beats_chance, deal_folds
+from attrstudio.attributes.verdicts import beats_chance, deal_folds
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
@@ -24,6 +23,7 @@ from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 _FOLDS = 4
+_DEVIATIONS, _DEVIATIONS_IN_SAMPLE = 2.2, 3.2  # scores of fitted pictures must stand further from chance
 
 
 def learn(
@@ -46,10 +46,7 @@ def learn(
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
     folds = deal_folds(training, groups if apart else np.arange(len(groups)), _FOLDS, settings.seed)
-    if settings.method == "paper":
-        learnt = paper.learn_paper(training, folds, settings, span(record, 0.52, 1))
-    else:
-        learnt = refined.RefinedSearch(training, folds, settings, span(record, 0.52, 1)).learn()
+    learnt = LEARNERS[settings.method].learn(training, folds, settings, span(record, 0.52, 1))
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
     report = _report(training, learnt, apart)
     return Attribute(
@@ -62,8 +59,8 @@ def generated_pictures(
 ) -> tuple[tuple[Picture, ...], tuple[Picture, ...]]:
     """The generated negatives and the pasted positives, to show to the user."""
     training, _ = measured_set(labelled, settings, _decode, LOCAL, ignore)
-    chosen = pastings(training, settings.seed) if settings.augment and settings.method == "refined" else []
-    return training.subset(~training.own).pictures, tuple(pasted(training, each)[0] for each in chosen)
+    pasted = LEARNERS[settings.method].pasted_positives(training, settings)
+    return training.subset(~training.own).pictures, pasted
 
 
 def _decode(picture: Picture) -> None:
@@ -71,17 +68,10 @@ def _decode(picture: Picture) -> None:
 
 
 def measured(
-    labelled: LabelledSet,
-    settings: LearnSettings,
-    executor: Executor,
-    observer: Observer,
+    labelled: LabelledSet, settings: LearnSettings, executor: Executor, observer: Observer
 ) -> tuple[TrainingSet, tuple[Skipped, ...]]:
     weights.require(settings.networks)
-    measure = (
-        paper.measure
-        if settings.method == "paper"
-        else partial(refined.measure, refined.permitted_cues(settings))
-    )
+    measure = partial(LEARNERS[settings.method].measure, settings)
     return measured_set(labelled, settings, measure, executor, observer)
 
 
@@ -97,8 +87,8 @@ def _report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
     positive, own = training.positive, training.own
     negatives = int((own & ~positive).sum())
     judged = own if negatives else np.ones_like(own)
-    # Scores of the very pictures that were fitted must stand further from chance.
-    separates = beats_chance(learnt.scores[judged], positive[judged], 2.2 if held_out else 3.2)
+    auc = float(roc_auc_score(positive[judged], learnt.scores[judged]))
+    separates = beats_chance(auc, positive[judged], _DEVIATIONS if held_out else _DEVIATIONS_IN_SAMPLE)
     notes = []
     if not separates:
         notes.append(
@@ -107,14 +97,5 @@ def _report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
         )
     if not negatives:
         notes.append("There were no negative pictures, so it was learnt against generated ones only.")
-    return Report(
-        int(positive.sum()),
-        negatives,
-        int((~own).sum()),
-        learnt.pasted,
-        area_under_roc(learnt.scores[judged], positive[judged]),
-        held_out,
-        learnt.wrong_share,
-        separates,
-        (*notes, *learnt.notes),
-    )
+    counts = int(positive.sum()), negatives, int((~own).sum()), learnt.pasted
+    return Report(*counts, auc, held_out, learnt.wrong_share, separates, (*notes, *learnt.notes))

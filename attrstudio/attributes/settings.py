@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import check, setting
+from attrstudio.features.cues import NAMED_FAMILIES
 
 METHODS = ("refined", "paper")
-FAMILIES = ("colour", "texture", "shape", "layout", "repetition")
+FAMILIES = NAMED_FAMILIES
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class LearnSettings:
         True, "Layout", "Allow a pair's relative orientation and relative area.", methods=("paper",)
     )
     geometry: bool = setting(
-        True, "Geometry", "Allow geometric properties at all, shape and layout alike.", methods=("paper",)
+        True, "Geometry", "Allow geometric cues at all, shape and layout alike.", methods=("paper",)
     )
     without: tuple[str, ...] = setting(
         (), "Leave out", "A cue family that the model may not use.", choices=FAMILIES, methods=("refined",)

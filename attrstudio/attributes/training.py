@@ -1,6 +1,6 @@
 """The pictures that a learner is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -42,6 +42,13 @@ class Learnt:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Judged:
+    models: Sequence[Model]  # one for each fold, which it never saw
+    scores: Array  # per picture, by its fold's model
+    evidence: Array  # per picture, on a log scale
+
+
 def generated_negatives(own_negatives: int, settings: LearnSettings) -> tuple[Picture, ...]:
     if not settings.clutter:
         return ()
@@ -67,11 +74,8 @@ def measured_set(
     generated = generated_negatives(len(own) - len(yes), settings) if own else ()
     pictures = [*own, *(replace(picture, store=own[0].store) for picture in generated)]
     _check_counts(len(yes), len(pictures) - len(yes))
-    failures = list(
-        counted(
-            executor.map(partial(attempt, measure), pictures), len(pictures), "Measuring pictures", observer
-        )
-    )
+    attempts = executor.map(partial(attempt, measure), pictures)
+    failures = list(counted(attempts, len(pictures), "Measuring pictures", observer))
     training = TrainingSet(
         tuple(pictures),
         np.array([picture in yes for picture in pictures]),

@@ -16,17 +16,11 @@ def best_threshold(scores: Array, positive: Array) -> float:
     return float(levels[cut : cut + 2].mean())
 
 
-def area_under_roc(scores: Array, positive: Array) -> float:
-    negatives = np.sort(scores[~positive])
-    below = sum(np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))
-    return float(np.mean(below) / (2 * len(negatives)))
-
-
-def beats_chance(scores: Array, positive: Array, deviations: float) -> bool:
+def beats_chance(auc: float, positive: Array, deviations: float) -> bool:
     """Mann and Whitney's test. A few pictures can never reach many deviations, so near perfect passes too."""
     positives, negatives = positive.sum(), (~positive).sum()
     spread = np.sqrt((positives + negatives + 1) / (12 * positives * negatives))
-    return bool(area_under_roc(scores, positive) > min(0.5 + deviations * spread, 0.93))
+    return bool(auc > min(0.5 + deviations * spread, 0.93))
 
 
 def wrong_share(scores: Array, positive: Array) -> float:

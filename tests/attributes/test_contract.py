@@ -32,7 +32,8 @@ def test_a_detection_is_consistent(method):
     model, picture = learnt("stripes", method).model, pictures("stripes", True, 1, 1000)[0]
     found = model.detect(picture)
     assert 0 <= found.score == model.score(picture) <= 1
-    assert found.present == (found.score > model.threshold)
+    assert found.present
+    assert not model.detect(pictures("stripes", False, 1, 1000)[0]).present
     assert len(found.likelihood) == len(found.foreground) == found.labels.max() + 1
     assert 0 <= found.likelihood.min() <= found.likelihood.max() <= 1
     assert found.mask((50, 30)).shape == (30, 50)
@@ -43,14 +44,17 @@ def test_a_detection_is_consistent(method):
         assert len(model.values(picture, cue.key)) == len(found.likelihood)
 
 
-def test_a_region_score_is_the_sum_of_its_parts(method):
+def test_an_explanation_names_the_active_cues_and_agrees_with_the_detection(method):
+    """Each method's own tests add up the parts."""
     model, picture = learnt("stripes", method).model, pictures("stripes", True, 1, 1000)[0]
-    found, active = model.detect(picture), {cue.key for cue in model.cues if cue.active}
-    for region in np.flatnonzero(found.likelihood > 0.5)[:8]:
+    regions = np.flatnonzero(model.detect(picture).likelihood > 0.5)[:8]
+    assert len(regions)
+    for region in regions:
         why = model.explain(picture, int(region))
-        assert why.baseline + sum(term.contribution for term in why.terms) == pytest.approx(why.total)
         assert why.total > 0
-        assert {term.key for term in why.terms if term.contribution} == active
+        assert {term.key for term in why.terms if term.contribution} == {
+            c.key for c in model.cues if c.active
+        }
 
 
 def test_switching_a_cue_off_and_on_again_restores_the_score(method):

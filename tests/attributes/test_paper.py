@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from attrstudio.attributes.paper.elements import Form, elements_of
+from attrstudio.attributes.paper.geometry import shape_values
 from attrstudio.attributes.summary import summary
 from attrstudio.features.segments import segments
 from tests.attributes.shapes import accuracy, learnt, overlap, pictures
@@ -76,7 +77,22 @@ def test_new_pictures_are_recognised(kind):
     assert accuracy(learnt(kind, "paper").model, kind) >= 0.85
 
 
-def test_the_ablation_switches_hold_back_their_properties():
+def test_a_region_score_is_the_sum_of_its_parts():
+    """Against log (Π Φ / β), from the segment's own measurements."""
+    model, picture = learnt("round", "paper").model, pictures("round", True, 1, 1000)[0]
+    assert model.active
+    for region, values in enumerate(shape_values(segments(picture))[:20]):
+        chances = [
+            cue.foreground[np.digitize(value, cue.edges[1:-1])]
+            for cue, value in zip(model.cues, values, strict=True)
+            if cue.active
+        ]
+        why = model.explain(picture, region)
+        assert why.total == pytest.approx(np.log(np.prod(chances) / model.beta))
+        assert why.baseline + sum(term.contribution for term in why.terms) == pytest.approx(why.total)
+
+
+def test_the_ablation_switches_hold_back_their_cues():
     for switch, barred in (("layout", "layout."), ("geometry", "")):
         attribute = learnt("stripes", "paper", **{switch: False})
         active = [f.key for step in attribute.history for f in step.model.cues if f.active]

@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from attrstudio.attributes.learn import generated_pictures, learn, measured
 from attrstudio.attributes.out_of_fold import out_of_fold
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of
 from attrstudio.attributes.refined.bags import make_bags
-from attrstudio.attributes.refined.catalogue import read_cues
 from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.attributes.settings import LearnSettings
-from attrstudio.attributes.verdicts import area_under_roc, best_threshold, deal_folds, wrong_share
+from attrstudio.attributes.verdicts import best_threshold, deal_folds, wrong_share
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import ignore
 from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.features.cues.registry import read_cues
 from attrstudio.images.clutter import clutter
 from attrstudio.images.picture import Picture
 from tests.attributes.shapes import accuracy, learnt, overlap, pictures, scene
@@ -99,8 +99,28 @@ def test_log_odds_equal_the_plain_sum_with_a_soft_maximum_over_scales():
     )
 
 
+@pytest.mark.parametrize("kind", ["red", "dots", "red stripes"])
+def test_a_region_score_is_the_sum_of_its_parts(kind):
+    """Against the model's tables, looked up by hand."""
+    model, picture = learnt(kind, "refined").model, pictures(kind, True, 1, 1000)[0]
+    columns, found = read_cues(picture, model.active), model.detect(picture)
+    for region in range(0, len(found.likelihood), 41):
+        parts = {key: model.effects[key][columns[key][region]] for key in model.active}
+        by_scale = sum((part for part in parts.values() if part.ndim), np.zeros(6))
+        own = model.bias + sum(p for p in parts.values() if not p.ndim) + logsumexp(by_scale, b=1 / 6)
+        expected = {key: (part * softmax(by_scale)).sum() for key, part in parts.items()}
+        why = model.explain(picture, region)
+        given = {term.key: term.contribution for term in why.terms if term.key in parts}
+        assert given == pytest.approx(expected, abs=1e-3)
+        assert expit(why.total) == pytest.approx(found.likelihood[region], abs=1e-5)
+        surroundings = float(why.note.split()[-1].rstrip("."))
+        assert why.baseline + sum(expected.values()) == pytest.approx(own + surroundings, abs=0.06)
+
+
 def test_the_gradient_matches_finite_differences():
-    training, _ = measured(pictures("dots", True, 4), pictures("dots", False, 4), PLAIN, (), LOCAL, ignore)
+    training, _ = measured(
+        LabelledSet.binary(pictures("dots", True, 4), pictures("dots", False, 4)), PLAIN, LOCAL, ignore
+    )
     keys = ("chroma", "alignment", "blobs")
     objective = Objective(make_bags(training, [], keys, ignore), training, training.own)
 
@@ -114,14 +134,15 @@ def test_the_gradient_matches_finite_differences():
 
 def test_verdict_statistics_have_their_known_values():
     scores, positive = np.array([0.1, 0.2, 0.4, 0.2, 0.6, 0.9]), np.arange(6) >= 3
-    assert area_under_roc(scores, positive) == pytest.approx(7.5 / 9)
     assert best_threshold(scores, positive) == pytest.approx(0.5)
     scores = np.random.default_rng(0).normal(size=4000) + 6 * (np.arange(4000) < 1400)
     assert wrong_share(scores, np.arange(4000) < 2000) == pytest.approx(0.3, abs=0.02)
 
 
 def test_folds_are_even_and_keep_groups_together():
-    training, _ = measured(pictures("red", True, 8), pictures("red", False, 8), PLAIN, (), LOCAL, ignore)
+    training, _ = measured(
+        LabelledSet.binary(pictures("red", True, 8), pictures("red", False, 8)), PLAIN, LOCAL, ignore
+    )
     folds = deal_folds(training, np.arange(16), 4, 0)
     assert np.bincount(folds[training.positive]).tolist() == [2, 2, 2, 2]
     folds = deal_folds(training, np.arange(16) // 2, 4, 0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from attrstudio.features.cues import LAYOUT, REPETITION, SHAPE, segment_cues
+from attrstudio.features.cues.structure import LAYOUT, REPETITION, SHAPE, segment_cues
 from attrstudio.features.segments import segments
 from attrstudio.features.texture import MEASURES, SCALE_STEP, texture_at
 from attrstudio.images.picture import Picture

@@ -6,11 +6,11 @@ A function of a picture gives a label map (height × width) and, by name, arrays
 import numpy as np
 
 from attrstudio.attributes.file import load_attribute
-from attrstudio.attributes.paper.properties import pair_values, shape_values
-from attrstudio.attributes.refined.catalogue import read_cues
+from attrstudio.attributes.paper.geometry import pair_values, shape_values
 from attrstudio.crf.segmenter import SEGMENTER_FILE
 from attrstudio.crf.views import measure
 from attrstudio.features.codebook import patches
+from attrstudio.features.cues.registry import read_cues
 from attrstudio.features.descriptors import class_superpixels, descriptors
 from attrstudio.features.segments import segments
 from attrstudio.features.superpixels import superpixels

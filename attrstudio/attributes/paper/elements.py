@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from attrstudio.attributes.paper.properties import BINARY_SLOTS, UNARY_SLOTS, Slot, pair_values, shape_values
+from attrstudio.attributes.paper import constants
+from attrstudio.attributes.paper.geometry import BINARY_SLOTS, UNARY_SLOTS, Slot, pair_values, shape_values
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
 from attrstudio.features.segments import Segments
 
 Kind = Literal["single", "adjacent", "any"]
-_LARGEST = 20  # pairs that need not touch are quadratic in number, so only these segments form them
 _TINY = 1e-9
 
 
@@ -42,7 +42,7 @@ class Form:
 class Elements:
     """The elements of some pictures, sorted by picture and then by appearance."""
 
-    areas: Array  # per segment
+    areas: Array  # per segment, as a share of its picture
     members: Array  # elements × 2 segments; a single segment is both
     claims: Array  # elements × 2: how much of each member the element can vouch for
     appearances: Array  # elements × 2 appearances
@@ -62,28 +62,23 @@ class Elements:
         return self if len(sizes) <= count else self._rows(np.sort(np.argsort(-sizes, kind="stable")[:count]))
 
     def _rows(self, rows: Array) -> "Elements":
-        starts = np.searchsorted(rows, self.starts)
-        return Elements(
-            self.areas,
-            self.members[rows],
-            self.claims[rows],
-            self.appearances[rows],
-            self.bins.take(rows, axis=1),
-            starts,
-        )
+        members, claims, appearances = self.members[rows], self.claims[rows], self.appearances[rows]
+        bins, starts = self.bins.take(rows, axis=1), np.searchsorted(rows, self.starts)
+        return Elements(self.areas, members, claims, appearances, bins, starts)
 
     def probabilities(self, distributions: Array, active: Sequence[int]) -> Array:
+        """Per element, the product of the active Φ and Ψ (slots × bins): equations 4 and 6."""
         product = np.ones(len(self.members), np.float32)
         for slot in active:
             product *= distributions[slot].astype(np.float32).take(self.bins[slot])
         return product
 
     def mean_probability(self, probabilities: Array, pictures: Array) -> float:
-        """β: the mean foreground probability of these pictures' pixels, each at its best appearance."""
+        """β (step 3a): the mean foreground probability of these pictures' pixels, at their best."""
         return max(float(self._best(probabilities, pictures)[0][pictures].mean()), _TINY)
 
     def foreground(self, probabilities: Array, beta: float) -> tuple[Array, Array]:
-        """Each picture's mean log ratio, and the element that explains each segment (-1 for background)."""
+        """Each picture's mean log ratio (equations 3 and 7), and each segment's element, or -1 if none."""
         gains = np.log(np.maximum(probabilities / np.float32(beta), 1))
         return self._best(gains, np.ones(len(self.starts) - 1, bool))
 
@@ -110,7 +105,7 @@ def _members(found: Segments, kind: Kind) -> tuple[Array, Array]:
         outlines = np.bincount(pairs.ravel(), found.borders.repeat(2), count) + frame
         claims = 2 * found.borders[:, None] / outlines[pairs]
     else:
-        largest = np.argsort(-found.areas, kind="stable")[:_LARGEST]
+        largest = np.argsort(-found.areas, kind="stable")[: constants.LOOSE_PAIR_SEGMENTS]
         pairs = largest[np.c_[np.triu_indices(len(largest), 1)]]
         claims = 0.5 * found.areas[pairs[:, ::-1]] / found.areas[pairs]
     return np.r_[pairs, pairs[:, ::-1]], np.r_[claims, claims[:, ::-1]]
@@ -124,7 +119,7 @@ def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
     order = np.lexsort((ranks[members[:, 1]], ranks[members[:, 0]]))
     members, claims = members[order].astype(np.int32), claims[order].astype(np.float32)
     values = element_values(found, kind, members)
-    bins = np.array([slot.property.bins(values[:, i]) for i, slot in enumerate(Form(kind, None).slots)])
+    bins = np.array([slot.cue.bins(values[:, i]) for i, slot in enumerate(Form(kind, None).slots)])
     return Elements(
         found.areas, members, claims, appearances[members].astype(np.uint8), bins, np.array([0, len(members)])
     )
@@ -152,18 +147,19 @@ def _best_appearance(
     values: Array,
     pictures: Array,
 ) -> tuple[Array, Array]:
-    """Per picture, the appearance that maximises the sum over segments of claimed area × best value."""
+    """Per picture, the appearance that maximises the sum over segments of claimed area × best value.
+
+    The maximum over a segment's elements is equation 5, and that over appearances equation 7. `values` has
+    one entry for each element; `pictures` says which pictures to do.
+    """
     totals, owners = np.zeros(len(pictures)), np.full(len(areas), -1, np.int32)
     best, claimed = np.zeros(len(areas), np.float32), np.zeros(len(areas), np.float32)
     for picture in np.flatnonzero(pictures):
         start, end, winner = starts[picture], starts[picture + 1], (0, 0)
         while start < end:
             stop, total = start, 0.0
-            while (
-                stop < end
-                and appearances[stop, 0] == appearances[start, 0]
-                and appearances[stop, 1] == appearances[start, 1]
-            ):
+            first, second = appearances[start, 0], appearances[start, 1]
+            while stop < end and appearances[stop, 0] == first and appearances[stop, 1] == second:
                 if values[stop] > 0:
                     for side in range(2):
                         best[members[stop, side]] = max(values[stop], best[members[stop, side]])

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
+from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.elements import Elements, Form, element_values, elements_of
-from attrstudio.attributes.paper.properties import BINS
+from attrstudio.attributes.paper.geometry import BINS, VERSION
 from attrstudio.attributes.paper.wording import sentence_of, title_of
 from attrstudio.base.arrays import Array
 from attrstudio.features.codebook import PATCH, Codebook, patches
@@ -17,8 +18,8 @@ from attrstudio.images.picture import Picture
 
 
 def bounded(mean_log_ratio: Array) -> Array:
-    """A picture's score. Unbounded, one picture could decide the model."""
-    return mean_log_ratio / (mean_log_ratio + 0.3)
+    """A picture's score, from 0 to 1."""
+    return mean_log_ratio / (mean_log_ratio + constants.HALF_SCORE)
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class PaperModel:
     beta: float
     threshold: float
 
+    method, networks = "paper", ()
+
     def __post_init__(self) -> None:
         slots, (appearances, types) = len(self.form.slots), self.codebook.appearances.shape
         if not (
@@ -53,12 +56,8 @@ class PaperModel:
             raise ValueError("the parts of the model do not fit together")
 
     @property
-    def method(self) -> str:
-        return "paper"
-
-    @property
-    def networks(self) -> tuple[str, ...]:
-        return ()
+    def versions(self) -> dict[str, int]:
+        return {f"paper's cue {slot.cue.name}": VERSION for slot in self.form.slots}
 
     @property
     def title(self) -> str:
@@ -73,11 +72,11 @@ class PaperModel:
         return tuple(
             LearntCue(
                 slot.key,
-                slot.property.name,
+                slot.cue.name,
                 slot.group,
-                slot.property.help,
-                slot.property.ends,
-                np.linspace(slot.property.low, slot.property.high, BINS + 1),
+                slot.cue.help,
+                slot.cue.ends,
+                np.linspace(slot.cue.low, slot.cue.high, BINS + 1),
                 self.distributions[index],
                 self.backgrounds[index],
                 index in self.active,
@@ -136,9 +135,8 @@ class PaperModel:
         )
         baseline = float(-np.log(self.beta) - len(self.active) * np.log(BINS))
         partner = None if self.form.kind == "single" else int(members.sum() - region)
-        return Explanation(
-            baseline + sum(t.contribution for t in terms), baseline, terms, partner, appearance, note
-        )
+        total = baseline + sum(term.contribution for term in terms)
+        return Explanation(total, baseline, terms, partner, appearance, note)
 
     def values(self, picture: Picture, key: str) -> Array:
         seen, slot = self._infer(picture), self._slot(key)
@@ -160,9 +158,8 @@ class PaperModel:
         mean = float(self.distributions[slot] @ self.backgrounds[slot])
         if active:
             return replace(self, active=(*self.active, slot), beta=self.beta * mean)
-        return replace(
-            self, active=tuple(s for s in self.active if s != slot), beta=min(self.beta / mean, 0.9)
-        )
+        others = tuple(other for other in self.active if other != slot)
+        return replace(self, active=others, beta=min(self.beta / mean, 0.9))
 
     def _slot(self, key: str) -> int:
         return [slot.key for slot in self.form.slots].index(key)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attrstudio.attributes.paper.elements import Form
-from attrstudio.attributes.paper.properties import BINS
+from attrstudio.attributes.paper.geometry import BINS
 from attrstudio.base.arrays import Array
 from attrstudio.features.codebook import Codebook
 from attrstudio.images.colours import colour_name
@@ -29,7 +29,7 @@ def sentence_of(
     for index in sorted(active):
         excess = np.maximum(distributions[index] - backgrounds[index], 0)
         third = int(excess.reshape(3, BINS // 3).sum(axis=1).argmax())
-        words[form.slots[index].group].append(form.slots[index].property.words[third])
+        words[form.slots[index].group].append(form.slots[index].cue.words[third])
     colours = _colours(form, codebook)
     if form.kind == "single":
         shape = ", ".join(words["Segment"])

@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.augment import Pasting, pasted
-from attrstudio.attributes.refined.catalogue import CUES, read_cues
 from attrstudio.attributes.refined.pooling import attention
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, counted
+from attrstudio.features.cues.cue import VectorCue
+from attrstudio.features.cues.registry import cue_of, read_cues
 from attrstudio.features.regions import region_means
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
-
-_PER_PICTURE, _FEWEST_PER_PICTURE, _BUDGET = 96, 12, 48_000  # regions
-_COMPONENTS = 64
-_PICTURES_FOR_COMPONENTS = 120
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,9 @@ class Bags:
     starts: Array  # each bag's first row, and the end
     regions: Array  # each row's superpixel
     parents: Array  # the picture of the training set whose label a bag shares
-    projections: dict[str, Array]  # from a deep cue's vector to its principal components
+    projections: dict[str, Array]  # from a vector cue's values to its principal components
 
-    @property
+    @cached_property
     def bag_of(self) -> Array:
         return np.repeat(np.arange(len(self.parents)), np.diff(self.starts))
 
@@ -41,7 +40,7 @@ class Bags:
         return Bags(columns, starts, self.regions[rows], self.parents[kept], self.projections)
 
 
-def _spread(weights: Array, count: int) -> Array:
+def _sample(weights: Array, count: int) -> Array:
     """Regions drawn evenly through the picture, each in proportion to its weight."""
     totals = np.cumsum(weights)
     return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
@@ -50,11 +49,12 @@ def _spread(weights: Array, count: int) -> Array:
 def make_bags(
     training: TrainingSet, pastings: Sequence[Pasting], keys: tuple[str, ...], observer: Observer
 ) -> Bags:
-    count = int(np.clip(_BUDGET // len(training.pictures), _FEWEST_PER_PICTURE, _PER_PICTURE))
-    projections = _projections(training, tuple(key for key in keys if CUES[key].family == "deep"))
+    share = constants.MOST_REGIONS // len(training.pictures)
+    count = int(np.clip(share, constants.FEWEST_REGIONS_PER_PICTURE, constants.REGIONS_PER_PICTURE))
+    projections = _projections(training, tuple(key for key in keys if isinstance(cue_of(key), VectorCue)))
 
     def bag(picture: Picture, weights: Array, size: int, parent: int) -> tuple[dict[str, Array], Array, int]:
-        rows = _spread(weights, size)
+        rows = _sample(weights, size)
         columns = read_cues(picture, keys, rows)
         for key, projection in projections.items():
             columns[key] = columns[key] @ projection
@@ -68,8 +68,8 @@ def make_bags(
         regions = superpixels(picture)
         inside = region_means(regions.labels, len(regions.areas), mask[..., None].astype(np.float32))[:, 0]
         return [
-            bag(picture, regions.areas * inside**4, count // 2, source.positive),
-            bag(picture, regions.areas * (inside < 0.1), count, source.negative),
+            bag(picture, regions.areas * inside**constants.INSIDE_POWER, count // 2, source.positive),
+            bag(picture, regions.areas * (inside < constants.OUTSIDE_SHARE), count, source.negative),
         ]
 
     sources: list[int | Pasting] = [*range(len(training.pictures)), *pastings]
@@ -85,16 +85,15 @@ def make_bags(
 
 
 def _projections(training: TrainingSet, keys: tuple[str, ...]) -> dict[str, Array]:
-    if not keys:
-        return {}
+    """By cue: width × components. They centre the vectors, and give them a total variance of 1."""
     sides = (np.flatnonzero(training.positive == side) for side in (True, False))
-    chosen = [training.pictures[i] for side in sides for i in side[: _PICTURES_FOR_COMPONENTS // 2]]
-    read = [read_cues(picture, keys, _spread(superpixels(picture).areas, 64)) for picture in chosen]
-    projections = {}
+    chosen = [training.pictures[i] for side in sides for i in side[: constants.COMPONENT_PICTURES]]
+    read = [read_cues(p, keys, _sample(superpixels(p).areas, constants.COMPONENT_REGIONS)) for p in chosen]
+    projections, leading = {}, slice(-constants.COMPONENTS, None)
     for key in keys:
         vectors = np.concatenate([columns[key] for columns in read])
         variances, axes = np.linalg.eigh(np.cov(vectors.T))
-        variances, axes = np.maximum(variances[-_COMPONENTS:], 1e-8), axes[:, -_COMPONENTS:]
+        variances, axes = np.maximum(variances[leading], 1e-8), axes[:, leading]
         projections[key] = (axes / np.sqrt(variances.sum())).astype(np.float32)
         projections[key][-1] -= vectors.mean(axis=0) @ projections[key]
     return projections

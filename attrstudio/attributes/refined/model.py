@@ -1,26 +1,22 @@
 """The refined model, and recognition with it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
 from attrstudio.attributes.mask_crf import smoothed_mask
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
-from attrstudio.attributes.refined.catalogue import (
-    BINS,
-    CUES,
-    DEEP_RANGE,
-    DEEP_WIDTH,
-    read_cues,
-    shown_values,
-)
 from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.base.arrays import Array
-from attrstudio.features.cues import main_segments, texture_cues
+from attrstudio.features.cues.cue import BINS
+from attrstudio.features.cues.registry import cue_of, family_of, read_cues
+from attrstudio.features.cues.structure import main_segments
+from attrstudio.features.cues.texture import texture_cues
+from attrstudio.features.networks.registry import BACKBONES
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
@@ -28,6 +24,10 @@ from attrstudio.images.picture import Picture
 def score_of(covered: Array | float, cut: float) -> Array:
     """One half where the covered share of a picture is at the cut."""
     return np.asarray(covered / (covered + cut))
+
+
+def networks_of(keys: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for key in keys for name in family_of(key).networks))
 
 
 @dataclass(frozen=True)
@@ -42,25 +42,26 @@ class RefinedModel:
     backgrounds: Array
     exemplars: dict[str, Array]  # by cue: the training patches that fire it most
 
+    method, threshold = "refined", 0.5
+
     def __post_init__(self) -> None:
+        shapes = {key: (cue_of(key).effect_size,) for key in self.keys}
         if not (
-            {*self.active} <= {*self.effects} <= {*self.keys} <= {*CUES}
-            and {*self.exemplars} <= {*self.effects}
-            and all(
-                e.shape == (DEEP_WIDTH if CUES[k].family == "deep" else 256,) for k, e in self.effects.items()
-            )
+            {*self.active, *self.exemplars} <= {*self.effects}
+            and all(effect.shape == shapes.get(key) for key, effect in self.effects.items())
             and self.foregrounds.shape == self.backgrounds.shape == (len(self.keys), BINS)
             and self.cut > 0
         ):
             raise ValueError("the parts of the model do not fit together")
 
     @property
-    def method(self) -> str:
-        return "refined"
+    def networks(self) -> tuple[str, ...]:
+        return networks_of(self.active)
 
     @property
-    def networks(self) -> tuple[str, ...]:
-        return ("dinov2",) * any(CUES[key].family == "deep" for key in self.active)
+    def versions(self) -> dict[str, int]:
+        networks = {f"network {name}": BACKBONES[name].version for name in networks_of(self.keys)}
+        return {f"cue {key}": family_of(key).version for key in self.keys} | networks
 
     @property
     def title(self) -> str:
@@ -70,38 +71,32 @@ class RefinedModel:
     def sentence(self) -> str:
         return sentence_of(self.active, self.effects, self.cues)
 
-    @property
-    def threshold(self) -> float:
-        return 0.5
-
     @cached_property
     def cues(self) -> tuple[LearntCue, ...]:
-        hues = np.c_[(np.arange(BINS) + 0.5) * 360 / BINS, np.full((BINS, 2), 0.85)].astype(np.float32)
-        wheel = (cv2.cvtColor(hues[None], cv2.COLOR_HSV2RGB)[0] * 255).astype(np.uint8)
         return tuple(
             LearntCue(
                 cue.key,
                 cue.title,
-                cue.family.capitalize(),
+                family_of(cue.key).name.capitalize(),
                 cue.help,
-                cue.ends,
-                np.histogram_bin_edges([], BINS, DEEP_RANGE if cue.family == "deep" else (0, 1)),
+                (cue.low, cue.high),
+                np.histogram_bin_edges([], BINS, cue.shown_range),
                 self.foregrounds[index],
                 self.backgrounds[index],
                 cue.key in self.active,
-                wheel if cue.key == "hue" else None,
+                cue.bin_colours(),
             )
-            for index, cue in enumerate(CUES[key] for key in self.keys)
+            for index, cue in enumerate(map(cue_of, self.keys))
         )
 
     @cached_property
     def swatches(self) -> tuple[Swatch, ...]:
         return tuple(
-            Swatch(CUES[k].title, patches, k in self.active) for k, patches in self.exemplars.items()
+            Swatch(cue_of(key).title, rgb, key in self.active) for key, rgb in self.exemplars.items()
         )
 
     def structure(self) -> dict[str, object]:
-        return {"families": list(dict.fromkeys(CUES[key].family for key in self.active))}
+        return {"families": list(dict.fromkeys(family_of(key).name for key in self.active))}
 
     def score(self, picture: Picture) -> float:
         return self._score(picture, self._evidence(picture)[0])
@@ -117,14 +112,11 @@ class RefinedModel:
         own, scales = self._evidence(picture)
         columns = read_cues(picture, tuple(self.effects))
         parts = contributions_of(columns, self._active_effects, scales)
+        shown = {key: cue_of(key).shown(columns[key], effect, scales) for key, effect in self.effects.items()}
         terms = tuple(
-            Term(
-                key,
-                float(shown_values(key, columns[key], self.effects[key], scales)[region]),
-                float(parts[key][region]) if key in parts else 0.0,
-            )
+            Term(key, float(shown[key][region]), float(parts[key][region]) if key in parts else 0.0)
             for key in self.keys
-            if key in columns
+            if key in shown
         )
         total = float(self._in_context(picture, own, self._score(picture, own))[region])
         baseline = total - sum(term.contribution for term in terms)
@@ -133,8 +125,8 @@ class RefinedModel:
         return Explanation(total, baseline, terms, None, None if swatch < 0 else swatch, note)
 
     def values(self, picture: Picture, key: str) -> Array:
-        effect = self.effects.get(key, np.zeros(DEEP_WIDTH, np.float32))
-        return shown_values(key, read_cues(picture, (key,))[key], effect, self._evidence(picture)[1])
+        effect = self.effects.get(key, np.zeros(cue_of(key).effect_size, np.float32))
+        return cue_of(key).shown(read_cues(picture, (key,))[key], effect, self._evidence(picture)[1])
 
     def swatch_of(self, picture: Picture) -> Array:
         """In regions that fire, the cue that is nearest to its best in the picture."""
@@ -143,17 +135,14 @@ class RefinedModel:
             return np.full(len(own), -1)
         effects = {key: self.effects[key] for key in self.exemplars}
         parts = np.array([*contributions_of(read_cues(picture, tuple(effects)), effects, scales).values()])
-        standings = (parts - parts.mean(axis=1, keepdims=True)) / (
-            np.ptp(parts, axis=1, keepdims=True) + 1e-6
-        )
-        return np.where(own > self.floor / 3, standings.argmax(axis=0), -1)
+        lifts = (parts - parts.mean(axis=1, keepdims=True)) / (np.ptp(parts, axis=1, keepdims=True) + 1e-6)
+        return np.where(own > self.floor / 3, lifts.argmax(axis=0), -1)
 
     def with_cue(self, key: str, active: bool) -> "RefinedModel":
         if active == (key in self.active) or key not in self.effects:
             return self
-        return replace(
-            self, active=(*self.active, key) if active else tuple(k for k in self.active if k != key)
-        )
+        others = tuple(other for other in self.active if other != key)
+        return replace(self, active=(*others, key) if active else others)
 
     @property
     def _active_effects(self) -> dict[str, Array]:
@@ -172,7 +161,7 @@ class RefinedModel:
         """The log odds of lying in the mask. Folder labels only teach where an attribute is clearest, so once
         it is present, the mask reaches part of the way from the picture's peak to the background."""
         regions = superpixels(picture)
-        how = DEEP if any(CUES[key].family == "deep" for key in self.active) else NAMED
+        how = DEEP if self.networks else NAMED
         shared = spread(own, regions, texture_cues(picture).values, how)
         shared = by_segment(shared, regions, main_segments(picture))
         level = how.depth * self.floor + (1 - how.depth) * peak(shared, regions)

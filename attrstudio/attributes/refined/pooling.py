@@ -1,16 +1,16 @@
-"""From regions' log odds to the picture's score and its mask."""
+"""From regions' log odds to the picture's score and its mask. Arrays have a row for each region."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.additive import sigmoid
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
 from attrstudio.features.superpixels import Superpixels
 from attrstudio.features.texture import MEASURES
 
-_CENTRE = 0.25  # of the width and height
 _GRAIN = [MEASURES.index(name) for name in ("contrast", "two_sidedness", "evenness")]
 
 
@@ -28,7 +28,7 @@ NAMED, DEEP = Spreading(0.19, 0.35, 0.4), Spreading(0.095, 0.1, 0.52)
 def attention(regions: Superpixels) -> Array:
     """Each region's weight in the score: its area, counting more near the centre, where subjects are."""
     offsets = (regions.centres + 0.5) / regions.labels.shape[::-1] - 0.5
-    weights = regions.areas * np.exp(-(offsets**2).sum(axis=1) / (2 * _CENTRE**2))
+    weights = regions.areas * np.exp(-(offsets**2).sum(axis=1) / (2 * constants.CENTRE_WIDTH**2))
     return weights / weights.sum()
 
 
@@ -38,12 +38,15 @@ def coverage(log_odds: Array, regions: Superpixels) -> float:
 
 def spread(log_odds: Array, regions: Superpixels, texture: Array, how: Spreading) -> Array:
     """A soft maximum over nearby regions of like colour and grain. It carries evidence from where a pattern
-    is clearest to the rest of the object, and stops at the object's edge."""
+    is clearest to the rest of the object, and stops at the object's edge.
+
+    `texture` is regions × scales × `MEASURES`, in bytes. The result is in log odds, per region.
+    """
     grain = np.c_[texture[:, :2, _GRAIN[0]], texture[:, 0, _GRAIN[1:]] / 3] / 255
     features = np.c_[
         regions.centres / (how.reach * max(regions.labels.shape)),
-        regions.colours * (0.1, 1, 1) / 8,
-        grain / 0.12,
+        regions.colours * (constants.LIGHTNESS_WEIGHT, 1, 1) / constants.LIKE_COLOUR,
+        grain / constants.LIKE_GRAIN,
     ]
     evidence = np.exp(how.softness * np.clip(log_odds, -60, 60), dtype=np.float64)
     return np.log(_affinity_mean(features.astype(np.float32), regions.areas, evidence)) / how.softness
@@ -53,14 +56,16 @@ def by_segment(log_odds: Array, regions: Superpixels, segments: Array) -> Array:
     """Move each region towards its segment's mean. Texture is read through a window, so it spills over an
     object's edge; the backdrop's segment takes that back, while a pattern's ground is drawn in."""
     areas = np.maximum(np.bincount(segments, regions.areas), 1e-9)
-    return 0.4 * log_odds + 0.6 * (np.bincount(segments, regions.areas * log_odds) / areas)[segments]
+    means = np.bincount(segments, regions.areas * log_odds) / areas
+    return (1 - constants.SEGMENT_PULL) * log_odds + constants.SEGMENT_PULL * means[segments]
 
 
 def peak(log_odds: Array, regions: Superpixels) -> float:
     """The mean over about the best twentieth of the picture."""
     order = np.argsort(-log_odds)
     areas = regions.areas[order]
-    return float(np.average(log_odds[order], weights=areas * np.exp(-(np.cumsum(areas) - areas / 2) / 0.05)))
+    weights = areas * np.exp(-(np.cumsum(areas) - areas / 2) / constants.PEAK_SHARE)
+    return float(np.average(log_odds[order], weights=weights))
 
 
 @kernel

@@ -1,14 +1,10 @@
 """Which cues of a solution are worth keeping."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.additive import contributions_of, sigmoid
-from attrstudio.attributes.refined.objective import Objective, Solution
-
-_CHARGE = 0.002  # a cue
-_TRIED = 4
+from attrstudio.attributes.refined.objective import Objective, OnStep, Solution
 
 
 def _by_importance(objective: Objective, solution: Solution) -> list[str]:
@@ -21,30 +17,29 @@ def _by_importance(objective: Objective, solution: Solution) -> list[str]:
     return sorted(parts, key=lambda key: -parts[key] @ towards)
 
 
-def by_gain(objective: Objective, solution: Solution, beat: Callable[[], None]) -> list[str]:
+def by_gain(objective: Objective, solution: Solution, on_step: OnStep) -> list[str]:
     """A greedy order: next comes whichever of the few most important cues that are left adds most."""
     waiting = _by_importance(objective, solution)
     order: list[str] = []
 
     def gain_with(key: str) -> float:
-        beat()
-        weights = {each: solution.weights[each] for each in (*order, key)}
-        return objective.best_bias(objective.log_odds(Solution(0.0, weights))[0])[1]
+        on_step(trial := Solution(0.0, {each: solution.weights[each] for each in (*order, key)}))
+        return objective.best_bias(objective.log_odds(trial)[0])[1]
 
     while waiting:
-        order.append(max(waiting[:_TRIED], key=gain_with))
+        order.append(max(waiting[: constants.CUES_TRIED], key=gain_with))
         waiting.remove(order[-1])
     return order
 
 
-def pruned(objective: Objective, solution: Solution, on_step: Callable[[Solution], None]) -> Solution:
+def pruned(objective: Objective, solution: Solution, on_step: OnStep) -> Solution:
     """Drop the least important cues, a few at a time, for as long as the rest make up for them."""
     while len(solution.weights) > 1:
         order = _by_importance(objective, solution)
-        dropped = order[-max(1, len(order) // 5) :]
+        dropped = order[-max(1, len(order) // constants.PRUNED_ONE_IN) :]
         kept = {key: weights for key, weights in solution.weights.items() if key not in dropped}
-        smaller = objective.fit(tuple(kept), objective.rebiased(kept), 10, on_step)
-        if objective.gain(solution) - objective.gain(smaller) > _CHARGE * len(dropped):
+        smaller = objective.fit(tuple(kept), objective.rebiased(kept), constants.PRUNING_ITERATIONS, on_step)
+        if objective.gain(solution) - objective.gain(smaller) > constants.CUE_CHARGE * len(dropped):
             break
         solution = smaller
     return solution

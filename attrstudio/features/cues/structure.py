@@ -1,56 +1,34 @@
-"""Each superpixel's cues, as bytes: 0 is the low end of a cue's range and 255 the high end."""
+"""What the families of shape, layout and repetition measure, in one pass over a picture's segments."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
+from attrstudio.features.cues.cue import Cue, CueBytes, Family, as_bytes
 from attrstudio.features.segments import Segments, segments
 from attrstudio.features.store import stored
 from attrstudio.features.superpixels import superpixels
-from attrstudio.features.texture import texture_at
-from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
 
-COLOUR = ("hue", "saturation", "chroma", "lightness")
 SHAPE = ("elongation", "curvedness", "compactness", "raggedness", "area")
 LAYOUT = ("parallel", "relative_area", "edge_contrast", "enclosure", "neighbour_shape")
 REPETITION = ("twins", "aligned_twins", "neighbour_twins")
-# A grey has no hue to speak of, so the hue's byte also holds how much it counts.
-HUES, HUE_STRENGTHS, _CHROMA_STEPS = 64, (0.0, 0.4, 0.75, 1.0), (7, 13, 22)
 _MOST_SEGMENTS = 1500  # that count as twins; comparing them is quadratic
 
 
-@dataclass(frozen=True)
-class Cues:
-    values: Array  # superpixels × cues, or superpixels × scales × cues
+def segment_family(name: str, version: int, *words: tuple[str, str, str, str]) -> Family:
+    cues = tuple(Cue(*each) for each in words)
+    return Family(name, version, cues, _read, "in segments that are {}", group="segments")
 
 
-def _as_bytes(values: Array) -> Cues:
-    return Cues(np.ascontiguousarray(np.clip(values * 255 + 0.5, 0, 255), np.uint8))
-
-
-@stored("colour", 1, disk=False)
-def colour_cues(picture: Picture) -> Cues:
-    """HSV's hue and saturation survive shading, which CIELAB's do not."""
-    lab = superpixels(picture).colours
-    hue, saturation, _ = cv2.cvtColor(cv2.cvtColor(lab[None], cv2.COLOR_Lab2RGB), cv2.COLOR_RGB2HSV)[0].T
-    chroma = np.hypot(lab[:, 1], lab[:, 2])
-    coded = (hue / 360 * HUES).astype(int) % HUES * len(HUE_STRENGTHS) + np.digitize(chroma, _CHROMA_STEPS)
-    return _as_bytes(np.c_[coded / 255, saturation, np.sqrt(chroma / 110), lab[:, 0] / 100])
-
-
-@stored("texture", 1)
-def texture_cues(picture: Picture) -> Cues:
-    return _as_bytes(texture_at(working(picture).lab, superpixels(picture).centres))
+def _read(picture: Picture, rows: Array | slice) -> dict[str, Array]:
+    return dict(zip((*SHAPE, *LAYOUT, *REPETITION), structure_cues(picture).values[rows].T, strict=True))
 
 
 @stored("structure", 3)
-def structure_cues(picture: Picture) -> Cues:
+def structure_cues(picture: Picture) -> CueBytes:
     """`SHAPE`, `LAYOUT` and `REPETITION`, of each superpixel's main segment."""
-    return _as_bytes(segment_cues(segments(picture))[main_segments(picture)])
+    return CueBytes(as_bytes(segment_cues(segments(picture))[main_segments(picture)]))
 
 
 def main_segments(picture: Picture) -> Array:
@@ -60,6 +38,7 @@ def main_segments(picture: Picture) -> Array:
 
 
 def segment_cues(found: Segments) -> Array:
+    """segments × (`SHAPE`, `LAYOUT`, `REPETITION`), each from about 0 to 1."""
     count = len(found.areas)
     here, there = np.r_[found.pairs, found.pairs[:, ::-1]].T
     borders = np.r_[found.borders, found.borders]

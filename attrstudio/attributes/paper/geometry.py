@@ -1,4 +1,4 @@
-"""The geometric properties of a segment and of a pair, and their bins."""
+"""The geometric cues of a segment and of a pair, and their bins."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from attrstudio.base.arrays import Array
 from attrstudio.features.segments import Segments
 
+VERSION = 1  # raised whenever a cue's values or bins change, which saved models would not survive
 BINS = 9  # odd, so that "parallel" and "equal" lie in the middle of a bin
 
 
@@ -45,15 +46,15 @@ LAYOUT = (
 
 @dataclass(frozen=True)
 class Slot:
-    """A property of one member of a pair, or of its layout: a column of the model's tables."""
+    """A cue of one member of a pair, or of its layout: a column of the model's tables."""
 
     key: str
     group: str
-    property: GeometricCue
+    cue: GeometricCue
 
 
-def _slots(prefix: str, group: str, properties: tuple[GeometricCue, ...]) -> tuple[Slot, ...]:
-    return tuple(Slot(prefix + item.name.replace(" ", "_"), group, item) for item in properties)
+def _slots(prefix: str, group: str, cues: tuple[GeometricCue, ...]) -> tuple[Slot, ...]:
+    return tuple(Slot(prefix + item.name.replace(" ", "_"), group, item) for item in cues)
 
 
 UNARY_SLOTS = _slots("", "Segment", SHAPE)

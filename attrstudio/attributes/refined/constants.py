@@ -1,0 +1,50 @@
+"""The refined learner's constants. Gains and charges are in mean log likelihood of a picture's label."""
+
+# Recognition. Saved models depend on these.
+CENTRE_WIDTH = 0.25  # of a picture's sides; subjects lie near the centre
+LIGHTNESS_WEIGHT, LIKE_COLOUR, LIKE_GRAIN = 0.1, 8, 0.12  # shading should not part like regions; ΔE; 0 to 1
+SEGMENT_PULL = 0.6  # towards the segment's mean, which takes back texture that spills over an edge
+PEAK_SHARE = 0.05  # of the picture, so that no single region sets the peak
+
+# The regions that are fitted. Time and memory grow with their number.
+REGIONS_PER_PICTURE, FEWEST_REGIONS_PER_PICTURE, MOST_REGIONS = 96, 12, 48_000
+COMPONENTS, COMPONENT_PICTURES, COMPONENT_REGIONS = 64, 60, 64  # a vector cue's; pictures are of each side
+PASTED, MOST_COPIES, MOST_HOSTS = 48, 4, 200  # pasted positives; each must be measured
+INSIDE_POWER, OUTSIDE_SHARE = 4, 0.1  # regions across a pasted part's edge belong to neither side
+
+# The likelihood. A positive should be well covered, while a little cover already counts against a negative.
+HALF_POSITIVE, HALF_NEGATIVE = 0.3, 0.03
+WRONG_POSITIVE, WRONG_NEGATIVE, WRONG_TRUSTED = 0.25, 0.03, 0.005  # as in folders from a web search
+HOST_WEIGHT = 0.5  # of a negative's second appearance, round a pasted positive
+PRIOR = 0.01  # precision of the weights, against one picture's log likelihood
+CUT_RANGE = 0.005, 0.5  # of the covered share that means "present"; beyond, a few pictures would decide it
+
+# L-BFGS. A free bias would at first run off to "absent everywhere", where no gradient is left.
+WARM_UP, WARM_UP_BIAS = 6, -3.0
+ITERATIONS, JOINING_ITERATIONS, REFIT_ITERATIONS, PRUNING_ITERATIONS = (
+    30,
+    15,
+    20,
+    10,
+)  # warm starts need fewer
+TOLERANCE = 2e-5  # far under any charge
+
+# Choosing families and cues.
+GROUP_CHARGE, GROUP_CHANCE = 0.03, 0.15  # what a group of families gains by chance; the second over √pictures
+CUE_CHANCE = 0.03  # over the pictures: with a handful, a group of many cues fits anything
+CUE_CHARGE = 0.002  # what a cue must gain to stay
+CUES_TRIED, PRUNED_ONE_IN = 4, 5  # at each step of ordering and of pruning, which bounds their time
+CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
+DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
+
+# Judging labels.
+DEEP_SHARE_IN_REVIEW = 0.4  # the network soon learns whatever junk is left
+SUPPORT_SHARE = 0.8  # of a positive's evidence; the rest is its fold's
+FEWEST_TO_CLUSTER, PER_CLUSTER, MOST_PER_SIDE = 30, 8, 80  # pictures; fewer teach a cluster's model nothing
+CLUSTER_COUNTS = (5, 8, 11)  # one clustering may split the junk badly, so several are averaged
+REACH_POWER = 4  # a cluster of junk teaches a model that finds little elsewhere, so it gets little weight
+
+# What is shown: as much as a panel or a sentence holds.
+RUNNERS_UP, MOST_WORDS, SWATCHES, PATCHES = 5, 4, 6, 4
+PATCH_SIDE, FINEST_PATCH_SIDE = 40, 28  # working pixels; a texture's patch grows with its scale
+FIRING_QUANTILE = 0.7  # of the positives' regions, above which one may be a patch
