@@ -133,11 +133,12 @@ def test_slic_is_three_rounds_of_local_k_means(seed):
     lab = ndimage.gaussian_filter(
         np.random.default_rng(seed).random((36, 48, 3), np.float32) * 400, (2, 2, 0)
     )
+    step = np.sqrt(36 * 48 / 13)  # irrational, so that no window ends exactly on a pixel
     centres = pixel_rows(lab, 1)[6::12, 6::12].reshape(-1, 5)
     for _ in range(3):
-        owners = nearest_centres(lab, 2, centres, 12, 18)[0]
+        owners = nearest_centres(lab, 2, centres, step, 18)[0]
         centres = np.array([pixel_rows(lab, 2)[owners == index].mean(0) for index in range(12)])
-    owners = nearest_centres(lab, 1, centres, 12, 18)[0]
-    labels, count = compiled("_slic")(lab, 12, 18.0)
+    owners = nearest_centres(lab, 1, centres, step, 18)[0]
+    labels, count = compiled("_slic")(lab, 13, 18.0)
     assert count == 12
     np.testing.assert_array_equal(np.array(list(dict.fromkeys(owners.flat)))[labels], owners)
