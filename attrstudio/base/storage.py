@@ -94,21 +94,22 @@ class FileFormat(Generic[T]):
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
     def load(self, path: Path) -> T:
+        with self.opened(path) as file, zipfile.ZipFile(file) as archive:
+            self._check_size(sum(entry.file_size for entry in archive.infolist()), path)
+            array = cache(lambda _, name: _parse_array(archive.read(name)))
+            return self.decode(archive.read("format.json"), archive.read("content.json"), path, array)
+
+    @contextmanager
+    def opened(self, path: Path) -> Iterator[IO[bytes]]:
+        """The file, if it is within the limit. Any failure while it is open is reported as damage."""
         try:
             file = path.open("rb")
         except OSError as error:
             raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
-        with file, self.reporting_damage(path):
-            self._check_size(os.fstat(file.fileno()).st_size, path)
-            with zipfile.ZipFile(file) as archive:
-                self._check_size(sum(entry.file_size for entry in archive.infolist()), path)
-                array = cache(lambda _, name: _parse_array(archive.read(name)))
-                return self.decode(archive.read("format.json"), archive.read("content.json"), path, array)
-
-    @contextmanager
-    def reporting_damage(self, path: Path) -> Iterator[None]:
         try:
-            yield
+            with file:
+                self._check_size(os.fstat(file.fileno()).st_size, path)
+                yield file
         except AttrstudioError:
             raise
         except Exception as error:  # ZIP, JSON and NumPy each have many ways to report damage

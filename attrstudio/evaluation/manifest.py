@@ -1,5 +1,6 @@
 """A run written down: which pictures, settings and versions gave which result."""
 
+import codecs
 import math
 import os
 import platform
@@ -14,14 +15,11 @@ from attrstudio import __version__
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore, span
-from attrstudio.base.storage import atomic_file
+from attrstudio.base.storage import FileFormat, atomic_file
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.evaluate import Result
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
-
-FORMAT, VERSION = "attrstudio manifest", 1
-MAX_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -68,19 +66,18 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class _Header:
+class Manifest:
     format: str
-    version: int
-
-
-@dataclass(frozen=True)
-class Manifest(_Header):
+    version: int  # that it was saved in
     name: str
     software: dict[str, str]
     settings: LearnSettings
     outcome: Outcome
     training: SetRecord
     test: SetRecord  # empty where the figures come from cross-validation
+
+
+_FORMAT = FileFormat("manifest", Manifest, limit=64 * 2**20)
 
 
 def software() -> dict[str, str]:
@@ -113,8 +110,8 @@ def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, pat
 
     attribute = result.attribute
     manifest = Manifest(
-        FORMAT,
-        VERSION,
+        "attrstudio manifest",
+        _FORMAT.version,
         attribute.name,
         software(),
         attribute.settings,
@@ -127,20 +124,9 @@ def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, pat
 
 
 def read_manifest(path: Path) -> Manifest:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise AttrstudioError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a manifest.")
-        text = path.read_text(encoding="utf-8-sig")
-        header = msgspec.json.decode(text, type=_Header)
-        if header.format != FORMAT:
-            raise AttrstudioError(f"{path} is no attrstudio manifest.")
-        if header.version > VERSION:
-            raise AttrstudioError(f"{path} was saved by a newer attrstudio. Please upgrade to open it.")
-        return msgspec.json.decode(text, type=Manifest)
-    except OSError as error:
-        raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise AttrstudioError(f"{path} is damaged, or is no attrstudio manifest: {error}.") from error
+    with _FORMAT.opened(path) as file:
+        text = file.read().removeprefix(codecs.BOM_UTF8)
+        return _FORMAT.decode(text, text, path)  # a manifest is its own header
 
 
 def gather(

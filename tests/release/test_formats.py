@@ -6,7 +6,14 @@ import pytest
 from tests.release.formats import FORMATS, field_lines, record_file
 from tests.release.golden import DATA
 
-RELEASED = {"attribute model", "segmentation model", "project", "collection record", "unfinished batch"}
+RELEASED = {
+    "attribute model",
+    "segmentation model",
+    "project",
+    "collection record",
+    "unfinished batch",
+    "manifest",
+}
 
 
 def header(path):
