@@ -18,9 +18,9 @@ def test_effects_are_looked_up_and_gradients_binned():
     rng = np.random.default_rng(0)
     values, weights = rng.integers(0, 256, 2001, np.uint8), rng.random(2001, np.float32)
     table, total = rng.random(256, np.float32), weights.copy()
-    compiled("_add_effect")(total, values, table)
+    compiled("_add_table")(total, values, table)
     assert_allclose(total, weights + table[values])
-    assert_allclose(compiled("_histogram")(values, weights), np.bincount(values, weights, 256), rtol=1e-5)
+    assert_allclose(compiled("_byte_totals")(values, weights), np.bincount(values, weights, 256), rtol=1e-5)
 
 
 def test_the_affinity_mean_is_a_truncated_gaussian_average():
