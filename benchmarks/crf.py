@@ -25,7 +25,7 @@ from attrstudio.crf import lecture
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.inference import max_product
-from attrstudio.crf.labelled import LabelledPicture, gather
+from attrstudio.crf.labelled import LabelledPicture, measure_training_data
 from attrstudio.crf.labels import LabelImage, read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.model import potentials
@@ -112,8 +112,8 @@ def cows(
     labelled, unseen = with_cows(training), with_cows(tests)
     model, _ = train_segmenter(labelled, [classes[index] for index in chosen], SegmentSettings(lecture=True))
     assert model.greenness
-    wholes = gather(labelled, 2, False, np.random.default_rng(0), ignore, LOCAL).wholes
-    joint = lecture.fit_joint_model([(whole.measured.regions, whole.labels) for whole in wholes])
+    pictures = measure_training_data(labelled, 2, False, np.random.default_rng(0), ignore, LOCAL).crf_pictures
+    joint = lecture.fit_joint_model([(each.measured.regions, each.labels) for each in pictures])
     right, total = np.zeros(3), 0
     for each in unseen:
         regions = class_superpixels(each.picture)

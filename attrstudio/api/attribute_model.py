@@ -1,6 +1,5 @@
 """The public Python interface to attributes."""
 
-import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from attrstudio.api.files import PathLike, pictures_in, warn_of
 from attrstudio.attributes.apply import export_detections
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.file import load_attribute, save_attribute
@@ -18,10 +18,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.networks import weights
-from attrstudio.images.find import Skipped, find_pictures
 from attrstudio.images.picture import Picture
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -53,10 +50,12 @@ class AttributeModel:
         if "without" in settings:
             settings["without"] = tuple(np.atleast_1d(settings["without"]).tolist())  # type: ignore[call-overload]
         chosen = LearnSettings(**settings)  # type: ignore[arg-type]
-        labelled = LabelledSet.binary(_pictures(positive), () if negative is None else _pictures(negative))
+        labelled = LabelledSet.binary(
+            pictures_in(positive), () if negative is None else pictures_in(negative)
+        )
         weights.obtain(chosen.networks)
         attribute = learn(labelled, chosen, name=name)
-        _warn_of(attribute.skipped)
+        warn_of(attribute.skipped)
         if not attribute.report.separates:
             warnings.warn(attribute.report.notes[0], stacklevel=2)
         return cls(attribute)
@@ -73,7 +72,7 @@ class AttributeModel:
         return summary(self._attribute)
 
     def detect(self, image: PathLike | Array) -> Finding:
-        """Look at a file, or at pixels as `load_image` gives them."""
+        """Detect the attribute in a file, or in pixels as `load_image` gives them."""
         if not isinstance(image, np.ndarray):
             picture = Picture.from_file(image)
         elif image.dtype == np.uint8 and image.ndim == 3 and image.shape[2] == 3 and image.size:
@@ -93,19 +92,6 @@ class AttributeModel:
     ) -> None:
         """Write what `attrstudio apply` writes."""
         weights.obtain(self._attribute.model.networks)
-        _warn_of(
-            export_detections(self._attribute.model, _pictures(paths), Path(out), scores_only=scores_only)
+        warn_of(
+            export_detections(self._attribute.model, pictures_in(paths), Path(out), scores_only=scores_only)
         )
-
-
-def _pictures(paths: PathLike | Iterable[PathLike]) -> tuple[Picture, ...]:
-    found = find_pictures([paths] if isinstance(paths, str | os.PathLike) else paths)
-    _warn_of(found.skipped)
-    if not found.pictures:
-        raise AttrstudioError(f"There are no pictures in {paths}.")
-    return found.pictures
-
-
-def _warn_of(skipped: Iterable[Skipped]) -> None:
-    for item in skipped:
-        warnings.warn(f"Skipped {item.path}: {item.reason}", stacklevel=3)

@@ -1,9 +1,8 @@
 """The public Python interface to segmentation."""
 
-import os
-import warnings
 from pathlib import Path
 
+from attrstudio.api.files import PathLike, warn_of
 from attrstudio.base.arrays import Array
 from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import read_label_set
@@ -12,8 +11,6 @@ from attrstudio.crf.segmenter import SEGMENTER_FILE, Segmenter
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.features.networks import weights
 from attrstudio.images.picture import Picture
-
-PathLike = str | os.PathLike[str]
 
 
 class SegmentationModel:
@@ -41,8 +38,7 @@ class SegmentationModel:
         weights.obtain(settings.networks)
         labelled = [LabelledPicture(each.picture, each) for each in found.labelled]
         segmenter, skipped = train_segmenter(labelled, found.classes, settings)
-        for item in (*found.skipped, *skipped):
-            warnings.warn(f"Skipped {item.path}: {item.reason}", stacklevel=2)
+        warn_of((*found.skipped, *skipped))
         return cls(segmenter)
 
     @classmethod

@@ -1,13 +1,11 @@
 """Progress and remarks, on standard error."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
-
-from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress
 
 if TYPE_CHECKING:
@@ -31,21 +29,17 @@ def progress_bar() -> Iterator[Observer]:
 
 
 def list_skipped(skipped: Iterable["Skipped"]) -> None:
+    from tqdm import tqdm
+
     for item in skipped:
-        click.echo(f"Skipped {item.path}: {item.reason}", err=True)
+        tqdm.write(item.sentence, sys.stderr)  # above the bar, if there is one
 
 
 def pictures_in(paths: Iterable[Path]) -> tuple["Picture", ...]:
-    """The pictures in or below the paths. Other files are listed; finding no picture is an error."""
-    from attrstudio.images.find import find_pictures
+    from attrstudio.images.find import require_pictures
 
-    paths = list(paths)
     with progress_bar() as observer:
-        found = find_pictures(paths, observer)
-    list_skipped(found.skipped)
-    if not found.pictures:
-        raise AttrstudioError(f"There are no pictures in {', '.join(map(str, paths))}.")
-    return found.pictures
+        return require_pictures(list(paths), list_skipped, observer)
 
 
 def fetch_weights(networks: Iterable[str]) -> None:

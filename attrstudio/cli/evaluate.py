@@ -43,7 +43,7 @@ def command(
     from attrstudio.datasets.labelled import LabelledSet
     from attrstudio.datasets.masks import pair_masks
     from attrstudio.evaluation.ablation import learn_each, variants
-    from attrstudio.evaluation.evaluate import assess, step, was_learnt_from
+    from attrstudio.evaluation.evaluate import assess, titled_span, was_learnt_from
     from attrstudio.evaluation.export import export_evaluation, results_text
 
     unique = len({path.stem for path in models}) == len(models)
@@ -59,10 +59,8 @@ def command(
             f"No mask in {masks} can be used: for {unpaired[0].path}, {unpaired[0].reason}."
         )
     list_skipped(unpaired)
-    test, training = (
-        LabelledSet.binary(positives, negatives, paired),
-        LabelledSet.binary(learnt_from[0], learnt_from[1]),
-    )
+    test = LabelledSet.binary(positives, negatives, paired)
+    training = LabelledSet.binary(learnt_from[0], learnt_from[1])
     if training and not was_learnt_from(first, training):
         raise AttrstudioError(
             f"The training folders do not hold the pictures that {models[0]} was learnt from."
@@ -76,7 +74,11 @@ def command(
             runs += learn_each(wanted, training, first.name, span(observer, 0, start))
         results = [
             assess(
-                title, attribute, training, test, step(span(observer, start, 0.95), title, index, len(runs))
+                title,
+                attribute,
+                training,
+                test,
+                titled_span(span(observer, start, 0.95), title, index, len(runs)),
             )
             for index, (title, attribute) in enumerate(runs)
         ]

@@ -54,7 +54,7 @@ class _Error(Struct):
     info: str = ""
 
 
-class _Answer(Struct):
+class _SearchResults(Struct):
     query: _Query = field(default_factory=_Query)
     error: _Error | None = None
     more: dict[str, str | int] = field(default_factory=dict, name="continue")
@@ -68,15 +68,15 @@ async def search(web: Web, query: str) -> AsyncIterator[Hit]:
     seen: set[int] = set()
     idle = 0
     while True:
-        answer = await _ask(web, parameters | more)
-        pages = answer.query.pages
+        results = await _request_results(web, parameters | more)
+        pages = results.query.pages
         idle += 1
         for page in pages.values() if isinstance(pages, dict) else pages:
             # The first details are those of a file's newest version.
             if page.pageid not in seen and not (page.pageid in batch and batch[page.pageid].imageinfo):
                 idle = 0 if page.imageinfo else idle
                 batch[page.pageid] = page
-        more = answer.more if idle < _MAX_IDLE_REPLIES else {}
+        more = results.more if idle < _MAX_IDLE_REPLIES else {}
         if "iicontinue" not in more:  # which would announce another part of this batch
             for page in sorted(batch.values(), key=lambda page: page.index):
                 yield _hit(page)
@@ -86,16 +86,16 @@ async def search(web: Web, query: str) -> AsyncIterator[Hit]:
             return
 
 
-async def _ask(web: Web, parameters: dict[str, Any]) -> _Answer:
+async def _request_results(web: Web, parameters: dict[str, Any]) -> _SearchResults:
     attempt = 0
     while True:
         await web.pace("search", 60 / (200 if web.identified else 10))
         reply = await web.get(web.address, parameters)
-        answer = web.parse(reply, _Answer)
-        if answer.error is None or answer.error.code == "cirrussearch-offset-too-large":
-            return answer
-        if answer.error.code != "maxlag":
-            reason = one_line(answer.error.info or answer.error.code)
+        results = web.parse(reply, _SearchResults)
+        if results.error is None or results.error.code == "cirrussearch-offset-too-large":
+            return results
+        if results.error.code != "maxlag":
+            reason = one_line(results.error.info or results.error.code)
             raise AttrstudioError(f"{web.title} refused the search: {reason}")
         await web.back_off(reply, attempt)
         attempt += 1

@@ -44,11 +44,11 @@ def collect(query: str, folder: Path, settings: CollectSettings, observer: Obser
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / f"{RECORD_NAME}.lock", blocking=False):
-            run = _Run(query, folder, settings)
+            downloader = _Downloader(query, folder, settings)
             try:
-                return asyncio.run(run.watched(observer))
+                return asyncio.run(downloader.run(observer))
             finally:
-                run.save()
+                downloader.save()
     except Timeout as error:
         raise AttrstudioError(f"Another attrstudio is collecting into {folder}.") from error
     except OSError as error:
@@ -62,7 +62,7 @@ def collected_so_far(query: str, folder: Path, settings: CollectSettings) -> lis
     return list(dict.fromkeys(picture for picture in pictures if picture.path.exists()))
 
 
-class _Run:
+class _Downloader:
     def __init__(self, query: str, folder: Path, settings: CollectSettings) -> None:
         self.query, self.folder, self.settings = query, folder, settings
         self.service, title = _SERVICES[settings.service], SERVICE_TITLES[settings.service]
@@ -83,7 +83,7 @@ class _Run:
             save_record(self.credits, self.folder)
         self.saved_at = monotonic()
 
-    async def watched(self, observer: Observer) -> Collected:
+    async def run(self, observer: Observer) -> Collected:
         task = asyncio.create_task(self._fill())
         try:
             while not task.done():

@@ -24,7 +24,7 @@ class _Item(Struct):
     license_url: str | None = None
 
 
-class _Answer(Struct):
+class _SearchResults(Struct):
     page_count: int
     results: list[_Item]
 
@@ -36,11 +36,11 @@ async def search(web: Web, query: str) -> AsyncIterator[Hit]:
         reply = await web.get(web.address, {"q": query, "page": page, "page_size": _PAGE_SIZE})
         if reply.status == 401:  # its answer to going too deep; no login would help
             raise AttrstudioError(f"{web.title} has reached its limit of results for one query.")
-        answer = web.parse(reply, _Answer)
-        for item in answer.results:
+        parsed = web.parse(reply, _SearchResults)
+        for item in parsed.results:
             rank += 1
             yield _hit(item, rank)
-        if page >= min(answer.page_count, _LAST_PAGE):
+        if page >= min(parsed.page_count, _LAST_PAGE):
             return
         if reply.headers.get("X-RateLimit-Available-anon_sustained") == "0":
             raise AttrstudioError(f"{web.title}'s daily limit of searches is used up. Try again tomorrow.")

@@ -15,7 +15,7 @@ from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.segmentation import Segmentation, palette
-from attrstudio.images.find import Skipped, attempt
+from attrstudio.images.find import Skipped, attempt, split_skipped
 from attrstudio.images.output import output_stem, without_outputs
 from attrstudio.images.picture import Picture
 
@@ -55,11 +55,8 @@ def export_labels(
 
     pictures = without_outputs(pictures, out / "labels")
     found = zip(pictures, executor.map(partial(attempt, segment), pictures), strict=True)
-    results = list(LOCAL.map(write, counted(found, len(pictures), "Segmenting pictures", observer)))
-    written = [result for result in results if not isinstance(result, Skipped)]
+    results = LOCAL.map(write, counted(found, len(pictures), "Segmenting pictures", observer))
+    written, skipped = split_skipped(results)
     write_table(out / "labels.csv", ("path", "labels"), ((str(path), name) for path, name, _ in written))
     write_table(out / "classes.csv", ("name", "red", "green", "blue"), ((c.name, *c.colour) for c in classes))
-    return Exported(
-        tuple(result for result in results if isinstance(result, Skipped)),
-        tuple(path for path, _, converged in written if not converged),
-    )
+    return Exported(skipped, tuple(path for path, _, converged in written if not converged))

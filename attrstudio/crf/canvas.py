@@ -13,7 +13,7 @@ from attrstudio.crf.model import UNLABELLED, Potentials, potentials
 from attrstudio.crf.segmentation import Segmentation
 from attrstudio.crf.segmenter import Segmenter
 from attrstudio.crf.strokes import Stroke, held_by_strokes
-from attrstudio.crf.views import measure, squared_distances, unlikeness
+from attrstudio.crf.views import dissimilarity, measure, squared_distances
 from attrstudio.images.picture import Picture
 
 _RIDGE = 0.1
@@ -24,11 +24,16 @@ class Canvas:
     regions: Array  # the superpixel of each pixel
     field: Potentials
     unary: Array  # of the model without edges
-    likeness: Array  # superpixels × superpixels: a kernel, along which a stroke's lesson spreads
+    likeness: Array  # superpixels × superpixels: a kernel, along which a stroke spreads
     reach: float  # how far, in log odds, a stroke moves a superpixel that looks the same
     known: int  # the model has learnt this many classes; later ones appear only once they are painted
 
     def segment(self, strokes: Sequence[Stroke], *, edges: bool = True) -> Segmentation:
+        """The strokes' superpixels are held to their classes.
+
+        The others' scores move by a kernel ridge regression on the errors that the model makes under the
+        strokes.
+        """
         classes = self.unary.shape[1]
         held = held_by_strokes(strokes, self.regions, classes)
         chosen = np.flatnonzero(held != UNLABELLED)
@@ -40,8 +45,9 @@ class Canvas:
         barred = np.where(possible, 0, -np.inf)
         errors = certain[chosen] - softmax(self.unary[chosen] + barred, 1)
         among = self.likeness[np.ix_(chosen, chosen)] + _RIDGE * np.eye(len(chosen))
-        lesson = self.reach * self.likeness[:, chosen] @ np.linalg.solve(among, errors) + barred
-        field = replace(self.field, unary=(self.field.unary if edges else self.unary) + lesson).clamped(held)
+        correction = self.reach * self.likeness[:, chosen] @ np.linalg.solve(among, errors) + barred
+        unary = self.field.unary if edges else self.unary
+        field = replace(self.field, unary=unary + correction).clamped(held)
         if not edges:
             return Segmentation(self.regions, softmax(field.unary, 1), strokes=tuple(strokes))
         beliefs = sum_product(field, tolerance=0.02, sweeps=60)
@@ -52,7 +58,7 @@ def class_canvas(segmenter: Segmenter | None, classes: int, picture: Picture) ->
     """Without a model, strokes alone decide. `classes` may exceed the model's."""
     measured = measure(picture, bool(segmenter and segmenter.settings.deep))
     regions = measured.regions
-    apart = unlikeness(measured) + squared_distances(regions.centres, regions.centres) / 200**2
+    apart = dissimilarity(measured) + squared_distances(regions.centres, regions.centres) / 200**2
     if segmenter is None:
         field = potentials(class_graph(measured, np.zeros((len(apart), classes))), untrained_weights(classes))
         field = replace(field, coupling=2 * field.coupling)

@@ -9,7 +9,10 @@ _LAB_WEIGHTS = np.array([0.6, 1.0, 1.0])  # shading changes lightness within one
 
 
 def edge_features(colours: Array, pairs: Array, borders: Array) -> Array:
-    """edges × EDGE_TITLES, from mean CIELAB. Contrast and length are relative to the picture's usual."""
+    """edges × `EDGE_TITLES`. Contrast and length are relative to the picture's usual.
+
+    `colours` is regions × 3 mean CIELAB, `pairs` is edges × 2 regions, and `borders` are in pixels.
+    """
     if not len(pairs):
         return np.zeros((0, len(EDGE_TITLES)))
     contrast = np.linalg.norm((colours[pairs[:, 0]] - colours[pairs[:, 1]]) * _LAB_WEIGHTS, axis=1)

@@ -1,6 +1,7 @@
 """Loopy belief propagation, compiled and free of the GIL. It is exact on trees.
 
-Message 2e runs from edge e's first node to its second, and message 2e + 1 runs back.
+`messages` is 2 · edges × classes. Message 2e runs from edge e's first node to its second, and message 2e +
+1 runs back. The kernels take the arrays of `Potentials` exponentiated, and in the same shapes.
 """
 
 import numpy as np
@@ -69,20 +70,24 @@ def _propagate(
     tolerance: float,
     sweeps: int,
 ) -> bool:
-    """Sweep to and fro over the unsettled nodes, updating the messages in place."""
+    """Sweep to and fro over the unsettled nodes, updating the messages in place. True if all settled.
+
+    m(s → t)(b) ∝ Σₐ unary(s, a) · edge(a, b) · Π m(u → s)(a), over the neighbours u of s other than t. With
+    `maximise`, the sum is a maximum.
+    """
     nodes, classes = unary.shape
     starts, order = _outgoing(pairs, nodes)
     ends = pairs.ravel()
-    unrest = np.full(nodes, 1e30)
+    residual = np.full(nodes, 1e30)
     belief, cavity, fresh = np.empty(classes), np.empty(classes), np.empty(classes)
     plain = bool((table == 1).all())
     for sweep in range(sweeps):
         damping = 0.0 if sweep < _UNDAMPED_SWEEPS else 0.5
         for step in range(nodes):
             node = nodes - 1 - step if sweep % 2 else step
-            if unrest[node] <= tolerance:
+            if residual[node] <= tolerance:
                 continue
-            unrest[node] = 0
+            residual[node] = 0
             for a in range(classes):
                 belief[a] = unary[node, a]
             for slot in range(starts[node], starts[node + 1]):
@@ -120,9 +125,9 @@ def _propagate(
                     old, new = messages[message, b], fresh[b] / total + 1e-35
                     change += abs(new - old) / (new + old)
                     messages[message, b] = new + damping * (old - new)
-                unrest[ends[message ^ 1]] += change / classes
-                unrest[node] = max(unrest[node], damping * change / classes)
-        if not (unrest > tolerance).any():
+                residual[ends[message ^ 1]] += change / classes
+                residual[node] = max(residual[node], damping * change / classes)
+        if not (residual > tolerance).any():
             return True
     return False
 
@@ -131,7 +136,10 @@ def _propagate(
 def _read_beliefs(
     unary: Array, pairs: Array, coupling: Array, table: Array, messages: Array
 ) -> tuple[float, Array, Array, Array]:
-    """This form of the Bethe estimate is stationary in the messages, so their error enters only squared."""
+    """log Z, and the marginals, agreement and pair counts of `Beliefs`.
+
+    This form of the Bethe estimate is stationary in the messages, so their error enters only squared.
+    """
     nodes, classes = unary.shape
     ends = pairs.ravel()
     marginals, log_z = unary.copy(), 0.0

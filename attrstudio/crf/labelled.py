@@ -13,12 +13,12 @@ from attrstudio.base.jobs import Observer, counted
 from attrstudio.crf.labels import LabelImage
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.strokes import Stroke, class_counts, held_by_strokes
-from attrstudio.crf.views import Block, Measured, measure, view
+from attrstudio.crf.views import FeatureGroup, SuperpixelFeatures, classifier_inputs, measure
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 MAX_ROWS = 40_000  # superpixels for the classifier, shared evenly among the pictures
-MAX_NODES = 110_000  # in whole pictures, for the CRF's few hundred weights
+MAX_NODES = 110_000  # in entire pictures, for the CRF's few hundred weights
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class LabelledPicture:
 
 
 @dataclass(frozen=True)
-class Whole:
+class TrainingPicture:
     number: int  # among the usable pictures
-    measured: Measured
-    counts: Array
+    measured: SuperpixelFeatures
+    counts: Array  # superpixels × classes, in pixels
 
     @property
     def labels(self) -> Array:
@@ -57,28 +57,30 @@ class Whole:
 
 
 @dataclass(frozen=True)
-class Gathered:
-    wholes: tuple[Whole, ...]
-    blocks: list[Block]  # a row for each sampled superpixel
+class TrainingData:
+    """Sampled superpixels of all pictures for the classifier, and some entire pictures for the CRF."""
+
+    crf_pictures: tuple[TrainingPicture, ...]  # as many as MAX_NODES allows
+    groups: list[FeatureGroup]  # a row for each sampled superpixel
     shares: Array  # rows × classes
     origins: Array  # rows × 2: the picture's number, and the superpixel's
-    pixels: Array  # pictures × classes
+    pixels: Array  # usable pictures × classes: how many pixels are labelled so
     skipped: tuple[Skipped, ...]
 
 
-def gather(
+def measure_training_data(
     labelled: Sequence[LabelledPicture],
     classes: int,
     deep: bool,
     rng: np.random.Generator,
     observer: Observer,
     executor: Executor,
-) -> Gathered:
+) -> TrainingData:
     quota = max(2, MAX_ROWS // max(1, len(labelled)))
     # In random order, so that the first pictures are a fair sample.
     labelled = [labelled[index] for index in rng.permutation(len(labelled))]
-    wholes: list[Whole] = []
-    rows: list[list[Block]] = []
+    pictures: list[TrainingPicture] = []
+    rows: list[list[FeatureGroup]] = []
     shares, origins, skipped = [np.zeros((0, classes))], [np.zeros((0, 2), int)], []
     pixels: list[Array] = []
     results = zip(
@@ -100,14 +102,17 @@ def gather(
                 Skipped(str(item.picture.path), "no part of it is labelled with any of the classes")
             )
             continue
-        whole = Whole(len(pixels), measured, counts)
-        if sum(len(each.counts) for each in wholes) < MAX_NODES:
-            wholes.append(whole)
-        chosen = rng.permutation(np.flatnonzero(whole.labels != UNLABELLED))[:quota]
-        rows.append([replace(b, values=b.values[chosen].astype(np.float16)) for b in view(measured)])
+        example = TrainingPicture(len(pixels), measured, counts)
+        if sum(len(each.counts) for each in pictures) < MAX_NODES:
+            pictures.append(example)
+        chosen = rng.permutation(np.flatnonzero(example.labels != UNLABELLED))[:quota]
+        inputs = classifier_inputs(measured)
+        rows.append([replace(group, values=group.values[chosen].astype(np.float16)) for group in inputs])
         shares.append(counts[chosen] / counts[chosen].sum(1, keepdims=True))
         origins.append(np.c_[np.full(len(chosen), len(pixels)), chosen])
         pixels.append(counts.sum(0))
-    blocks = [replace(b[0], values=np.vstack([part.values for part in b])) for b in zip(*rows, strict=True)]
+    groups = [replace(g[0], values=np.vstack([part.values for part in g])) for g in zip(*rows, strict=True)]
     totals = np.array(pixels).reshape(-1, classes)
-    return Gathered(tuple(wholes), blocks, np.vstack(shares), np.vstack(origins), totals, tuple(skipped))
+    return TrainingData(
+        tuple(pictures), groups, np.vstack(shares), np.vstack(origins), totals, tuple(skipped)
+    )

@@ -1,7 +1,7 @@
 """Pair pictures with their label images, and read those as classes."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.crf.classes import MAX_CLASSES, ClassList, LabelClass, default_colour, read_class_list
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.images.decode import fitted, opened
-from attrstudio.images.find import Skipped, find_pictures
+from attrstudio.images.find import Skipped, find_pictures, split_skipped
 from attrstudio.images.picture import Picture
 
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B")
@@ -71,22 +71,22 @@ def read_label_set(
     )
     indexed = _is_indexed({item[2] for item in fitting if not isinstance(item, Skipped)}, listed)
 
-    def survey(item: tuple[Picture, Path, str] | Skipped) -> tuple[Picture, Path, set[int]] | Skipped:
+    def list_codes(
+        item: tuple[Picture, Picture, str] | Skipped,
+    ) -> tuple[Picture, Picture, set[int]] | Skipped:
         if isinstance(item, Skipped):
             return item
+        picture, label_image, _ = item
         try:
-            codes = set(np.unique(_read_codes(item[1], indexed)).tolist()) - {-1}
+            codes = set(np.unique(_read_codes(label_image.path, indexed)).tolist()) - {-1}
         except UnreadableImage as error:
-            return Skipped(str(item[0].path), f"its label image {item[1].name} is {error.reason}")
+            return Skipped(str(picture.path), f"its label image {label_image.name} is {error.reason}")
         if not listed and len(codes) > MAX_CLASSES + 1:
-            raise AttrstudioError(_too_many(f"{item[1]} has", len(codes)))
-        return item[0], item[1], codes
+            raise AttrstudioError(_too_many(f"{label_image.path} has", len(codes)))
+        return picture, label_image, codes
 
-    surveyed = list(
-        counted(Threads().map(survey, fitting), len(fitting), "Reading labels", span(observer, 0.5, 1))
-    )
-    usable = [item for item in surveyed if not isinstance(item, Skipped)]
-    unusable = [item for item in surveyed if isinstance(item, Skipped)]
+    read = counted(Threads().map(list_codes, fitting), len(fitting), "Reading labels", span(observer, 0.5, 1))
+    usable, unusable = split_skipped(read)
     if not usable:
         raise AttrstudioError(
             f"No picture has a usable label image. {unusable[0].path}: {unusable[0].reason}."
@@ -96,9 +96,7 @@ def read_label_set(
     if not present & set(codes):
         hint = f"colours or indices that {class_list} lists" if listed else "pixels that are not transparent"
         raise AttrstudioError(f"The label images in {labels} have none of the {hint}.")
-    labelled = tuple(
-        LabelImage(picture, Picture.from_file(path), codes, indexed) for picture, path, _ in usable
-    )
+    labelled = tuple(LabelImage(picture, label_image, codes, indexed) for picture, label_image, _ in usable)
     return LabelImages(classes, labelled, (*pictures.skipped, *drawn.skipped, *unusable))
 
 
@@ -110,56 +108,48 @@ def _outside(pictures: Sequence[Picture], folder: Path, other: Path) -> list[Pic
 
 def _pair(
     pictures: Sequence[Picture], images: Path, drawn: Sequence[Picture], labels: Path
-) -> Iterator[tuple[Picture, Path] | Skipped]:
+) -> Iterator[tuple[Picture, Picture] | Skipped]:
     """By name without the extension. Where several have that name, the subfolder decides."""
     named = defaultdict(list)
     for each in drawn:
-        named[each.path.stem.casefold()].append(each.path)
-    namesakes = defaultdict(list)
+        named[each.path.stem.casefold()].append(each)
+    namesakes = Counter(picture.path.stem.casefold() for picture in pictures)
     for picture in pictures:
-        namesakes[picture.path.stem.casefold()].append(picture)
-    for picture in pictures:
-        stem = picture.path.stem.casefold()
-        paths = named.get(picture.name.casefold()) or named[stem]
-        if len(paths) > 1 or len(namesakes[stem]) > 1:
-            paths = [path for path in paths if _subfolder(path, labels) == _subfolder(picture.path, images)]
-        if len(paths) == 1:
-            yield picture, paths[0]
-        elif paths:
-            yield Skipped(
-                str(picture.path), f"both {paths[0].name} and {paths[1].name} could be its label image"
-            )
+        path, stem = picture.path, picture.path.stem.casefold()
+        found = named.get(path.name.casefold()) or named[stem]
+        if len(found) > 1 or namesakes[stem] > 1:
+            found = [each for each in found if _subfolder(each.path, labels) == _subfolder(path, images)]
+        if len(found) == 1:
+            yield picture, found[0]
+        elif found:
+            yield Skipped(str(path), f"both {found[0].name} and {found[1].name} could be its label image")
         else:
-            yield Skipped(
-                str(picture.path), f"its label image {picture.path.stem}.png is missing from {labels}"
-            )
+            yield Skipped(str(path), f"its label image {path.stem}.png is missing from {labels}")
 
 
 def _subfolder(path: Path, root: Path) -> str:
     return os.path.relpath(path.parent, root).casefold()
 
 
-def _check(item: tuple[Picture, Path] | Skipped) -> tuple[Picture, Path, str] | Skipped:
+def _check(item: tuple[Picture, Picture] | Skipped) -> tuple[Picture, Picture, str] | Skipped:
     """The pair and the label image's mode, if their sizes agree."""
     if isinstance(item, Skipped):
         return item
-    picture, path = item
+    picture, label_image = item
     try:
-        size, drawn = picture.size(), Picture.from_file(path).size()
-        with opened(path) as image:
+        size, drawn = picture.size(), label_image.size()
+        with opened(label_image.path) as image:
             mode, lossy = image.mode, image.format in ("JPEG", "MPO")
     except UnreadableImage as error:
         return Skipped(str(error.path), error.reason)
     if lossy:
-        return Skipped(
-            str(picture.path), f"its label image {path.name} is a JPEG, which blurs labels; use PNG"
-        )
-    if size != drawn:
-        reason = (
-            f"its label image {path.name} is {drawn[0]}×{drawn[1]}, but the picture is {size[0]}×{size[1]}"
-        )
-        return Skipped(str(picture.path), reason + " when upright" * (size == drawn[::-1]))
-    return picture, path, mode
+        fault = "a JPEG, which blurs labels; use PNG"
+    elif size != drawn:
+        fault = f"{drawn[0]}×{drawn[1]}, but the picture is {size[0]}×{size[1]}"
+        fault += " when upright" * (size == drawn[::-1])
+    else:
+        return picture, label_image, mode
+    return Skipped(str(picture.path), f"its label image {label_image.name} is {fault}")
 
 
 def _is_indexed(modes: set[str], listed: ClassList | None) -> bool:
@@ -208,8 +198,8 @@ def _found_classes(present: set[int], indexed: bool) -> tuple[tuple[LabelClass, 
     return tuple(LabelClass(f"#{c:06x}", (c >> 16, c >> 8 & 255, c & 255)) for c in codes), codes
 
 
-def _too_many(subject: str, count: int) -> str:
+def _too_many(opening: str, count: int) -> str:
     return (
-        f"{subject} {count} different values, and the limit is {MAX_CLASSES} classes. "
+        f"{opening} {count} different values, and the limit is {MAX_CLASSES} classes. "
         "If the edges were smoothed, give a class list: other colours then count as unlabelled."
     )

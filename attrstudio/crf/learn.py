@@ -15,12 +15,12 @@ from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.classifier import FOLDS, fit_classifier
 from attrstudio.crf.graphs import class_graph, untrained_weights
 from attrstudio.crf.inference import max_product, sum_product
-from attrstudio.crf.labelled import Gathered, LabelledPicture, Whole, gather
+from attrstudio.crf.labelled import LabelledPicture, TrainingData, TrainingPicture, measure_training_data
 from attrstudio.crf.model import UNLABELLED, Weights, potentials
-from attrstudio.crf.segmenter import Contestant, Segmenter, TrainingReport
+from attrstudio.crf.segmenter import ModelAccuracy, Segmenter, TrainingReport
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.training import Example, Step, fit, labelled_nodes, restraint
-from attrstudio.crf.views import view
+from attrstudio.crf.views import classifier_inputs
 from attrstudio.images.find import Skipped
 
 _RESTRAINT, _PAIR_RESTRAINT, _LEAST_STRENGTH = 0.5, 0.02, 5.0
@@ -40,10 +40,11 @@ def train_segmenter(
         raise AttrstudioError(f"The lecture's model tells two classes apart, and there are {len(classes)}.")
     rng = np.random.default_rng(settings.seed)
     measuring = 0.7 if settings.deep else 0.35
-    data = gather(labelled, len(classes), settings.deep, rng, span(observer, 0, measuring), executor)
-    present = [
-        classes[index].name for index in np.flatnonzero(sum(w.counts.sum(0) for w in data.wholes)).tolist()
-    ]
+    data = measure_training_data(
+        labelled, len(classes), settings.deep, rng, span(observer, 0, measuring), executor
+    )
+    pixels = sum(each.counts.sum(0) for each in data.crf_pictures)
+    present = [classes[index].name for index in np.flatnonzero(pixels).tolist()]
     if not present:
         first = f" {data.skipped[0].path}: {data.skipped[0].reason}." if data.skipped else ""
         raise AttrstudioError(f"There is nothing labelled to learn from.{first}")
@@ -56,7 +57,7 @@ def train_segmenter(
 
 
 def _train_general(
-    data: Gathered,
+    data: TrainingData,
     classes: tuple[LabelClass, ...],
     settings: SegmentSettings,
     rng: np.random.Generator,
@@ -69,24 +70,24 @@ def _train_general(
 
     labels = data.shares.argmax(1)
     # How much of a class someone paints says nothing of how common it is.
-    painted = np.mean([(whole.labels != UNLABELLED).mean() for whole in data.wholes]) < _PAINTED_SHARE
+    painted = np.mean([(each.labels != UNLABELLED).mean() for each in data.crf_pictures]) < _PAINTED_SHARE
     importance = np.bincount(labels)[labels] ** (-1.0 if painted else -0.5)
     ridge = min(1.0, 0.05 + len(labels) / 5000)
     targets, row_folds = data.shares - 1 / len(classes), folds(*data.origins.T)
     classifier, held_out = fit_classifier(
-        data.blocks, targets, importance, row_folds, ridge, rng, span(observer, 0, 0.3)
+        data.groups, targets, importance, row_folds, ridge, rng, span(observer, 0, 0.3)
     )
-    data.blocks.clear()  # the CRF's messages need the memory
+    data.groups.clear()  # the CRF's messages need the memory
 
-    def example(whole: Whole) -> Example:
-        superpixels = np.arange(len(whole.counts))
-        own = folds(np.full(len(superpixels), whole.number), superpixels)
-        outputs = (classifier.likeness(view(whole.measured)) @ held_out)[own, superpixels]
-        return Example(class_graph(whole.measured, outputs), whole.labels)
+    def example(picture: TrainingPicture) -> Example:
+        superpixels = np.arange(len(picture.counts))
+        own = folds(np.full(len(superpixels), picture.number), superpixels)
+        outputs = (classifier.similarity(classifier_inputs(picture.measured)) @ held_out)[own, superpixels]
+        return Example(class_graph(picture.measured, outputs), picture.labels)
 
-    stage = "Scoring held-out pictures"
+    scored = LOCAL.map(example, data.crf_pictures)
     examples = list(
-        counted(LOCAL.map(example, data.wholes), len(data.wholes), stage, span(observer, 0.3, 0.4))
+        counted(scored, len(data.crf_pictures), "Scoring held-out pictures", span(observer, 0.3, 0.4))
     )
     prior = untrained_weights(len(classes))
     least = prior.with_vector(np.full(len(prior.vector()), _LEAST_STRENGTH))
@@ -102,7 +103,7 @@ def _train_general(
 
     decoded = counted(LOCAL.map(decode, examples), len(examples), "Checking", span(observer, 0.97, 1))
     contestants = (
-        Contestant("CRF", _accuracy(list(decoded), data), history[-1].inference_calls),
+        ModelAccuracy("CRF", _accuracy(list(decoded), data), history[-1].inference_calls),
         _without_edges(examples, unary, data),
     )
     report = TrainingReport(
@@ -112,9 +113,9 @@ def _train_general(
 
 
 def _train_lecture(
-    data: Gathered, classes: tuple[LabelClass, ...], settings: SegmentSettings, observer: Observer
+    data: TrainingData, classes: tuple[LabelClass, ...], settings: SegmentSettings, observer: Observer
 ) -> Segmenter:
-    labellings = [(whole.measured.regions, whole.labels) for whole in data.wholes]
+    labellings = [(each.measured.regions, each.labels) for each in data.crf_pictures]
     greenness, joint = lecture.fit_greenness(labellings), lecture.fit_joint_model(labellings)
     examples = [Example(greenness.graph(regions), labels) for regions, labels in labellings]
     unary = _fit_without_edges(examples, lecture.UNTRAINED, 1.0, span(observer, 0, 0.1))
@@ -122,16 +123,19 @@ def _train_lecture(
     by_crf = (max_product(potentials(example.graph, history[-1].weights))[0] for example in examples)
     by_mrf = (max_product(joint.potentials(regions))[0] for regions, _ in labellings)
     contestants = (
-        Contestant("CRF", _accuracy(by_crf, data), history[-1].inference_calls),
+        ModelAccuracy("CRF", _accuracy(by_crf, data), history[-1].inference_calls),
         _without_edges(examples, unary, data),
-        Contestant("MRF", _accuracy(by_mrf, data), joint.inference_calls),
+        ModelAccuracy("MRF", _accuracy(by_mrf, data), joint.inference_calls),
     )
     report = TrainingReport(len(data.pixels), contestants, False, _notes(data, classes, history))
     return Segmenter(classes, settings, None, greenness, unary, history, report)
 
 
 def _picture_folds(pixels: Array) -> Array | None:
-    """Each picture's fold, with every class spread evenly. None if too few pictures share their classes."""
+    """Each picture's fold, with every class spread evenly. None if too few pictures share their classes.
+
+    `pixels` is pictures × classes.
+    """
     pictures_with = (pixels > 0).sum(0)
     if len(pixels) < FOLDS or pixels[:, pictures_with >= 3].sum() < 0.9 * pixels.sum():
         return None
@@ -142,13 +146,13 @@ def _picture_folds(pixels: Array) -> Array | None:
 def _fit_without_edges(
     examples: Sequence[Example], prior: Weights, strength: float | Array, observer: Observer
 ) -> Weights:
-    bare = [Example(example.graph.without_edges(), example.labels) for example in examples]
+    edgeless = [Example(example.graph.without_edges(), example.labels) for example in examples]
     start = replace(prior, edges=np.zeros_like(prior.edges), pairs=np.zeros(0))
 
-    def unwatched(progress: Progress) -> None:
+    def without_snapshots(progress: Progress) -> None:
         observer(replace(progress, stage="Learning without edges", snapshot=None))
 
-    return fit(bare, start, unwatched, strength=strength)[-1].weights
+    return fit(edgeless, start, without_snapshots, strength=strength)[-1].weights
 
 
 def _fit_with_edges(
@@ -161,18 +165,19 @@ def _fit_with_edges(
     return fit(examples, prior, observer, strength=strength, steps=15, tolerance=2e-4, solver=_SOLVER)
 
 
-def _without_edges(examples: Sequence[Example], weights: Weights, data: Gathered) -> Contestant:
+def _without_edges(examples: Sequence[Example], weights: Weights, data: TrainingData) -> ModelAccuracy:
     labels = (potentials(example.graph, weights).unary.argmax(1) for example in examples)
-    return Contestant("Without edges", _accuracy(labels, data), 0)
+    return ModelAccuracy("Without edges", _accuracy(labels, data), 0)
 
 
-def _accuracy(labellings: Iterable[Array], data: Gathered) -> float:
-    pairs = zip(data.wholes, labellings, strict=True)
-    right = sum(whole.counts[np.arange(len(labels)), labels].sum() for whole, labels in pairs)
-    return float(right / sum(whole.counts.sum() for whole in data.wholes))
+def _accuracy(labellings: Iterable[Array], data: TrainingData) -> float:
+    """The share of labelled pixels that are right, given a class for each superpixel of each picture."""
+    pairs = zip(data.crf_pictures, labellings, strict=True)
+    right = sum(each.counts[np.arange(len(labels)), labels].sum() for each, labels in pairs)
+    return float(right / sum(each.counts.sum() for each in data.crf_pictures))
 
 
-def _notes(data: Gathered, classes: Sequence[LabelClass], history: Sequence[Step]) -> tuple[str, ...]:
+def _notes(data: TrainingData, classes: Sequence[LabelClass], history: Sequence[Step]) -> tuple[str, ...]:
     notes = []
     if absent := [classes[index].name for index in np.flatnonzero(data.pixels.sum(0) == 0).tolist()]:
         notes.append(f"Nothing is labelled as {', '.join(absent)}, so the model has not learnt that.")

@@ -20,6 +20,7 @@ Labelling = tuple[Superpixels, Array]  # each superpixel's class, 0 or 1, or UNL
 
 
 def greenness(regions: Superpixels) -> Array:
+    """Per superpixel, minus its CIELAB a in tens. The lecture takes the mean green value instead."""
     return -regions.colours[:, 1].astype(float) / 10
 
 

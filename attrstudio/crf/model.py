@@ -76,6 +76,7 @@ class Beliefs:
 
 
 def potentials(graph: Graph, weights: Weights) -> Potentials:
+    """θ · f(x, y), split into its terms for nodes and edges. They are logarithms."""
     classes = graph.scores.shape[1]
     table = np.zeros((classes, classes))
     if weights.pairs.size:

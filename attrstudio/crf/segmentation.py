@@ -46,6 +46,7 @@ class Segmentation:
 
 
 def palette(classes: Sequence[LabelClass]) -> Array:
+    """classes × 3, uint8 RGB."""
     return np.array([each.colour for each in classes], np.uint8)
 
 

@@ -15,14 +15,14 @@ from attrstudio.crf.model import Graph, Weights, potentials
 from attrstudio.crf.segmentation import Segmentation
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.training import Step
-from attrstudio.crf.views import Measured, measure, view
+from attrstudio.crf.views import SuperpixelFeatures, classifier_inputs, measure
 from attrstudio.images.picture import Picture
 
 SUFFIX = ".crf"
 
 
 @dataclass(frozen=True)
-class Contestant:
+class ModelAccuracy:
     title: str
     accuracy: float  # the share of labelled pixels that it gets right
     inference_calls: int  # in training
@@ -31,7 +31,7 @@ class Contestant:
 @dataclass(frozen=True)
 class TrainingReport:
     pictures: int
-    contestants: tuple[Contestant, ...]  # the CRF, the model without edges, and for the lecture's the MRF
+    contestants: tuple[ModelAccuracy, ...]  # the CRF, the model without edges, and for the lecture's the MRF
     held_out: bool  # whether each picture was scored by a classifier that never saw it
     notes: tuple[str, ...]
 
@@ -54,9 +54,9 @@ class Segmenter:
     def weights(self) -> Weights:
         return self.history[-1].weights
 
-    def graph(self, measured: Measured) -> Graph:
+    def graph(self, measured: SuperpixelFeatures) -> Graph:
         if self.classifier:
-            return class_graph(measured, self.classifier.predict(view(measured)))
+            return class_graph(measured, self.classifier.predict(classifier_inputs(measured)))
         assert self.greenness
         return self.greenness.graph(measured.regions)
 

@@ -1,7 +1,10 @@
 """Maximise the regularised log conditional likelihood with L-BFGS.
 
-The gradient is the empirical minus the expected features. Unlabelled nodes are summed out, so "empirical"
-is itself an expectation, with the labelled nodes held fixed.
+    objective = (Σ log P(y | x) − ½ Σᵢ strengthᵢ · (θᵢ − priorᵢ)²) / labelled nodes
+    ∂ log P(y | x) / ∂θ = f(x, y) − E[f(x, Y) | x]
+
+The second is the lecture's gradient: the empirical minus the expected features. Unlabelled nodes are summed
+out, so "empirical" is itself an expectation, with the labelled nodes held fixed.
 """
 
 from collections.abc import Callable, Sequence
@@ -108,6 +111,7 @@ class Likelihood:
 
 
 def _compact(messages: Array | None) -> Array | None:
+    """Single precision, since every picture's messages are kept."""
     return None if messages is None else messages.astype(np.float32)
 
 

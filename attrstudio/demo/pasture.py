@@ -10,15 +10,13 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.base.executor import LOCAL
-from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.jobs import Observer, ignore, span
 from attrstudio.base.tables import write_table
 from attrstudio.crf.labels import read_label_set
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.demo.render import HEIGHT, WIDTH, noise
-from attrstudio.demo.sets import scenes_folder
+from attrstudio.demo.sets import scenes_folder, write_missing_scenes
 from attrstudio.images.find import find_pictures
-from attrstudio.images.output import save_pixels
 from attrstudio.images.picture import Picture
 from attrstudio.project.segment import SegmentState
 
@@ -106,17 +104,14 @@ def pasture_set(observer: Observer = ignore, *, count: int = 12, unlabelled: int
     root = scenes_folder() / f"pasture-{count}-{unlabelled}"
     made = Pasture(root / "images", root / "labels", root / "classes.csv", root / "unlabelled")
 
-    def make(seed: int) -> None:
-        path = (made.images if seed < count else made.unlabelled) / f"generated-{seed:03}.jpg"
-        label = made.labels / f"{path.stem}.png"
-        if not path.exists() or (seed < count and not label.exists()):
-            rgb, cow = pasture_scene(seed)
-            save_pixels(rgb, path)
-            if seed < count:
-                save_pixels(np.array(list(CLASSES.values()), np.uint8)[cow.astype(int)], label)
+    def draw(seed: int) -> tuple[Array, Array]:
+        rgb, cow = pasture_scene(seed)
+        return rgb, np.array(list(CLASSES.values()), np.uint8)[cow.astype(int)]
 
-    total = count + unlabelled
-    list(counted(LOCAL.map(make, range(total)), total, "Generating scenes", observer))
+    stems = [f"generated-{seed:03}" for seed in range(count + unlabelled)]
+    labelled = [(made.images / f"{stem}.jpg", made.labels / f"{stem}.png") for stem in stems[:count]]
+    others = [(made.unlabelled / f"{stem}.jpg", None) for stem in stems[count:]]
+    write_missing_scenes([*labelled, *others], draw, observer)
     write_table(
         made.classes, ("name", "red", "green", "blue"), ((name, *rgb) for name, rgb in CLASSES.items())
     )

@@ -10,7 +10,7 @@ from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.masks import pair_masks
 from attrstudio.demo.scenes import ATTRIBUTES
 from attrstudio.demo.sets import demo_set
-from attrstudio.evaluation.evaluate import Result, assess, step
+from attrstudio.evaluation.evaluate import Result, assess, titled_span
 from attrstudio.evaluation.export import export_evaluation
 from attrstudio.images.find import find_pictures
 
@@ -19,7 +19,8 @@ def run_demo(out: Path, observer: Observer = ignore) -> list[Result]:
     """Learn each attribute from its scenes, and write the test scenes' overlays and a report below `out`."""
     count = len(ATTRIBUTES)
     return [
-        _learn(name, out / name, step(observer, name, index, count)) for index, name in enumerate(ATTRIBUTES)
+        _learn(name, out / name, titled_span(observer, name, index, count))
+        for index, name in enumerate(ATTRIBUTES)
     ]
 
 

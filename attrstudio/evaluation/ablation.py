@@ -7,7 +7,7 @@ from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.datasets.labelled import LabelledSet
-from attrstudio.evaluation.evaluate import step
+from attrstudio.evaluation.evaluate import titled_span
 
 
 def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
@@ -29,4 +29,4 @@ def learn_each(
     from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
 
     for index, (title, settings) in enumerate(wanted.items()):
-        yield title, learn(training, settings, step(observer, title, index, len(wanted)), name=name)
+        yield title, learn(training, settings, titled_span(observer, title, index, len(wanted)), name=name)

@@ -18,7 +18,7 @@ from attrstudio.images.picture import Picture
 T = TypeVar("T")
 MAX_PAIRS = 36
 _CELL, _GAP, _CAPTION, _COLUMNS, _SCALE = (256, 192), 16, 26, 4, 70
-_INK = (27, 31, 42)
+_TEXT_COLOUR = (27, 31, 42)
 
 
 def spread(items: Sequence[T], count: int = MAX_PAIRS) -> list[T]:
@@ -39,12 +39,8 @@ def contact_sheet(
             rgb, found = picture.pixels(2 * max(_CELL)), model.detect(picture)
         except UnreadableImage:
             return None
-        verdict = "yes" if found.present else "no"
-        return (
-            rgb,
-            found.overlay(rgb, style),
-            f"{found.score:.2f}  {verdict}" + f"  ({remark})" * bool(remark),
-        )
+        caption = f"{found.score:.2f}  {'yes' if found.present else 'no'}" + f"  ({remark})" * bool(remark)
+        return rgb, found.overlay(rgb, style), caption
 
     pairs = list(filter(None, counted(LOCAL.map(pair, items), len(items), "Drawing overlays", observer)))
     if not pairs:
@@ -56,16 +52,12 @@ def contact_sheet(
     draw, face = ImageDraw.Draw(sheet), ImageFont.load_default(16)
     for index, (rgb, overlay, caption) in enumerate(pairs):
         x, y = _GAP + index % columns * step_x, _GAP + index // columns * step_y
-        plain, painted = (_fitted(pixels) for pixels in (rgb, overlay))
+        plain, painted = (ImageOps.contain(Image.fromarray(pixels), _CELL) for pixels in (rgb, overlay))
         sheet.paste(plain, (x + _CELL[0] - plain.width, y + _CELL[1] - plain.height))
         sheet.paste(painted, (x + _CELL[0] + 2, y + _CELL[1] - plain.height))
-        draw.text((x + _CELL[0], y + _CELL[1] + 4), caption, _INK, face, anchor="ma")
+        draw.text((x + _CELL[0], y + _CELL[1] + 4), caption, _TEXT_COLOUR, face, anchor="ma")
     left, top = size[0] // 2 - 192, size[1] - _SCALE + 10
     sheet.paste(Image.fromarray(colour_table(style.colormap)[None]).resize((384, 16)), (left, top))
     for share, words in ((0, "0"), (0.5, "likelihood of the attribute"), (1, "1")):
-        draw.text((left + 384 * share, top + 21), words, _INK, face, anchor="ma")
+        draw.text((left + 384 * share, top + 21), words, _TEXT_COLOUR, face, anchor="ma")
     return np.asarray(sheet)
-
-
-def _fitted(pixels: Array) -> Image.Image:
-    return ImageOps.contain(Image.fromarray(pixels), _CELL)

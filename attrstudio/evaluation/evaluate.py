@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
-from attrstudio.datasets.labelled import POSITIVE, LabelledSet
+from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.datasets.masks import read_mask
-from attrstudio.evaluation.metrics import Estimate, RocCounts, Verdicts, mean_estimate, ranking_estimates
+from attrstudio.evaluation.metrics import Curves, Estimate, Verdicts, mean_estimate, ranking_estimates
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
@@ -46,6 +45,10 @@ class Case:
     model: Model  # the one that scored it
     iou: float | None = None
     seen: bool = False  # it, or a copy of it, was learnt from
+
+    @property
+    def label(self) -> str:
+        return POSITIVE if self.positive else NEGATIVE
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,9 @@ class Evaluation:
         """Each case's score, and whether it is positive."""
         return _columns(self.cases)
 
-    @cached_property
-    def ranking(self) -> RocCounts:
-        return RocCounts.of(*self.columns)
+    @property
+    def ranking(self) -> Curves:
+        return Curves(*self.columns)
 
     def verdicts(self, threshold: float | None = None) -> Verdicts:
         scores, positive = self.columns
@@ -105,6 +108,8 @@ class Evaluation:
     @cached_property
     def warning(self) -> str:
         """Says so if test pictures were also learnt from. They stay in the figures: a test set is frozen."""
+        from sklearn.metrics import roc_auc_score
+
         seen = [case.picture.name for case in self.cases if case.seen]
         if not seen:
             return ""
@@ -113,7 +118,7 @@ class Evaluation:
         text = f"{count} also among the training pictures ({names}), so these figures may flatter."
         scores, positive = _columns([case for case in self.cases if not case.seen])
         if positive.any() and not positive.all():
-            text += f" On the rest, the AUC is {RocCounts.of(scores, positive).auc():.3f}."
+            text += f" On the rest, the AUC is {roc_auc_score(positive, scores):.3f}."
         return text
 
 
@@ -121,7 +126,7 @@ def _columns(cases: Sequence[Case]) -> tuple[Array, Array]:
     return np.array([case.score for case in cases]), np.array([case.positive for case in cases], bool)
 
 
-def step(observer: Observer, title: str, index: int, count: int) -> Observer:
+def titled_span(observer: Observer, title: str, index: int, count: int) -> Observer:
     """An observer for one of several equal parts of a job, which puts its title before each stage."""
     part = span(observer, index / count, (index + 1) / count)
 
@@ -176,14 +181,14 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
 
     Every fold is learnt from the start, so the choice of cues is held out too.
     """
+    from sklearn.model_selection import PredefinedSplit
+
     from attrstudio.attributes.learn import learn  # imports the learners, which takes a while
 
     labels, skipped = training.labels()
     pictures = sorted(labels, key=lambda picture: picture.digest)
-    positive, everyone = (
-        np.array([labels[p] == POSITIVE for p in pictures], bool),
-        np.ones(len(pictures), bool),
-    )
+    positive = np.array([labels[picture] == POSITIVE for picture in pictures], bool)
+    everyone = np.ones(len(pictures), bool)
     groups = duplicate_groups(pictures, span(observer, 0, 0.1))
     numbers = np.array([groups[picture.digest] for picture in pictures])
     if min(len(set(numbers[side])) for side in (positive, ~positive)) <= FEWEST_POSITIVES:
@@ -194,14 +199,14 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
     folds = deal_folds(
         TrainingSet(tuple(pictures), positive, everyone, ~everyone), numbers, FOLDS, settings.seed
     )
-    cases, thresholds, names = [], [], np.unique(folds)
-    for index, fold in enumerate(names):
-        part = step(span(observer, 0.1, 1), f"fold {index + 1} of {len(names)}", index, len(names))
-        held = list(compress(pictures, folds == fold))
-        rest = training.only({picture.digest for picture in compress(pictures, folds != fold)})
-        model = learn(rest, settings, span(part, 0, 0.9)).model
+    cases, thresholds, splits = [], [], list(PredefinedSplit(folds).split())
+    for index, (kept, held_out) in enumerate(splits):
+        part = titled_span(span(observer, 0.1, 1), f"fold {index + 1} of {len(splits)}", index, len(splits))
+        model = learn(
+            training.only({pictures[place].digest for place in kept}), settings, span(part, 0, 0.9)
+        ).model
         thresholds.append(model.threshold)
-        for picture, found in detections(model, held, span(part, 0.9, 1)):
+        for picture, found in detections(model, [pictures[place] for place in held_out], span(part, 0.9, 1)):
             if isinstance(found, Skipped):
                 skipped.append(found)
             else:

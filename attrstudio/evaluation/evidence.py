@@ -54,7 +54,7 @@ def behind_swatch(model: Model, swatch: int, training: LabelledSet, observer: Ob
 def _search(
     model: Model, matches: Callable[[Picture], Array], training: LabelledSet, observer: Observer
 ) -> Evidence:
-    def look(item: tuple[Picture, bool]) -> tuple[list[RegionExample], int]:
+    def search_picture(item: tuple[Picture, bool]) -> tuple[list[RegionExample], int]:
         picture, positive = item
         try:
             regions, found = np.flatnonzero(matches(picture)), model.detect(picture)
@@ -72,7 +72,7 @@ def _search(
         for side, positive in ((training.positives, True), (training.negatives, False))
         for picture in side[:: -(-len(side) // MAX_PICTURES) or 1]
     ]
-    found = list(counted(LOCAL.map(look, items), len(items), "Finding regions", observer))
+    found = list(counted(LOCAL.map(search_picture, items), len(items), "Finding regions", observer))
     shown: list[RegionExample] = []
     counts = []
     for side in (True, False):

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.base.tables import write_table
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread
 from attrstudio.evaluation.evaluate import Evaluation, Result
 from attrstudio.evaluation.manifest import write_manifest
-from attrstudio.evaluation.metrics import RocCounts
+from attrstudio.evaluation.metrics import Curves
 from attrstudio.evaluation.report import write_report
 from attrstudio.images.output import save_pixels
 from attrstudio.images.overlay import OverlayStyle
@@ -37,16 +36,6 @@ def results_text(results: Sequence[Result]) -> str:
     return "\n".join([f"{results[0].evaluation.basis}. In brackets: 95% intervals.", *table])
 
 
-def sheet_of(evaluation: Evaluation, style: OverlayStyle, observer: Observer = ignore) -> Array:
-    """Pictures from the highest score to the lowest, evenly spread over the ranking."""
-    cases = spread(evaluation.cases)
-    return contact_sheet([(c.picture, c.model, _side(c.positive)) for c in cases], style, observer)
-
-
-def _side(positive: bool) -> str:
-    return "positive" if positive else "negative"
-
-
 def export_evaluation(
     results: Sequence[Result],
     training: LabelledSet,
@@ -56,7 +45,9 @@ def export_evaluation(
     style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
 ) -> None:
     """The manifest is the first result's, and is written only if its `training` pictures are known."""
-    sheet = sheet_of(results[0].evaluation, style, observer)
+    sheet = contact_sheet(
+        [(c.picture, c.model, c.label) for c in spread(results[0].evaluation.cases)], style, observer
+    )
     save_pixels(sheet, folder / "contact-sheet.png")
     write_report(results, sheet, style, folder / "report.html")
     if training:
@@ -77,22 +68,14 @@ def export_evaluation(
         folder / "cases.csv",
         ("run", "path", "label", "score", "present", "iou", "trained_on"),
         [
-            (
-                title,
-                str(c.picture.path),
-                _side(c.positive),
-                c.score,
-                int(c.score > found.threshold),
-                c.iou,
-                int(c.seen),
-            )
+            (title, str(c.picture.path), c.label, c.score, int(c.score > found.threshold), c.iou, int(c.seen))
             for title, found in runs
             for c in found.cases
         ],
     )
     for name, columns, curve in (
-        ("roc", ("false alarm rate", "detection rate"), RocCounts.roc),
-        ("precision-recall", ("recall", "precision"), RocCounts.precision_recall),
+        ("roc", ("false alarm rate", "detection rate"), Curves.roc),
+        ("precision-recall", ("recall", "precision"), Curves.precision_recall),
     ):
         rows = [
             (title, *point) for title, found in runs for point in np.transpose(curve(found.ranking)).tolist()

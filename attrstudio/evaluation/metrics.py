@@ -1,4 +1,7 @@
-"""How well scores tell positives from negatives, with bootstrap intervals."""
+"""How well scores tell positives from negatives, with bootstrap intervals.
+
+scikit-learn takes a second to load, so it is imported where it is used.
+"""
 
 from dataclasses import dataclass
 
@@ -22,69 +25,56 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class RocCounts:
-    """How many positives and negatives lie at or above each distinct score, from none to all."""
+class Curves:
+    """Each has a point for every distinct score, from the highest to the lowest."""
 
-    hits: Array
-    alarms: Array
-
-    @classmethod
-    def of(cls, scores: Array, positive: Array) -> "RocCounts":
-        levels = _levels(scores)
-        return cls.of_levels(levels[positive], levels[~positive], levels.max() + 1)
-
-    @classmethod
-    def of_levels(cls, positives: Array, negatives: Array, count: int) -> "RocCounts":
-        return cls(*(np.bincount(side, minlength=count).cumsum() for side in (positives, negatives)))
+    scores: Array  # one per picture
+    positive: Array  # bool, likewise
 
     def roc(self) -> tuple[Array, Array]:
-        """False alarm rates and detection rates."""
-        return self.alarms / self.alarms[-1], self.hits / self.hits[-1]
+        """False alarm rates and detection rates, from (0, 0) to (1, 1)."""
+        from sklearn.metrics import roc_curve
+
+        return roc_curve(self.positive, self.scores, drop_intermediate=False)[:2]
 
     def precision_recall(self) -> tuple[Array, Array]:
         """Recalls and precisions, as the staircase whose area is the AP."""
-        recall = self.hits / self.hits[-1]
-        return np.repeat(recall, 2)[1:-1], np.repeat(self._precisions(), 2)
+        from sklearn.metrics import precision_recall_curve
 
-    def auc(self) -> float:
-        alarms, hits = self.roc()
-        return float(np.trapezoid(hits, alarms))
-
-    def eer(self) -> float:
-        """The detection rate where misses equal false alarms, as in the paper: higher is better."""
-        alarms, hits = self.roc()
-        return float(np.interp(1, hits + alarms, hits))
-
-    def average_precision(self) -> float:
-        return float(np.diff(self.hits) @ self._precisions() / self.hits[-1])
-
-    def _precisions(self) -> Array:
-        return self.hits[1:] / np.maximum(self.hits + self.alarms, 1)[1:]
+        precision, recall, _ = precision_recall_curve(self.positive, self.scores)
+        return np.repeat(recall[::-1], 2)[1:-1], np.repeat(precision[-2::-1], 2)
 
 
-def _levels(scores: Array) -> Array:
-    """1 for the highest score, 2 for the next, and so on."""
-    return np.unique(-scores, return_inverse=True)[1] + 1
+def equal_error_rate(false_alarms: Array, detections: Array) -> float:
+    """The detection rate where a ROC's misses equal its false alarms, as in the paper: higher is better."""
+    return float(np.interp(1, detections + false_alarms, detections))
 
 
 def _estimate(value: float, resampled: Array) -> Estimate:
-    return Estimate(value, *np.percentile(resampled, (2.5, 97.5)).tolist())
+    return Estimate(float(value), *np.percentile(resampled, (2.5, 97.5)).tolist())
 
 
 def ranking_estimates(scores: Array, positive: Array) -> tuple[Estimate, ...]:
     """AUC, EER and AP. Each side is resampled apart, so that no resample lacks one."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
 
-    def figures(ranking: RocCounts) -> tuple[float, ...]:
-        return ranking.auc(), ranking.eer(), ranking.average_precision()
-
-    random, levels = np.random.default_rng(0), _levels(scores)
+    eer = equal_error_rate(*Curves(scores, positive).roc())
+    figures = roc_auc_score(positive, scores), eer, average_precision_score(positive, scores)
+    random, ranks = np.random.default_rng(0), np.unique(-scores, return_inverse=True)[1] + 1
     # Sorted, so that the intervals do not depend on the pictures' order.
-    positives, negatives = np.sort(levels[positive]), np.sort(levels[~positive])
-    resampled = [
-        figures(RocCounts.of_levels(_draw(positives, random), _draw(negatives, random), levels.max() + 1))
-        for _ in range(RESAMPLES)
-    ]
-    return tuple(map(_estimate, figures(RocCounts.of(scores, positive)), np.transpose(resampled)))
+    sides = np.sort(ranks[positive]), np.sort(ranks[~positive])
+    resampled = [_figures_of_ranks(*(_draw(side, random) for side in sides)) for _ in range(RESAMPLES)]
+    return tuple(map(_estimate, figures, np.transpose(resampled)))
+
+
+def _figures_of_ranks(*sides: Array) -> tuple[float, ...]:
+    """AUC, EER and AP from the positives' ranks and the negatives', where 1 is the highest score.
+
+    For the bootstrap alone: scikit-learn's checks of its input would make that over twenty times as slow.
+    """
+    hits, alarms = (np.bincount(side, minlength=max(map(np.max, sides)) + 1).cumsum() for side in sides)
+    roc, precisions = (alarms / alarms[-1], hits / hits[-1]), hits / np.maximum(hits + alarms, 1)
+    return np.trapezoid(*roc[::-1]), equal_error_rate(*roc), np.diff(hits) @ precisions[1:] / hits[-1]
 
 
 def mean_estimate(values: Array) -> Estimate:

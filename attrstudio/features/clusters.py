@@ -7,7 +7,10 @@ from attrstudio.base.arrays import Array
 
 
 def k_means(rows: Array, count: int, rng: np.random.Generator, restarts: int = 1) -> Array:
-    """At most `count` distinct centres. By OpenCV, since scikit-learn takes a second to load."""
+    """At most `count` distinct centres × values, of rows × values.
+
+    By OpenCV, since scikit-learn takes a second to load.
+    """
     cv2.setRNGSeed(int(rng.integers(2**31)))
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0.0)
     points = np.ascontiguousarray(rows, np.float32)

@@ -1,9 +1,8 @@
-"""The paper's codebooks: types of 5 × 5 patches, and appearances, which are histograms over those types."""
+"""The paper's codebooks (its section 2): types of 5 × 5 patches, and appearances, which are histograms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
@@ -12,6 +11,7 @@ from attrstudio.features.clusters import k_means
 from attrstudio.features.segments import segments
 from attrstudio.features.store import stored
 from attrstudio.features.working import working
+from attrstudio.images.colours import lab_to_rgb
 from attrstudio.images.picture import Picture
 
 PATCH = 5
@@ -23,7 +23,10 @@ _PIXELS_PER_SAMPLE, _FEWEST_SAMPLES = 96, 4
 
 
 def _encoded(lab: Array) -> Array:
-    """Lightness counts less and high chroma is compressed, so that a colour's shades stay together."""
+    """CIELAB triples, in the same shape, with less lightness and with high chroma compressed.
+
+    That keeps a colour's shades together.
+    """
     pixels = lab.reshape(-1, 3).astype(np.float32)
     pixels[:, 0] *= _LIGHTNESS
     pixels[:, 1:] *= (_GAIN / (1 + np.sqrt(pixels[:, 1] ** 2 + pixels[:, 2] ** 2) / _KNEE))[:, None]
@@ -31,7 +34,7 @@ def _encoded(lab: Array) -> Array:
 
 
 def _decoded(encoded: Array) -> Array:
-    """pixels × CIELAB."""
+    """pixels × 3 CIELAB: the inverse of `_encoded`."""
     light, a, b = encoded.reshape(-1, 3).T
     stretch = 1 / (_GAIN - np.hypot(a, b) / _KNEE)
     return np.c_[light / _LIGHTNESS, a * stretch, b * stretch]
@@ -45,6 +48,7 @@ class Patches:
     starts: Array  # each segment's first row
 
     def weighted(self) -> Array:
+        """count × 75, float32: the values in the encoding that the patch types have."""
         return _encoded(self.values)
 
 
@@ -59,6 +63,7 @@ def patches(picture: Picture) -> Patches:
 
 @kernel
 def _sample(lab: Array, labels: Array, areas: Array, counts: Array, starts: Array) -> Array:
+    """patches × 75: `counts[s]` evenly spaced patches of each segment s. `areas` are in pixels."""
     height, width = labels.shape
     values = np.zeros((counts.sum(), PATCH, PATCH, 3), np.int8)
     credit, rows = areas // 2, starts.copy()
@@ -92,10 +97,9 @@ class Codebook:
         return _decoded(self.patch_types[self._by_frequency(appearance)[0]]).mean(axis=0)
 
     def typical_patches(self, appearance: int) -> Array:
-        """The three most typical patch types, in RGB."""
+        """The three most typical patch types, as 3 × 5 × 5 × 3 uint8 RGB."""
         lab = _decoded(self.patch_types[self._by_frequency(appearance)[:3]])
-        rgb = cv2.cvtColor(lab.reshape(-1, PATCH, 3).astype(np.float32), cv2.COLOR_Lab2RGB)
-        return np.round(rgb * 255).astype(np.uint8).reshape(-1, PATCH, PATCH, 3)
+        return lab_to_rgb(lab).reshape(-1, PATCH, PATCH, 3)
 
     def _by_frequency(self, appearance: int) -> Array:
         """Patch types, by how much more often they occur in this appearance than in the others."""
@@ -104,7 +108,7 @@ class Codebook:
 
 
 def histograms(patch_types: Array, sample: Patches) -> Array:
-    """segments × types, with each patch softly assigned."""
+    """segments × types, each row summing to 1. A patch is softly assigned, by a Gaussian of its distance."""
     closeness = (2 * sample.weighted() @ patch_types.T - (patch_types**2).sum(axis=1)) / np.float32(_SOFTNESS)
     shares = np.exp(np.maximum(closeness - closeness.max(axis=1, keepdims=True), -30))
     sums = np.add.reduceat(shares / shares.sum(axis=1, keepdims=True), sample.starts)

@@ -12,7 +12,12 @@ _BENT = np.cos(0.5)
 
 @kernel
 def outline_measures(labels: Array, count: int) -> Array:
-    """Per region: perimeter, the share of bent outline points, and the divider (fractal) dimension."""
+    """count × 3, from height × width labels: perimeter in pixels, curvedness and fractal dimension.
+
+    Curvedness is the share of outline points that bend by over 0.5 radians (the paper's C / P, figure 2c).
+    The dimension is the divider method's, 1 + log(fine / coarse) / log 4, from the outline's length by the
+    two rulers. The perimeter is the fine length.
+    """
     height, width = labels.shape
     padded = np.full((height + 2, width + 2), -1, np.int32)
     padded[1:-1, 1:-1] = labels
@@ -49,6 +54,7 @@ def outline_measures(labels: Array, count: int) -> Array:
 
 @kernel
 def _add_outline(xs: Array, ys: Array, sums: Array) -> None:
+    """Add a closed outline to its region's four sums: points, bent points, fine length, coarse length."""
     length = len(xs)
     arm, fine, coarse = min(_ARM, length // 4), min(_FINE, max(1, length // 8)), min(_COARSE, length // 4)
     sums[0] += length

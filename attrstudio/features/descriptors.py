@@ -42,10 +42,10 @@ _PATTERNS, _DIRECTIONS = _uniform_patterns(), _directions()
 class Descriptors:
     """Each is superpixels × bins, float16, never negative."""
 
-    colour: Array  # a soft CIELAB histogram
-    patterns: Array  # local binary patterns at three scales
-    gradients: Array  # orientation by magnitude at three scales
-    fine: Array  # SIFT-like patches, as rectified responses along fixed random directions
+    colour: Array  # 245 bins: a soft CIELAB histogram
+    patterns: Array  # 3 × 59: local binary patterns at three scales
+    gradients: Array  # 3 × 48: orientation by magnitude at three scales
+    fine: Array  # 256: SIFT-like patches, as rectified responses along fixed random directions
     coarse: Array  # the same for larger patches
 
 
@@ -72,12 +72,15 @@ def descriptors(picture: Picture) -> Descriptors:
 
 
 def _gradient(light: Array, scale: float) -> tuple[Array, Array]:
-    """Magnitude and angle."""
+    """Magnitude (the Sobel response times `scale`) and angle (0 to 2π radians), each height × width."""
     return cv2.cartToPolar(cv2.Sobel(light, -1, 1, 0, scale=scale), cv2.Sobel(light, -1, 0, 1, scale=scale))
 
 
 def _patch_responses(labels: Array, count: int, energies: Array, cell: int) -> Array:
-    """Patches of 3 × 3 cells and 8 orientations, at every fourth pixel."""
+    """count × 256 mean responses to patches of 3 × 3 cells and 8 directions, at every fourth pixel.
+
+    `energies` is from `_oriented_energies`, and `cell` is a cell's side in its pixels.
+    """
     height, width = energies.shape[:2]
     margins = ((cell, cell), (cell, cell), (0, 0))
     pooled = np.pad(cv2.GaussianBlur(energies, (0, 0), 0.45 * cell), margins, "reflect")
@@ -90,7 +93,7 @@ def _patch_responses(labels: Array, count: int, energies: Array, cell: int) -> A
 
 @kernel
 def _colour_counts(labels: Array, count: int, lab: Array) -> Array:
-    """5 × 7 × 7 bins, finer near grey; a pixel is shared among the eight around it."""
+    """count × 245, in pixels: 5 × 7 × 7 bins, finer near grey. A pixel is shared among eight bins."""
     counts = np.zeros((count, 245), np.float32)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
@@ -107,6 +110,7 @@ def _colour_counts(labels: Array, count: int, lab: Array) -> Array:
 
 @kernel
 def _pattern_counts(labels: Array, count: int, padded: Array, radius: int, bins: Array) -> Array:
+    """count × 59, in pixels: local binary patterns of the lightness, which is padded by `radius`."""
     counts = np.zeros((count, 59), np.float32)
     r, d = radius, max(1, round(0.707 * radius))
     around = ((0, r), (d, d), (r, 0), (d, -d), (0, -r), (-d, -d), (-r, 0), (-d, d))
@@ -121,6 +125,7 @@ def _pattern_counts(labels: Array, count: int, padded: Array, radius: int, bins:
 
 @kernel
 def _gradient_counts(labels: Array, count: int, magnitude: Array, angle: Array, strengths: Array) -> Array:
+    """count × 48, in pixels: 8 orientations over half a turn, by 6 magnitudes that `strengths` parts."""
     counts = np.zeros((count, 48), np.float32)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
@@ -133,7 +138,7 @@ def _gradient_counts(labels: Array, count: int, magnitude: Array, angle: Array, 
 
 @kernel
 def _oriented_energies(magnitude: Array, angle: Array) -> Array:
-    """Half-size height × width × 8 directions."""
+    """height / 2 × width / 2 × 8: the mean magnitude in each of 8 directions over a whole turn."""
     energies = np.zeros((magnitude.shape[0] // 2, magnitude.shape[1] // 2, 8), np.float32)
     for y in range(2 * energies.shape[0]):
         for x in range(2 * energies.shape[1]):

@@ -5,6 +5,7 @@ A k-d tree over coarse colours proposes a few neighbours per picture, and a fine
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,11 +13,11 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from attrstudio.base.arrays import Array
-from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.features.store import stored
 from attrstudio.features.working import to_lab, working
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 _SIDE = 48
@@ -57,8 +58,10 @@ def duplicate_groups(
 ) -> dict[str, int]:
     """A number for each digest, shared by copies of one picture alone. An unreadable file has its own."""
     distinct = list(dict.fromkeys(pictures))
-    measured = counted(executor.map(_try, distinct), len(distinct), _STAGE, span(observer, 0, 0.9))
-    readable = {index: found for index, found in enumerate(measured) if found is not None}
+    measured = counted(
+        executor.map(partial(attempt, fingerprint), distinct), len(distinct), _STAGE, span(observer, 0, 0.9)
+    )
+    readable = {index: found for index, found in enumerate(measured) if not isinstance(found, Skipped)}
     firsts = _first_copies(list(readable.values()), span(observer, 0.9, 1))
     indices = list(readable)
     numbers = {index: indices[first] for index, first in zip(indices, firsts, strict=True)}
@@ -78,13 +81,6 @@ def are_copies(first: Fingerprint, second: Fingerprint) -> bool:
     one, other = (plane - cv2.GaussianBlur(plane, (0, 0), 3) for plane in (one, other))
     energy = np.linalg.norm(one) * np.linalg.norm(other)
     return bool(energy > 1 and np.vdot(one, other) > _MIN_DETAIL_CORRELATION * energy)
-
-
-def _try(picture: Picture) -> Fingerprint | None:
-    try:
-        return fingerprint(picture)
-    except UnreadableImage:
-        return None
 
 
 def _first_copies(prints: Sequence[Fingerprint], observer: Observer) -> list[int]:

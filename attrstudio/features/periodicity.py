@@ -11,7 +11,10 @@ _FAINT = 1.0  # ΔE
 
 
 def _shifts() -> tuple[Array, Array]:
-    """Shifts in a half disc, and the indices of each even one and of the one half as long."""
+    """Shifts in a half disc, as shifts × 2 (dy and dx in pixels), and pairs × 2 indices into them.
+
+    A pair is an even shift and the one half as long. The first shift is zero.
+    """
     long = [
         (dy, dx)
         for dy in range(0, _REACH + 1, 2)
@@ -31,7 +34,16 @@ _IS_FAR = np.hypot(*_SHIFTS[_WHOLE_AND_HALF[:, 0]].T) >= 8
 
 
 def periodicity(level: Array) -> Array:
-    """Periodicity, alternation, continuity, order and lattice, in the 8 × 8 cells that tile the level."""
+    """height / 8 × width / 8 × 5 measures, for the 8 × 8 cells of a height × width level in ΔE.
+
+    With r(d) the local autocorrelation at a shift d of 3 to 11 pixels, and "far" meaning 8 or more:
+
+    - periodicity: the largest min(r(d), r(d) − r(d / 2));
+    - alternation: minus the lowest r(d) or r(d / 2), at least 0;
+    - continuity: the largest min(r(d), r(d / 2)) over far shifts, at least 0;
+    - order: the root mean square of r over far shifts, rescaled;
+    - lattice: the periodicity across the most periodic direction, less the continuity, rescaled.
+    """
     detail = level - cv2.blur(cv2.blur(level, (5, 5)), (5, 5))
     # Levelled, so that one strong edge does not drown a faint pattern beside it.
     detail /= cv2.sqrt(cv2.blur(detail * detail, (9, 9)) + np.float32(_FAINT**2))
@@ -42,7 +54,7 @@ def periodicity(level: Array) -> Array:
 
 @kernel
 def _products(padded: Array, shifts: Array) -> Array:
-    """Each cell's mean product with itself under each shift, from every second row."""
+    """rows × columns × shifts: each cell's mean product with the shifted level, over 4 of its 8 rows."""
     height, width = padded.shape[0] - _REACH, padded.shape[1] - 2 * _REACH
     products = np.empty((height // 8, width // 8, len(shifts)), np.float32)
     sums = np.empty(width, np.float32)
@@ -68,6 +80,7 @@ def _products(padded: Array, shifts: Array) -> Array:
 
 @kernel
 def _summarise(products: Array, whole_and_half: Array, is_far: Array, directions: Array) -> Array:
+    """rows × columns × 5: the measures of `periodicity`, from the smoothed `_products`."""
     summary = np.empty((products.shape[0], products.shape[1], 5), np.float32)
     rebounds = np.empty(len(is_far), np.float32)
     for row in range(products.shape[0]):

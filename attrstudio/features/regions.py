@@ -1,9 +1,31 @@
-"""Statistics of any map from pixels to regions numbered from 0."""
+"""Statistics of regions. `labels` is always height × width: each pixel's region, from 0 to `count` − 1."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
+
+
+@dataclass(frozen=True)
+class Regions:
+    """What segments and superpixels have in common."""
+
+    labels: Array  # working height × width, uint16
+    areas: Array  # per region, its share of the picture
+    centres: Array  # regions × 2: x and y, in working pixels
+    colours: Array  # regions × 3: mean CIELAB
+    pairs: Array  # pairs × 2: touching regions, the lower first
+    borders: Array  # per pair, its border's length in pixels
+
+    @classmethod
+    def of(cls, labels: Array, moments: Array, lab: Array, *further_fields: Array) -> Self:
+        """From the labels, their `region_moments`, and the height × width × 3 CIELAB picture."""
+        areas, centres = moments[:, 0] / labels.size, moments[:, 1:3].copy()
+        colours = region_means(labels, len(moments), lab)
+        return cls(labels, areas, centres, colours, *adjacency(labels), *further_fields)
 
 
 @kernel
@@ -21,7 +43,10 @@ def region_means(labels: Array, count: int, values: Array) -> Array:
 
 @kernel
 def region_moments(labels: Array, count: int) -> Array:
-    """Per region: area, mean x and y, and the central moments xx, yy and xy. Pixels are unit squares."""
+    """count × 6: area, mean x and y, and the central moments xx, yy and xy over the area.
+
+    All are in pixels or square pixels. A pixel is a unit square whose centre has whole coordinates.
+    """
     moments = np.zeros((count, 6))
     for y in range(labels.shape[0]):
         start = 0
@@ -45,7 +70,7 @@ def region_moments(labels: Array, count: int) -> Array:
 
 @kernel
 def adjacency(labels: Array) -> tuple[Array, Array]:
-    """The touching pairs (lower region first, sorted), and the length of each one's border."""
+    """The touching pairs (pairs × 2, lower region first, sorted), and each one's border in pixel sides."""
     height, width = labels.shape
     keys = np.empty(2 * height * width, np.int64)
     lengths = np.empty(2 * height * width, np.int32)
@@ -79,7 +104,7 @@ def adjacency(labels: Array) -> tuple[Array, Array]:
 
 @kernel
 def find_root(parents: Array, node: int) -> int:
-    """The representative of a node in a union-find forest."""
+    """The representative of a node in a union-find forest. It shortens the path in `parents` as it goes."""
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]
@@ -102,7 +127,10 @@ def number_roots(parents: Array) -> tuple[Array, int]:
 
 @kernel
 def sample_cells(cells: Array, points: Array) -> Array:
-    """Interpolate cells at points given as shares of the width and height."""
+    """points × channels, interpolated bilinearly from rows × columns × channels cells.
+
+    `points` is points × 2: x and y as shares of the width and height.
+    """
     rows, columns, channels = cells.shape
     values = np.empty((len(points), channels), np.float32)
     for index in range(len(points)):

@@ -1,4 +1,9 @@
-"""The repairs that a segmentation of a real photo needs before its shapes mean anything."""
+"""The repairs that a segmentation of a real photo needs before its shapes mean anything.
+
+They are not in the paper. Throughout, `labels` is height × width, `lab` is height × width × 3 CIELAB,
+`colours` is segments × 3 mean CIELAB, `areas` are in pixels, and `pairs` and `borders` are from
+`adjacency`.
+"""
 
 import cv2
 import numpy as np
@@ -15,7 +20,10 @@ _SMALLEST_CORE = 30  # pixels
 
 
 def repaired(labels: Array, count: int, lab: Array) -> tuple[Array, int]:
-    """Dissolve the slivers that blurred edges leave, join shades of one surface, and cut thin necks."""
+    """Dissolve the slivers that blurred edges leave, join shades of one surface, and cut thin necks.
+
+    Returns the new labels and their count.
+    """
     colours = region_means(labels, count, lab)
     areas = np.bincount(labels.ravel(), minlength=count)
     labels = _dissolve(labels, _slivers(areas, colours, *adjacency(labels)), colours, lab)
@@ -32,7 +40,11 @@ def repaired(labels: Array, count: int, lab: Array) -> tuple[Array, int]:
 
 @kernel
 def _grow_cores(labels: Array, count: int, cores: Array, core_count: int) -> tuple[Array, int]:
-    """Share a segment out among its cores, so that squares which touch at a corner come apart."""
+    """Share a segment out among its cores, so that squares which touch at a corner come apart.
+
+    `cores` is height × width: the connected parts of the eroded segments, numbered from 1. Returns the new
+    labels and their count.
+    """
     height, width = labels.shape
     old, core_of = labels.ravel(), cores.ravel()
     sizes = np.bincount(core_of)
@@ -69,12 +81,13 @@ def _grow_cores(labels: Array, count: int, cores: Array, core_count: int) -> tup
 
 @kernel
 def _distance(first: Array, second: Array) -> float:
+    """ΔE between two CIELAB colours."""
     return np.sqrt((first[0] - second[0]) ** 2 + (first[1] - second[1]) ** 2 + (first[2] - second[2]) ** 2)
 
 
 @kernel
 def _slivers(areas: Array, colours: Array, pairs: Array, borders: Array) -> Array:
-    """Thin segments whose colour lies between that of their main neighbour and of a wider one."""
+    """Per segment, whether it is thin with a colour between its main neighbour's and another's."""
     count = len(areas)
     perimeters, longest, main = np.zeros(count), np.zeros(count), np.zeros(count, np.int32)
     for index in range(len(pairs)):
@@ -124,7 +137,11 @@ def _dissolve(labels: Array, slivers: Array, colours: Array, lab: Array) -> Arra
 
 @kernel
 def _join_alike(areas: Array, colours: Array, pairs: Array, remaining: Array) -> tuple[Array, int]:
-    """Compare the colours of whole groups as they grow, so that a gradient does not chain into one."""
+    """Each segment's new number, and their count, once neighbours of one colour are joined.
+
+    The colours of whole groups are compared as they grow, so that a gradient does not chain into one.
+    `areas` are from before the slivers were dissolved, and `remaining` from after.
+    """
     parents, areas, colours = np.arange(len(areas)), areas.astype(np.float64), colours.copy()
     distances = np.array([_distance(colours[pairs[i, 0]], colours[pairs[i, 1]]) for i in range(len(pairs))])
     for index in np.argsort(distances):
@@ -146,7 +163,10 @@ def _join_alike(areas: Array, colours: Array, pairs: Array, remaining: Array) ->
 
 @kernel
 def _join_shading(labels: Array, count: int, pairs: Array, lab: Array) -> tuple[Array, int]:
-    """Join neighbours with no edge between them: the bands into which smooth shading falls."""
+    """Each segment's new number, and their count, once neighbours with no edge between them are joined.
+
+    Those are the bands into which smooth shading falls.
+    """
     height, width = labels.shape
     keys = pairs[:, 0].astype(np.int64) * count + pairs[:, 1]
     steps, lengths = np.zeros(len(pairs)), np.zeros(len(pairs))

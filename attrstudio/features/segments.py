@@ -7,7 +7,7 @@ import numpy as np
 from attrstudio.base.arrays import Array
 from attrstudio.features.contours import outline_measures
 from attrstudio.features.felzenszwalb import felzenszwalb
-from attrstudio.features.regions import adjacency, region_means, region_moments
+from attrstudio.features.regions import Regions, region_moments
 from attrstudio.features.repairs import repaired
 from attrstudio.features.store import stored
 from attrstudio.features.working import working
@@ -15,24 +15,21 @@ from attrstudio.images.picture import Picture
 
 
 @dataclass(frozen=True)
-class Segments:
-    labels: Array  # working height × width, uint16
-    areas: Array  # share of the picture
-    centres: Array  # x and y, in working pixels
-    colours: Array  # mean CIELAB
+class Segments(Regions):
+    """Regions of uniform appearance. Each field here has one value per segment."""
+
     orientations: Array  # of the major axis, in radians
     elongation: Array  # minor over major moment: 0 for a line, 1 for a disc
     curvedness: Array  # share of the outline that is bent
     compactness: Array  # 4π area / perimeter²: 1 for a disc
     fractal: Array  # 1 for a smooth outline
-    pairs: Array  # touching segments, the lower first
-    borders: Array  # each pair's border, in pixels
 
     def relative_orientation(self, first: Array, second: Array) -> Array:
-        """From -π/2 to π/2."""
+        """θ₁ − θ₂ for two arrays of segments, from −π/2 to π/2 radians (the paper's figure 2d)."""
         return (self.orientations[first] - self.orientations[second] + np.pi / 2) % np.pi - np.pi / 2
 
     def relative_area(self, first: Array, second: Array) -> Array:
+        """ln(A₁ / A₂) for two arrays of segments (the paper's figure 2d)."""
         return np.log(self.areas[first] / self.areas[second])
 
 
@@ -44,19 +41,12 @@ def segments(picture: Picture) -> Segments:
 
 
 def measure_segments(labels: Array, count: int, lab: Array) -> Segments:
+    """From height × width labels, and the height × width × 3 CIELAB picture."""
     labels = labels.astype(np.uint16)
-    area, x, y, xx, yy, xy = region_moments(labels, count).T.astype(np.float32)
+    moments = region_moments(labels, count).astype(np.float32)
+    area, _, _, xx, yy, xy = moments.T
     spread = np.hypot(xx - yy, 2 * xy)
+    orientations, elongation = np.arctan2(2 * xy, xx - yy) / 2, (xx + yy - spread) / (xx + yy + spread)
     perimeter, curvedness, fractal = outline_measures(labels, count).T
-    return Segments(
-        labels,
-        area / labels.size,
-        np.c_[x, y],
-        region_means(labels, count, lab),
-        np.arctan2(2 * xy, xx - yy) / 2,
-        (xx + yy - spread) / (xx + yy + spread),
-        curvedness,
-        np.minimum(4 * np.pi * area / perimeter**2, 1),
-        fractal,
-        *adjacency(labels),
-    )
+    compactness = np.minimum(4 * np.pi * area / perimeter**2, 1)
+    return Segments.of(labels, moments, lab, orientations, elongation, curvedness, compactness, fractal)

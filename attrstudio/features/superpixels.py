@@ -6,7 +6,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.regions import adjacency, region_means, region_moments
+from attrstudio.features.regions import Regions, region_moments
 from attrstudio.features.store import stored
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
@@ -16,13 +16,8 @@ COMPACTNESS = 18.0  # the colour difference that weighs as much as one grid step
 
 
 @dataclass(frozen=True)
-class Superpixels:
-    labels: Array  # working height × width, uint16
-    areas: Array  # share of the picture
-    centres: Array  # x and y, in working pixels
-    colours: Array  # mean CIELAB
-    pairs: Array  # touching superpixels, the lower first
-    borders: Array  # each pair's border, in pixels
+class Superpixels(Regions):
+    """Regions of about even size."""
 
 
 @stored("superpixels", 1)
@@ -31,19 +26,17 @@ def superpixels(picture: Picture) -> Superpixels:
 
 
 def measure_superpixels(lab: Array, count: int, compactness: float = COMPACTNESS) -> Superpixels:
+    """About `count` superpixels of a height × width × 3 CIELAB picture. `compactness` is in ΔE."""
     labels, count = _slic(lab, count, compactness)
-    moments = region_moments(labels, count).astype(np.float32)
-    colours = region_means(labels, count, lab)
-    return Superpixels(
-        labels, moments[:, 0] / labels.size, moments[:, 1:3].copy(), colours, *adjacency(labels)
-    )
+    return Superpixels.of(labels, region_moments(labels, count).astype(np.float32), lab)
 
 
 @kernel
 def _slic(lab: Array, count: int, compactness: float) -> tuple[Array, int]:
-    """Centres settle on every second row and column; only the last assignment sees all pixels.
+    """Height × width labels, and their count.
 
-    A superpixel may be in several nearby pieces, which keeps the colours of a fine pattern apart.
+    Centres settle on every second row and column; only the last assignment sees all pixels. A superpixel
+    may be in several nearby pieces, which keeps the colours of a fine pattern apart.
     """
     height, width = lab.shape[:2]
     step = max(4.0, np.sqrt(height * width / count))
@@ -83,7 +76,12 @@ def _slic(lab: Array, count: int, compactness: float) -> tuple[Array, int]:
 
 @kernel
 def _assign(planes: Array, stride: int, centres: Array, step: float, compactness: float) -> Array:
-    """Each pixel's nearest centre. One that no centre reaches joins its neighbour."""
+    """Each pixel's nearest centre, by D² = ΔE² + (compactness · distance / step)².
+
+    `planes` is 3 × height × width CIELAB, of every `stride`th row and column. `centres` is centres × 5:
+    CIELAB, then x and y, which like `step` are in the whole picture's pixels. A pixel that no centre
+    reaches joins its neighbour.
+    """
     height, width = planes.shape[1:]
     owners = np.full((height, width), -1, np.int32)
     nearest = np.full((height, width), 1e30, np.float32)

@@ -23,7 +23,11 @@ _NOISE = 0.5  # gradients of about this size, in ΔE a pixel, say nothing about 
 
 
 def texture_at(lab: Array, points: Array) -> Array:
-    """points × `SCALES` × `MEASURES`, each from 0 to 1, around points given as x and y."""
+    """points × `SCALES` × `MEASURES`, around the points. Each is scaled to about 0 to 1, but not clipped.
+
+    `lab` is height × width × 3 CIELAB, and `points` is points × 2: x and y in its pixels. Each scale's
+    level is about `SCALE_STEP` times smaller than the one before.
+    """
     level = _strongest_channel(lab)
     height, width = level.shape
     relative = ((points + 0.5) / (width, height)).astype(np.float32)
@@ -46,7 +50,7 @@ def texture_at(lab: Array, points: Array) -> Array:
 
 
 def _strongest_channel(lab: Array) -> Array:
-    """The mix of lightness and colour that changes most, so that stripes of one lightness still show."""
+    """Height × width: the CIELAB mix that changes most, so that stripes of one lightness still show."""
     steps = (lab[2::4, 2::4] - lab[:-2:4, :-2:4]).reshape(-1, 3)
     axis = np.linalg.eigh((steps.T @ steps).astype(np.float64))[1][:, -1]
     return cv2.transform(lab, axis[None].astype(np.float32))
@@ -54,7 +58,14 @@ def _strongest_channel(lab: Array) -> Array:
 
 @kernel
 def _cell_sums(padded: Array) -> Array:
-    """Means of first and second derivatives' invariants over 4 × 4 cells."""
+    """Means over 4 × 4 cells of a level that is padded by one pixel: height / 4 × width / 4 × 16.
+
+    With g the gradient in ΔE a pixel, θ its direction and H the Hessian, the channels are:
+    0 |g|; 1 the square of channel 0; 2, 3 |g| cos 2θ and |g| sin 2θ; 4, 5 the same for 4θ;
+    6, 7 g itself; 8 |g|²; 9 the length of channels 2 and 3; 10 the sum of H's squared entries;
+    11, 12 the positive and the negative part of 2 det H (blobs and saddles); 13 channel 11 with the
+    sign of trace H; 14 trace H · |trace H|; 15 the root of channel 10.
+    """
     height, width = padded.shape[0] - 2, padded.shape[1] - 2
     cells = np.zeros((height // _CELL, width // _CELL, 16), np.float32)
     half, tiny, two = np.float32(0.5), np.float32(1e-4), np.float32(2)
@@ -100,7 +111,12 @@ def _cell_sums(padded: Array) -> Array:
 
 
 def _combine(near: Array, wide: Array, finer: tuple[Array, Array] | None, out: Array) -> tuple[Array, Array]:
-    """Fill in all but the measures of periodicity. Returns what the next level compares itself with."""
+    """Fill all but the last five columns of `out`, which is points × `MEASURES`.
+
+    `near` is points × 16, the channels of `_cell_sums` blurred a little; `wide` is points × 4, its first
+    channels blurred more. Returns each point's gradient size and alignment, which are the next level's
+    `finer`.
+    """
     near, wide = near.T, wide.T
     size, curvature = near[0] + _NOISE / 2, near[10] + _NOISE**2 / 2
     alignment = np.hypot(near[2], near[3]) / size

@@ -47,13 +47,13 @@ def _shade(rng: np.random.Generator, low: int, high: int) -> tuple[int, ...]:
     return (int(rng.integers(low, high)),) * 3
 
 
-def _sheet(rng: np.random.Generator) -> tuple[Image.Image, tuple[int, ...]]:
+def _blank_image(rng: np.random.Generator) -> tuple[Image.Image, tuple[int, ...]]:
     paper, ink = _shade(rng, 200, 256), _shade(rng, 0, 80)
     paper, ink = (ink, paper) if rng.random() < 0.2 else (paper, ink)
     return Image.new("RGB", (_WIDTH, _HEIGHT), paper), ink
 
 
-def _write(sheet: Image.Image, box: Array, size: int, ink: tuple[int, ...], rng: np.random.Generator) -> None:
+def _write(image: Image.Image, box: Array, size: int, ink: tuple[int, ...], rng: np.random.Generator) -> None:
     left, top, right, bottom = map(int, box)
     bold = bool(rng.random() < 0.4)
     for y in range(top, bottom - size, round(size * rng.uniform(1.1, 1.7))):
@@ -62,52 +62,52 @@ def _write(sheet: Image.Image, box: Array, size: int, ink: tuple[int, ...], rng:
             if x > end - size / 2:
                 break
             glyph = _glyph(str(letter), size, bold)
-            sheet.paste(ink, (x, y), glyph)
+            image.paste(ink, (x, y), glyph)
             x += glyph.width - 1 + int(gap) * size // 3
 
 
 def _text(rng: np.random.Generator, coloured: bool) -> Image.Image:
-    sheet, ink = _sheet(rng)
+    image, ink = _blank_image(rng)
     edges = np.linspace(20, _WIDTH, rng.integers(2, 4))
     for left, right in zip(edges, edges[1:] - 20, strict=False):
         cut = rng.integers(120, 360)
         for top, bottom in ((15, cut), (cut + 10, _HEIGHT)):
             _write(
-                sheet,
+                image,
                 np.array([left, top, right, bottom]),
                 int(rng.choice([10, 13, 17, 24, 36, 56])),
                 ink,
                 rng,
             )
-    return sheet.rotate(rng.normal(0, 1.5), Image.Resampling.BILINEAR, fillcolor=sheet.getpixel((0, 0)))
+    return image.rotate(rng.normal(0, 1.5), Image.Resampling.BILINEAR, fillcolor=image.getpixel((0, 0)))
 
 
 def _drawing(rng: np.random.Generator, coloured: bool) -> Image.Image:
-    sheet, ink = _sheet(rng)
-    pen = ImageDraw.Draw(sheet)
+    image, ink = _blank_image(rng)
+    pen = ImageDraw.Draw(image)
     for _ in range(rng.integers(15, 90)):
         turns = np.cumsum(rng.normal(rng.normal(0, 0.15), rng.uniform(0.02, 0.6), rng.integers(4, 30)))
         steps = np.exp(1j * (turns + rng.uniform(0, 7))) * rng.uniform(4, 18)
         points = np.cumsum(steps) + complex(rng.uniform(0, _WIDTH), rng.uniform(0, _HEIGHT))
         pen.line([(p.real, p.imag) for p in points], ink, int(rng.integers(1, 6)), "curve")
-    return sheet
+    return image
 
 
 def _page(rng: np.random.Generator, coloured: bool) -> Image.Image:
     """Framed boxes with captions, as in screenshots and diagrams."""
-    sheet, ink = _sheet(rng)
+    image, ink = _blank_image(rng)
     for _ in range(rng.integers(5, 12)):
         corner = rng.uniform(-0.1, 0.8, 2) * (_WIDTH, _HEIGHT)
         box = np.r_[corner, corner + rng.uniform((80, 30), (420, 240))]
-        ImageDraw.Draw(sheet).rectangle(box.tolist(), _shade(rng, 110, 256), ink, int(rng.integers(1, 5)))
-        _write(sheet, box + np.array([8, 6, -8, 0]), int(rng.choice([13, 17, 24])), _shade(rng, 0, 60), rng)
-    return sheet
+        ImageDraw.Draw(image).rectangle(box.tolist(), _shade(rng, 110, 256), ink, int(rng.integers(1, 5)))
+        _write(image, box + np.array([8, 6, -8, 0]), int(rng.choice([13, 17, 24])), _shade(rng, 0, 60), rng)
+    return image
 
 
 def _heap(rng: np.random.Generator, coloured: bool) -> Image.Image:
     """Shapes of all sizes that hide each other, which has the statistics of a photo."""
-    sheet, _ = _sheet(rng)
-    pen = ImageDraw.Draw(sheet)
+    image, _ = _blank_image(rng)
+    pen = ImageDraw.Draw(image)
     count = int(rng.choice([40, 300, 1500]))
     for radius in np.sort(400 / np.sqrt(rng.uniform(1, count, count)) * rng.uniform(0.6, 1.4, count))[::-1]:
         corners = np.exp(1j * np.sort(rng.uniform(0, 2 * np.pi, 6))) * radius * rng.uniform(0.5, 1.2, 6)
@@ -115,4 +115,4 @@ def _heap(rng: np.random.Generator, coloured: bool) -> Image.Image:
         grey = rng.uniform(0, 255)
         colour = grey + (rng.uniform(0, 255, 3) - grey) * coloured * rng.uniform(0.2, 1.3)
         pen.polygon([(p.real, p.imag) for p in corners], tuple(np.clip(colour, 0, 255).astype(int)))
-    return sheet
+    return image

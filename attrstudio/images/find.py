@@ -1,7 +1,7 @@
 """Find the pictures among what a user names or drops."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +24,10 @@ class Skipped:
         # A name that is not valid Unicode could be neither saved nor printed.
         object.__setattr__(self, "path", self.path.encode(errors="backslashreplace").decode())
 
+    @property
+    def sentence(self) -> str:
+        return f"Skipped {self.path}: {self.reason}"
+
 
 @dataclass(frozen=True)
 class Found:
@@ -39,7 +43,13 @@ def attempt(function: Callable[[Picture], T], picture: Picture) -> T | Skipped:
         return Skipped(str(picture.path), error.reason)
 
 
-def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path | Skipped]:
+def split_skipped(results: Iterable[T | Skipped]) -> tuple[tuple[T, ...], tuple[Skipped, ...]]:
+    results = list(results)
+    usable = tuple(each for each in results if not isinstance(each, Skipped))
+    return usable, tuple(each for each in results if isinstance(each, Skipped))
+
+
+def list_files(paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore) -> list[Path | Skipped]:
     """Every file in or below the paths, once, in name order. Extensions are ignored, since they often lie.
 
     Hidden files and those that a system leaves are passed over, unless they are named outright.
@@ -63,8 +73,12 @@ def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path | Skipped]:
         except OSError as error:
             yield Skipped(str(path), str(error.strerror).lower())
 
+    files = []
     for path in paths:
-        yield from visit(Path(os.path.abspath(path)))  # noqa: PTH100 (`resolve` would rename links)
+        for file in visit(Path(os.path.abspath(path))):  # noqa: PTH100 (`resolve` would rename links)
+            files.append(file)
+            observer(Progress("Finding pictures", 0.0))
+    return files
 
 
 def identify(found: Path | Skipped) -> Picture | Skipped:
@@ -83,12 +97,18 @@ def find_pictures(paths: Iterable[str | os.PathLike[str]], observer: Observer = 
     for path in paths:
         if not os.path.lexists(path):
             raise AttrstudioError(f"{path} does not exist.")
-    files = []
-    for file in walk(paths):
-        files.append(file)
-        observer(Progress("Finding pictures", 0.0))
-    items = list(counted(map(identify, files), len(files), "Finding pictures", observer))
-    return Found(
-        tuple(item for item in items if isinstance(item, Picture)),
-        tuple(item for item in items if isinstance(item, Skipped)),
-    )
+    files = list_files(paths, observer)
+    return Found(*split_skipped(counted(map(identify, files), len(files), "Finding pictures", observer)))
+
+
+def require_pictures(
+    paths: Sequence[str | os.PathLike[str]],
+    report: Callable[[Iterable[Skipped]], None],
+    observer: Observer = ignore,
+) -> tuple[Picture, ...]:
+    """The pictures in or below the paths. Other files are reported; finding no picture is an error."""
+    found = find_pictures(paths, observer)
+    report(found.skipped)
+    if not found.pictures:
+        raise AttrstudioError(f"There are no pictures in {', '.join(map(str, paths))}.")
+    return found.pictures

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from attrstudio.base.jobs import Observer, Progress, ignore
-from attrstudio.images.find import Found, Skipped, identify, walk
+from attrstudio.images.find import Found, Skipped, identify, list_files
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Side, Study
 
@@ -21,10 +21,7 @@ def as_text(name: str) -> str:
 
 def scan(paths: Iterable[Path], observer: Observer = ignore) -> Found:
     """As `find_pictures`, with what has been found so far as the snapshot, so that thumbnails come early."""
-    files = []
-    for file in walk(paths):
-        files.append(file)
-        observer(Progress("Finding pictures", 0.0))
+    files = list_files(paths, observer)
     pictures: dict[str, Picture] = {}
     skipped: list[Skipped] = []
     due = time.monotonic() + _BATCH_SECONDS / 4

@@ -1,4 +1,4 @@
-"""Find a project's pictures again, by their content. These functions only look; they change nothing."""
+"""Find a project's pictures again, by their content. These functions only read; they change nothing."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.images.find import find_pictures, identify
+from attrstudio.images.find import attempt, find_pictures, identify
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import SIDES, Project, Study
 
@@ -22,19 +22,12 @@ def check_files(pictures: Sequence[Picture], observer: Observer = ignore) -> Fil
     """Compare each picture with the file that it was last seen in."""
     lost: dict[str, Picture | None] = {}
     for picture in counted(pictures, len(pictures), "Checking pictures", observer):
-        if not _is_in_place(picture):
+        if attempt(lambda known: Picture.from_file(known.path), picture) != picture:
             now = identify(picture.path)
             lost[picture.digest] = now if isinstance(now, Picture) else None
     moved = {now.digest: now for now in lost.values() if now and now.digest in lost}
     replaced = {old: now for old, now in lost.items() if now and old not in moved and now.digest not in moved}
     return FileCheck(tuple(moved.values()), replaced, frozenset(lost.keys() - moved.keys() - replaced.keys()))
-
-
-def _is_in_place(picture: Picture) -> bool:
-    try:
-        return Picture.from_file(picture.path) == picture
-    except AttrstudioError:
-        return False
 
 
 def with_replacements(project: Project, replaced: Mapping[str, Picture]) -> Project:

@@ -1,1 +1,1 @@
-"""Collect and clean sets. Private: only the names in `attrstudio.__all__` are public."""
+"""Review and clean sets. Private: only the names in `attrstudio.__all__` are public."""

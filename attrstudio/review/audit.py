@@ -43,7 +43,8 @@ def draw_sample(found: ReviewSet, decisions: Decisions, seed: int) -> tuple[str,
 def estimate(found: ReviewSet, decisions: Decisions, sample: tuple[str, ...]) -> ErrorRate | None:
     """Clopper and Pearson's interval. An unsure answer raises only its upper end.
 
-    Only the sample's unbroken start counts: later ones may have been picked out as suspects.
+    For k errors in n, its ends are the 2.5% point of Beta(k, n − k + 1) and the 97.5% point of Beta(k + 1,
+    n − k). Only the sample's unbroken start counts: later ones may have been picked out as suspects.
     """
     answered = list(takewhile(decisions.__contains__, (key for key in sample if key in found.places)))
     if not answered:

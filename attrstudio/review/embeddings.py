@@ -1,4 +1,4 @@
-"""Describe the overall look of a picture, so that signs lie near signs and dancers near dancers."""
+"""Describe a whole picture by a vector, so that signs lie near signs and dancers near dancers."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Embedding:
 
 @stored("embedding", 1)
 def histogram_embedding(picture: Picture) -> Embedding:
-    """Square roots of histograms, between which Euclidean distance is Hellinger's."""
+    """391 values: square roots of histograms, between which Euclidean distance is Hellinger's."""
     lab = to_lab(cv2.resize(working(picture).rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA))
     histograms = _colours(lab)
     lightness = np.ascontiguousarray(lab[..., 0])
@@ -34,6 +34,7 @@ def histogram_embedding(picture: Picture) -> Embedding:
 
 @stored("deep-embedding", 1)
 def network_embedding(picture: Picture) -> Embedding:
+    """The mean of the network's late layer over the picture, scaled to length 1."""
     from attrstudio.features.networks.dinov2 import exact_dinov2_features
 
     mean = exact_dinov2_features(picture).late.mean(axis=(0, 1), dtype=np.float32)
@@ -41,7 +42,10 @@ def network_embedding(picture: Picture) -> Embedding:
 
 
 def comparable(vectors: Array) -> Array:
-    """Rows whose products are similarities: 1 for the same look, and about 0 for any two of the set."""
+    """pictures × values, centred and of length 1, so that the product of two rows is their similarity.
+
+    That is 1 for equal vectors, and about 0 for any two pictures of the set.
+    """
     centred = vectors - vectors.mean(axis=0)
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
 
@@ -51,6 +55,7 @@ def _counts(bins: Array, count: int, weights: Array | None = None) -> Array:
 
 
 def _colours(lab: Array) -> list[Array]:
+    """Pixel counts of a height × width × 3 CIELAB picture: 7 lightnesses by 4 chromas; 8 hues and grey."""
     light = np.digitize(lab[..., 0], (10, 30, 50, 70, 85, 96))
     chroma = np.digitize(np.hypot(lab[..., 1], lab[..., 2]), (3, 12, 35))
     hue = (np.arctan2(lab[..., 2], lab[..., 1]) * 4 / np.pi % 8).astype(int) % 8
@@ -58,6 +63,11 @@ def _colours(lab: Array) -> list[Array]:
 
 
 def _texture(lightness: Array) -> list[Array]:
+    """Histograms of a height × width lightness, from 0 to 100.
+
+    They are of edge strength (7 bins), direction (8), straightness (6), the pattern of lighter and darker
+    neighbours (81), and where the edges lie (4 × 4).
+    """
     dy, dx = np.gradient(lightness)
     strength = np.hypot(dx, dy)
     direction = np.round(np.arctan2(dy, dx) * 8 / np.pi).astype(int) % 8

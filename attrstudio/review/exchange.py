@@ -43,17 +43,8 @@ def write_review(ranking: SuspectRanking, decisions: Decisions, path: Path) -> N
             reason = (
                 ranking.reason(entry) if label == entry.label else f"The same file as {entry.picture.path}."
             )
-            rows.append(
-                (
-                    str(picture.path),
-                    label,
-                    doubt,
-                    action_taken(decision, label),
-                    reason,
-                    entry.digest,
-                    VERSION,
-                )
-            )
+            action = action_taken(decision, label)
+            rows.append((str(picture.path), label, doubt, action, reason, entry.digest, VERSION))
     write_table(path, COLUMNS, sorted(rows, key=lambda row: -row[2]))
 
 

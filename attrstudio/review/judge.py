@@ -36,13 +36,8 @@ def judge(
         if entry.readable and decisions.get(entry.digest) != EXCLUDE:
             sets[decisions[entry.digest] if entry.digest in trusted else entry.label].append(entry.picture)
     groups = {entry.digest: entry.original for entry in found.entries}
-    held_out = out_of_fold(
-        LabelledSet.binary(sets[POSITIVE], sets[NEGATIVE], trusted=trusted),
-        settings,
-        observer,
-        groups=groups,
-        executor=executor,
-    )
+    labelled = LabelledSet.binary(sets[POSITIVE], sets[NEGATIVE], trusted=trusted)
+    held_out = out_of_fold(labelled, settings, observer, groups=groups, executor=executor)
     positives = {picture.digest for picture in sets[POSITIVE]}
     presence = {
         digest: 1 - judged.suspicion if digest in positives else judged.suspicion

@@ -97,7 +97,12 @@ class SuspectRanking:
 
 
 def rank(found: ReviewSet, judgement: Judgement, decisions: Decisions) -> SuspectRanking:
-    """The time grows with entries × decisions, so it belongs on a worker thread."""
+    """The time grows with entries × decisions, so it belongs on a worker thread.
+
+    presence = (the model's probability + the weight of votes for) / (1 + the weight of all votes). A vote
+    weighs `_VOTE` · closeness², where closeness rises from 0 at the similarity `ALIKE` to 1 at 1. An
+    entry's votes are scaled down to weigh at most `_MAX_VOTES` together.
+    """
     model = np.array([judgement.presence.get(e.digest, float(e.label == POSITIVE)) for e in found.entries])
     voters, has = _voters(found, decisions)
     weights, votes = np.zeros((len(model), 2)), np.zeros((len(model), 2), int)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +66,23 @@ def test_help_loads_no_heavy_library():
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "Learn an attribute from two folders" in output
     assert not {"numpy", "PySide6", "PIL", "httpx"} & set(output.split())
+
+
+def test_applying_a_model_does_not_load_scikit_learn():
+    main(["learn", "--positive", "yes", "--negative", "no", "--out", "m.attr", *QUICK])
+    segmenter = Path(__file__).parent.parent / "data/segmenter-1.crf"
+    script = """
+import sys
+from attrstudio.cli.main import main
+main(["apply", "m.attr", "yes/0.png", "--out", "found"])
+main(["crf", "apply", sys.argv[1], "yes/0.png", "--out", "segmented"])
+print(*sys.modules)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, segmenter], capture_output=True, text=True, check=True
+    )
+    assert "attrstudio.crf.classifier" in done.stdout.split()
+    assert "sklearn" not in done.stdout.split()
 
 
 def test_the_python_interface_does_the_same(tmp_path):

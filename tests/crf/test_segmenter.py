@@ -13,7 +13,7 @@ from attrstudio.api.segmentation_model import SegmentationModel
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Cancelled
 from attrstudio.cli.main import main
-from attrstudio.crf import labelled as gathering
+from attrstudio.crf import labelled as training_data
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import read_label_set
@@ -143,8 +143,8 @@ def test_labels_of_one_class_get_one_line(folders, tmp_path, capsys):
 
 
 def test_many_pictures_are_sampled_within_bounds(found, monkeypatch):
-    monkeypatch.setattr(gathering, "MAX_ROWS", 120)
-    monkeypatch.setattr(gathering, "MAX_NODES", 200)
+    monkeypatch.setattr(training_data, "MAX_ROWS", 120)
+    monkeypatch.setattr(training_data, "MAX_NODES", 200)
     segmenter, _ = train_segmenter(examples(found), found.classes, SegmentSettings())
     assert len(segmenter.classifier.landmarks) == 120
     assert segmenter.history[0].inference_calls == 2 and segmenter.report.pictures == 6
