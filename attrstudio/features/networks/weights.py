@@ -1,7 +1,10 @@
 """Obtain the networks' weights, once: from Hugging Face, or from a folder."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +15,10 @@ from attrstudio.features.networks.backbone import FILE, Backbone, installed
 from attrstudio.features.networks.registry import BACKBONES
 
 _CHUNK = 2**18
+
+
+class _WrongWeights(AttrstudioError):
+    """A file's hash is not the network's."""
 
 
 def _backbones(names: Iterable[str]) -> list[Backbone]:
@@ -45,16 +52,20 @@ def use_folder(folder: Path, observer: Observer = ignore) -> tuple[Backbone, ...
         require(BACKBONES)
     try:
         files = sorted(folder.rglob("*.safetensors"))
-        found = {b: path for b in BACKBONES.values() for path in files if b.has_size(path)}
-        for backbone, part in _shares(tuple(found), observer):
-            _copy(backbone, found[backbone], part)
+        candidates = {b: paths for b in BACKBONES.values() if (paths := list(filter(b.has_size, files)))}
+        taken = tuple(
+            backbone
+            for backbone, part in _shares(tuple(candidates), observer)
+            if _copy_first_right(backbone, candidates[backbone], part)
+        )
     except OSError as error:
         raise AttrstudioError(f"Cannot read {error.filename or folder}: {error.strerror}.") from error
-    if not found:
-        raise AttrstudioError(
-            f"{folder} has no {FILE} of {' or '.join(b.repository for b in BACKBONES.values())}."
-        )
-    return tuple(found)
+    if taken:
+        return taken
+    for backbone, paths in candidates.items():
+        raise _wrong(paths[0], backbone)
+    repositories = " or ".join(backbone.repository for backbone in BACKBONES.values())
+    raise AttrstudioError(f"{folder} has no {FILE} of {repositories}.")
 
 
 def _shares(backbones: tuple[Backbone, ...], observer: Observer) -> Iterator[tuple[Backbone, Observer]]:
@@ -68,30 +79,45 @@ def _progress(verb: str, backbone: Backbone, size: int) -> Progress:
     return Progress(f"{verb} {backbone.title}, MB", min(size / total, 1), size // 10**6, total // 10**6)
 
 
-def _copy(backbone: Backbone, path: Path, observer: Observer) -> None:
-    digest = hashlib.sha256()
-    with path.open("rb") as source, atomic_file(backbone.places()[0]) as file:
-        while chunk := source.read(16 * _CHUNK):
-            file.write(chunk)
-            digest.update(chunk)
-            observer(_progress("Copying", backbone, file.tell()))
-        if digest.hexdigest() != backbone.sha256:
-            raise AttrstudioError(f"{path} is damaged, or is not the weights of {backbone.repository}.")
+def _wrong(source: Path | str, backbone: Backbone) -> _WrongWeights:
+    return _WrongWeights(f"{source} is damaged, or is not the weights of {backbone.repository}.")
+
+
+def _copy_first_right(backbone: Backbone, paths: list[Path], observer: Observer) -> bool:
+    """A fine-tuned network has the very same size, so only the hash tells."""
+    for index, path in enumerate(paths):
+        digest, part = hashlib.sha256(), span(observer, index / len(paths), (index + 1) / len(paths))
+        with suppress(_WrongWeights), path.open("rb") as source, atomic_file(backbone.places()[0]) as file:
+            while chunk := source.read(16 * _CHUNK):
+                file.write(chunk)
+                digest.update(chunk)
+                part(_progress("Copying", backbone, file.tell()))
+            if digest.hexdigest() != backbone.sha256:
+                raise _wrong(path, backbone)
+            return True
+    return False
 
 
 def _download(backbone: Backbone, observer: Observer) -> None:
+    from huggingface_hub.utils import WeakFileLock
+
     target = backbone.places()[0]
     partial = target.with_suffix(".partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("ab") as file:
-            observer(_progress("Downloading", backbone, start := file.tell()))
-            for size in _append_rest(backbone, file) if start < backbone.download_bytes else ():
-                observer(_progress("Downloading", backbone, max(size, start)))
-        if not backbone.has_hash(partial):
-            partial.unlink()
-            raise AttrstudioError(f"The download is damaged, or is not the weights of {backbone.repository}.")
-        partial.replace(target)
+        with WeakFileLock(target.with_suffix(".lock"), timeout=0.2):
+            with partial.open("ab") as file:
+                observer(_progress("Downloading", backbone, start := file.tell()))
+                for size in _append_rest(backbone, file) if start < backbone.download_bytes else ():
+                    observer(_progress("Downloading", backbone, max(size, start)))
+            if not backbone.has_hash(partial):
+                partial.unlink()
+                raise _wrong("The download", backbone)
+            partial.replace(target)
+    except TimeoutError as error:
+        raise AttrstudioError(
+            f"Another attrstudio is downloading {backbone.title}. Let it finish."
+        ) from error
     except OSError as error:
         raise AttrstudioError(f"Cannot write {target}: {error.strerror}.") from error
 
@@ -99,21 +125,25 @@ def _download(backbone: Backbone, observer: Observer) -> None:
 def _append_rest(backbone: Backbone, file: IO[bytes]) -> Iterator[int]:
     """Yields the file's size as it grows. `hf_hub_download` cannot serve: it deletes an unfinished file."""
     from huggingface_hub import get_session, hf_hub_url
-    from huggingface_hub.utils import build_hf_headers
 
-    url = hf_hub_url(backbone.repository, FILE, revision=backbone.revision)
-    headers = build_hf_headers() | {"Range": f"bytes={file.tell()}-"}
+    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None  # the library reads it only on import
+    url = hf_hub_url(backbone.repository, FILE, revision=backbone.revision, endpoint=endpoint)
+    size, total = file.tell(), backbone.download_bytes
+    headers = {"Range": f"bytes={size}-", "Accept-Encoding": "identity"}
     try:
         with get_session().stream("GET", url, headers=headers, timeout=30) as reply:
             if not reply.is_success:
                 raise ConnectionError(f"HTTP {reply.status_code}")
-            size = file.tell() if reply.status_code == 206 else file.truncate(0)
+            if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
+                if int(reply.headers.get("Content-Length", total)) != total:
+                    raise ConnectionError("the reply is some other file")
+                size = file.truncate(0)
             for chunk in reply.iter_bytes(_CHUNK):
                 yield (size := size + file.write(chunk))
-                if size > backbone.download_bytes:
+                if size > total:
                     return
     except Exception as error:  # the client's errors differ between versions of huggingface_hub
         raise AttrstudioError(
-            f"Cannot download {backbone.repository} from Hugging Face ({error}). Try again, or put its "
-            f"{FILE} in {backbone.places()[0].parent}. Everything but deep cues works without it."
+            f"Cannot download {backbone.repository} from Hugging Face ({str(error).rstrip('.')}). Try again, "
+            f"or put its {FILE} in {backbone.places()[0].parent}. Everything but deep cues works without it."
         ) from error
