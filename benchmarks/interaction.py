@@ -87,7 +87,7 @@ def main():
     trials = {
         "show another scored picture": (lambda: workspace.strip.step(1), view.viewer.shown),
         "explain a click": (click, view.explained),
-        "switch a property": (lambda: workspace.toggle_cue(key), view.viewer.shown),
+        "switch a cue": (lambda: workspace.toggle_cue(key), view.viewer.shown),
     }
     times = {name: [] for name in trials}
     for _ in range(TRIALS):

@@ -40,7 +40,7 @@ def seconds_to_appear() -> float:
 
 def drive(window, sets: Path, learn_seconds: float) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each phase's name, and when it is over."""
-    session, grid = window.session, window.sidebar.zones["positive"].grid
+    session, grid = window.session, window.sidebar.set_views["positive"].grid
     ready = time.perf_counter() + 2  # nobody drops a folder sooner
     yield "starting", lambda: session.jobs.idle and time.perf_counter() > ready
     for side in ("positive", "negative"):

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
-from tests.gui.acting import PATIENCE
+from tests.gui.user_input import PATIENCE
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 """Type a query, and watch a set fill."""
 
 import re
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import platformdirs
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QProgressBar, QSpinBox, QWidget
@@ -12,35 +12,22 @@ from attrstudio.base.jobs import Progress
 from attrstudio.base.settings import describe
 from attrstudio.collect.download import MAX_QUERY_LENGTH, Collected, collect, collected_so_far
 from attrstudio.collect.settings import OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
+from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.grid import ThumbnailGrid
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.jobs import Job, JobSlot
+from attrstudio.gui.common.layout import GAP, holder, row
 from attrstudio.gui.common.preferences import ask_folder, preferences
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import (
-    GAP,
-    Card,
-    Dialog,
-    button,
-    holder,
-    icon_button,
-    label,
-    plural,
-    restyle,
-    row,
-    tip,
-)
+from attrstudio.gui.common.widgets import Card, W, button, icon_button, label, named, plural, restyle, tip
 from attrstudio.images.find import Found
 from attrstudio.project.intake import scan, with_found
 from attrstudio.project.state import Side
 
-W = TypeVar("W", bound=QWidget)
 _FIELDS = describe(CollectSettings)
 
 
 def _described(widget: W, name: str) -> W:
-    widget.setAccessibleName(_FIELDS[name].label)
-    widget.setToolTip(tip(_FIELDS[name].help))
-    return widget
+    return named(widget, _FIELDS[name].label, _FIELDS[name].help)
 
 
 def _number(name: str, suffix: str) -> QSpinBox:
@@ -75,7 +62,10 @@ class CollectDialog(Dialog):
     def __init__(self, session: Session, side: Side, parent: QWidget) -> None:
         super().__init__(parent, f"Collect {side} pictures")
         self._session, self._side = session, side
-        self.job: Job | None = None
+        self._collecting = JobSlot(session.jobs, self)
+        self._collecting.progressed.connect(self._progressed)
+        self._collecting.ended.connect(self._ended)
+        self.finished.connect(self._collecting.cancel)
         self.query = QLineEdit(placeholderText="polka dots", maxLength=MAX_QUERY_LENGTH)
         self.service = _described(QComboBox(), "service")
         for name, title in SERVICE_TITLES.items():
@@ -83,9 +73,8 @@ class CollectDialog(Dialog):
         self.count, self.megabytes = _number("count", " pictures"), _number("megabytes", " MB")
         self.contact = _described(QLineEdit(str(preferences().value("contact", ""))), "contact")
         self.contact.setPlaceholderText("Optional: your e-mail or web address, which Wikimedia asks for")
-        self.folder = QLineEdit()
-        self.folder.setAccessibleName("Folder")
-        self.folder.setToolTip(tip("The pictures go here, with their authors and licences in credits.csv."))
+        help = "The pictures go here, with their authors and licences in credits.csv."
+        self.folder = named(QLineEdit(), "Folder", help)
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Search for", self.query)
@@ -105,14 +94,14 @@ class CollectDialog(Dialog):
         self.go.setDefault(True)
         self.body.setSpacing(GAP)
         self.body.addWidget(self._form)
-        self.body.addWidget(Card(content=self.grid), 1)
+        self.body.addWidget(Card("", self.grid), 1)
         self.body.addWidget(self.progress)
         self.body.addWidget(label(OPENVERSE_NOTICE, "caption", wrap=True))
         self.add_buttons((self.message, 1), button("Close", self.reject), self.go)
         self.resize(720, 590)
         self.query.textChanged.connect(self._query_changed)
-        named = side != "negative" and session.study.name.split()[:1] != ["attribute"]
-        self.query.setText(session.study.name if named else "")
+        has_name = side != "negative" and session.study.name.split()[:1] != ["attribute"]
+        self.query.setText(session.study.name if has_name else "")
         self.query.selectAll()
         self._query_changed()
 
@@ -127,8 +116,8 @@ class CollectDialog(Dialog):
             self.folder.setText(str(folder))
 
     def _go(self) -> None:
-        if self.job:
-            self.job.cancel()
+        if self._collecting.job:
+            self._collecting.cancel()
             return
         try:
             settings = CollectSettings(
@@ -143,15 +132,9 @@ class CollectDialog(Dialog):
         preferences().setValue("contact", settings.contact)
         query = self.query.text().strip()
         folder = Path(self.folder.text().strip() or self.folder.placeholderText()).expanduser().absolute()
-        self.job = self._session.jobs.start(
-            f"Collecting {query}",
-            lambda observer: collect(query, folder, settings, observer),
-            self._finished,
-            on_error=self._failed,
-        )
-        self.job.progressed.connect(self._progressed)
-        self.job.ended.connect(self._ended)
-        _add_when_ended(self._session, self.job, self._side, query, folder, settings)
+        work = partial(collect, query, folder, settings)
+        job = self._collecting.start(f"Collecting {query}", work, self._finished, on_error=self._failed)
+        _add_when_ended(self._session, job, self._side, query, folder, settings)
         self.go.setFocus()
         self.go.setText("Stop")
         self._form.setEnabled(False)
@@ -181,7 +164,6 @@ class CollectDialog(Dialog):
         self._say(message, "error")
 
     def _ended(self, outcome: str) -> None:
-        self.job = None
         self._form.setEnabled(True)
         self.progress.hide()
         self.go.setText("Resume" if outcome != "finished" and self.grid.tiles else "Collect")
@@ -192,8 +174,3 @@ class CollectDialog(Dialog):
         self.message.setText(text)
         self.message.setToolTip("")
         restyle(self.message, role=role)
-
-    def done(self, result: int) -> None:
-        if self.job:
-            self.job.cancel()
-        super().done(result)

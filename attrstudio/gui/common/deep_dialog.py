@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.features.networks import weights
 from attrstudio.features.networks.backbone import FILE
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.dialogs import Dialog
+from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.preferences import ask_folder
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Dialog, button, label, restyle
+from attrstudio.gui.common.widgets import button, label, named, restyle
 
 
 def with_weights(
@@ -35,16 +36,17 @@ def _use_folder(folder: Path, networks: Sequence[str], observer: Observer) -> No
 class DeepDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget, networks: Sequence[str]) -> None:
         super().__init__(parent, "Deep cues need a pretrained network")
-        self._session, self._networks, missing = session, networks, weights.missing(networks)
-        self._job: Job | None = None
+        self._networks, missing = networks, weights.missing(networks)
+        self._download = JobSlot(session.jobs, self)
+        self._download.progressed.connect(self._progressed)
+        self.rejected.connect(self._download.cancel)
         self._megabytes = sum(backbone.download_bytes for backbone in missing) // 10**6
         text = "\n\n".join(f"{b.title} ({b.download_bytes // 10**6:,} MB). {b.measures}" for b in missing) + (
             "\n\nIt is downloaded once from Hugging Face and runs on this computer. "
             "None of your pictures is sent anywhere."
         )
-        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar = named(QProgressBar(maximum=1000, textVisible=False), "Download")
         self.bar.setVisible(False)
-        self.bar.setAccessibleName("Download")
         self.state = label(role="muted", wrap=True)
         for widget in (label(text, wrap=True), self.bar, self.state):
             self.body.addWidget(widget)
@@ -56,20 +58,14 @@ class DeepDialog(Dialog):
         )
         self.add_buttons(self.folder_button, None, button("Cancel", self.reject), self.download_button)
 
-    def reject(self) -> None:
-        if self._job:
-            self._job.cancel()
-        super().reject()
-
     def _browse(self) -> None:
         if folder := ask_folder(self, f"Choose the folder that holds {FILE}"):
             self._run(partial(_use_folder, folder, self._networks))
 
     def _run(self, work: Callable[[Observer], object]) -> None:
-        self._job = self._session.jobs.start(
+        self._download.start(
             "Fetching the network", work, lambda _: self.accept(), on_error=self._failed, quiet=True
         )
-        self._job.progressed.connect(self._progressed)
         self._show("Starting…", busy=True)
 
     def _progressed(self, progress: Progress) -> None:

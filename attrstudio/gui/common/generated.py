@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.settings import describe
+from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import Lookup
+from attrstudio.gui.common.layout import column
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Dialog, button, column, label
+from attrstudio.gui.common.widgets import button, label
 from attrstudio.images.picture import Picture
 
 

@@ -13,7 +13,6 @@ from PySide6.QtCore import (
     QSize,
     QStringListModel,
     Qt,
-    QTimer,
     Signal,
 )
 from PySide6.QtGui import QBrush, QHelpEvent, QImage, QPainter, QPaintEvent, QPen, QResizeEvent, QTransform
@@ -24,9 +23,9 @@ from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.icons import icon
-from attrstudio.gui.common.pixels import shown_pixels, to_image
+from attrstudio.gui.common.pixels import SMOOTH, shown_pixels, to_image
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import tip
+from attrstudio.gui.common.widgets import throttled, tip
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
@@ -102,8 +101,7 @@ class ThumbnailGrid(QListView):
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         never = Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         (self.setVerticalScrollBarPolicy if strip else self.setHorizontalScrollBarPolicy)(never)
-        self._repaint = QTimer(self, singleShot=True, interval=30)
-        self._repaint.timeout.connect(self.viewport().update)
+        self._repaint_soon = throttled(self, 30, self.viewport().update)
         self.activated.connect(lambda index: self.opened.emit(self.tiles[index.row()].picture))
         session.style_changed.connect(self._restyle)
 
@@ -243,8 +241,7 @@ class ThumbnailGrid(QListView):
             self._in_flight.discard(key)
             self._thumbnails[key] = _Thumbnail(version, image, error)
             self._fetch()
-            if not self._repaint.isActive():
-                self._repaint.start()
+            self._repaint_soon()
 
 
 def _key(tile: Tile) -> object:
@@ -266,7 +263,7 @@ class _Delegate(QStyledItemDelegate):
         cell = QRectF(option.rect.topLeft(), grid.gridSize())
         box = cell.adjusted(_PAD, _PAD, -_PAD, -_PAD - grid._caption_height())
         painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setRenderHints(SMOOTH)
         self._paint_picture(painter, box, tile)
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         if selected or tile.framed or option.state & QStyle.StateFlag.State_MouseOver:

@@ -187,6 +187,43 @@ def _attempt(work: Callable[[], T]) -> tuple[T | None, str | None]:
         return None, explain(error)
 
 
+class JobSlot(QObject):
+    """Holds one job at a time, and passes on its signals. Starting another cancels the one before."""
+
+    progressed = Signal(object)
+    ended = Signal(str)  # an Outcome, once `job` is None again; never for a job that was replaced
+
+    def __init__(self, jobs: Jobs, owner: QObject) -> None:
+        super().__init__(owner)
+        self._jobs = jobs
+        self.job: Job | None = None
+
+    def start(
+        self, title: str, work: Callable[[Observer], T], on_done: Callable[[T], object], **options: Any
+    ) -> Job:
+        """As `Jobs.start`."""
+        self.cancel()
+        self.job = self._jobs.start(title, work, on_done, **options)
+        self.job.progressed.connect(self.progressed)
+        self.job.ended.connect(self._end)
+        return self.job
+
+    def cancel(self) -> None:
+        """The job stays in the slot until its thread has stopped."""
+        if self.job:
+            self.job.cancel()
+
+    def discard(self) -> None:
+        """Cancel the job and empty the slot at once, without `ended`."""
+        self.cancel()
+        self.job = None
+
+    def _end(self, outcome: str) -> None:
+        if self.job and not self.job.running:
+            self.job = None
+            self.ended.emit(outcome)
+
+
 class Lookup(QObject):
     """Small numbered requests, one at a time. Only the latest is answered."""
 

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from attrstudio.gui.common.choosers import combo_box, slider
+from attrstudio.gui.common.layout import row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
-from attrstudio.gui.common.widgets import icon_button, row, tip
+from attrstudio.gui.common.widgets import icon_button, tip
 from attrstudio.images.overlay import COLORMAPS
 
 
@@ -16,35 +18,19 @@ class OverlayBar(QWidget):
     def __init__(self, session: Session, viewer: Viewer) -> None:
         super().__init__()
         self._session = session
-        self.blend = QComboBox()
-        self.blend.setAccessibleName("Overlay style")
-        self.blend.addItems(["Blended", "On black"])
-        self.blend.setToolTip(tip("Over the picture, or as in the paper: the attribute alone, on black."))
-        self.colormap = QComboBox()
-        self.colormap.setAccessibleName("Colour map")
-        self.colormap.addItems(list(COLORMAPS))
-        self.colormap.setToolTip(tip("The colours for how likely each region is to show the attribute."))
-        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        help = "Over the picture, or as in the paper: the attribute alone, on black."
+        self.blend = combo_box("Overlay style", ["Blended", "On black"], help)
+        help = "The colours for how likely each region is to show the attribute."
+        self.colormap = combo_box("Colour map", COLORMAPS, help)
+        self.opacity = slider("Opacity", "Opacity")
         self.opacity.setMaximum(100)
-        self.opacity.setAccessibleName("Opacity")
-        self.opacity.setToolTip(tip("Opacity"))
         self.opacity.setMaximumWidth(110)
         self.outlines = QCheckBox("Outlines")
         self.outlines.setToolTip(tip("Show the borders of the segments."))
         self.hide_button = icon_button("eye", "Hold to hide the overlay (H)")
         fit = icon_button("fit", "Fit the picture (double click). Scroll to zoom, drag to pan.", viewer.fit)
-        self.setLayout(
-            row(
-                self.blend,
-                self.colormap,
-                (self.opacity, 9),
-                self.outlines,
-                None,
-                self.hide_button,
-                fit,
-                spacing=6,
-            )
-        )
+        style_controls = self.blend, self.colormap, (self.opacity, 9), self.outlines
+        self.setLayout(row(*style_controls, None, self.hide_button, fit, spacing=6))
         self._show()
         session.style_changed.connect(self._show)
         self.blend.currentIndexChanged.connect(lambda index: self._set(blended=index == 0))

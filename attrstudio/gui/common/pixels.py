@@ -4,12 +4,13 @@ import threading
 
 import numpy as np
 from cachetools import LRUCache, cached
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter
 
 from attrstudio.base.arrays import Array
 from attrstudio.images.picture import Picture
 
 VIEW_SIDE = 1400
+SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
 @cached(LRUCache(96 * 2**20, lambda rgb: rgb.nbytes), lock=threading.Lock())

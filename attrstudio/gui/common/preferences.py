@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
 
-from attrstudio.gui.common.widgets import GAP
+from attrstudio.gui.common.layout import GAP
 
 
 def preferences() -> QSettings:

@@ -12,7 +12,7 @@ from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.gui.common.imports import load_learners
-from attrstudio.gui.common.jobs import Job, Jobs, Lookup
+from attrstudio.gui.common.jobs import Job, Jobs, JobSlot, Lookup
 from attrstudio.images.find import Skipped
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
@@ -50,7 +50,7 @@ class Session(QObject):
     snapshot_taken = Signal(object)  # a live Snapshot of the current attribute
     noticed = Signal(object)  # a Notice
     withdrawn = Signal(str)  # a topic
-    workspace_requested = Signal(str)
+    workspace_requested = Signal(str)  # its identifier
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -61,8 +61,10 @@ class Session(QObject):
         self.override: Model | None = None
         self.picture: Picture | None = None
         self.style = OverlayStyle()
-        self.learning: Job | None = None
-        self.learning_study: str | None = None
+        self._learning = JobSlot(self.jobs, self)
+        self._learning.progressed.connect(self._pass_on_snapshot)
+        self._learning.ended.connect(self.learning_changed)
+        self._learning_study = ""
         self._shown: tuple[str, str | None] = self.study.id, None
         self._loader = Lookup(self.jobs, self)
 
@@ -83,6 +85,15 @@ class Session(QObject):
     def model(self) -> Model | None:
         """What overlays and scores should show: the override, or else the run's model."""
         return self.override or (self.attribute.model if self.attribute else None)
+
+    @property
+    def learning(self) -> Job | None:
+        """Of any attribute."""
+        return self._learning.job
+
+    @property
+    def is_learning_current(self) -> bool:
+        return self.learning is not None and self._learning_study == self.study.id
 
     def pictures(self, digests: Iterable[str]) -> tuple[Picture, ...]:
         """Those of the pictures that the project knows."""
@@ -206,10 +217,12 @@ class Session(QObject):
     def fail(self, message: str) -> None:
         self.notify(message, "error")
 
-    def learn(self, settings: LearnSettings | None = None, *, quiet: bool = False) -> Job:
+    def start_saving(self, title: str, work: Callable[[Observer], object], success: str) -> None:
+        """A job whose only result is a file. The user is told `success` once that is written."""
+        self.jobs.start(title, work, lambda _: self.notify(success, "success"))
+
+    def learn(self, settings: LearnSettings | None = None) -> Job:
         """Learn the current attribute, in place of any learning under way. The old run stays meanwhile."""
-        if self.learning:
-            self.learning.cancel()
         study, inputs = self.study, self.study.inputs()
         labelled = inputs.resolved(self.document.pictures)
 
@@ -220,27 +233,20 @@ class Session(QObject):
 
             return learn(labelled, settings or study.settings, observer, name=study.name)
 
-        def progressed(progress: Progress) -> None:
-            if progress.snapshot is not None and self.study.id == study.id:
-                self.snapshot_taken.emit(progress.snapshot)
-
         def done(attribute: Attribute) -> None:
             self.list_skipped(study.id, attribute.skipped)
             self.add_run(study.id, attribute, inputs)
 
-        def ended() -> None:
-            if self.learning is job:
-                self.learning = self.learning_study = None
-                self.learning_changed.emit()
-
         self.withdraw("learning")
         failed = partial(self.notify, level="error", topic="learning")
-        job = self.jobs.start(f"Learning {study.name}", work, done, on_error=failed, quiet=quiet)
-        job.progressed.connect(progressed)
-        job.ended.connect(ended)
-        self.learning, self.learning_study = job, study.id
+        job = self._learning.start(f"Learning {study.name}", work, done, on_error=failed)
+        self._learning_study = study.id
         self.learning_changed.emit()
         return job
+
+    def _pass_on_snapshot(self, progress: Progress) -> None:
+        if progress.snapshot is not None and self.is_learning_current:
+            self.snapshot_taken.emit(progress.snapshot)
 
     def _announce(self, attribute: Attribute | None = None) -> None:
         """Everything is brought up to date before the first signal, so that no listener sees a mixture."""

@@ -68,10 +68,8 @@ def watch(method: Callable[[], object]) -> None:
     _state().changed.connect(method)
 
 
-def colour(name: str, alpha: float = 1.0) -> QColor:
-    value = QColor(getattr(current(), name))
-    value.setAlphaF(alpha)
-    return value
+def colour(name: str) -> QColor:
+    return QColor(getattr(current(), name))
 
 
 def apply(mode: str) -> None:

@@ -27,7 +27,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.grid import Detector
 from attrstudio.gui.common.jobs import Lookup
-from attrstudio.gui.common.pixels import VIEW_SIDE, shown_pixels, to_image
+from attrstudio.gui.common.pixels import SMOOTH, VIEW_SIDE, shown_pixels, to_image
 from attrstudio.gui.common.session import Session
 from attrstudio.images.overlay import OverlayStyle, colour_table
 from attrstudio.images.picture import Picture
@@ -195,23 +195,21 @@ class Viewer(QWidget):
     def _has_bar(self) -> bool:
         return bool(self._frame and (self._frame.detection if self.colour_bar is None else self.colour_bar))
 
-    def _stage(self) -> QRectF:
+    def _picture_area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, 0, -_BAR_ROOM * self._has_bar(), 0)
 
     def _place(self) -> QRectF:
-        stage = self._stage()
-        size = self._frame.plain.size().toSizeF() if self._frame else stage.size()
-        size = size.scaled(stage.size(), Qt.AspectRatioMode.KeepAspectRatio) * self.zoom
+        area = self._picture_area()
+        size = self._frame.plain.size().toSizeF() if self._frame else area.size()
+        size = size.scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio) * self.zoom
 
         def start(low: float, room: float, length: float, centre: float) -> float:
             if length <= room:
                 return low + (room - length) / 2
             return low + min(0, max(room - length, room / 2 - centre * length))
 
-        left = start(stage.left(), stage.width(), size.width(), self._centre.x())
-        return QRectF(
-            QPointF(left, start(stage.top(), stage.height(), size.height(), self._centre.y())), size
-        )
+        left = start(area.left(), area.width(), size.width(), self._centre.x())
+        return QRectF(QPointF(left, start(area.top(), area.height(), size.height(), self._centre.y())), size)
 
     def _set_view(self, zoom: float, centre: QPointF) -> None:
         if (zoom, centre) != (self.zoom, self._centre):
@@ -221,12 +219,10 @@ class Viewer(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
+            painter.setRenderHints(SMOOTH)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("canvas"))
-            painter.drawRoundedRect(self._stage(), 8, 8)
+            painter.drawRoundedRect(self._picture_area(), 8, 8)
             if (image := self.image) is None:
                 painter.setPen(theme.colour("warning" if self._error else "muted"))
                 text = self._error or ("" if self.picture else self.empty)
@@ -235,7 +231,7 @@ class Viewer(QWidget):
                 return
             if self._has_bar():
                 self._paint_bar(painter)
-            painter.setClipRect(self._stage())
+            painter.setClipRect(self._picture_area())
             painter.drawImage(self._place(), image)
             if not self._hidden:
                 self._paint_outlines(painter)
@@ -286,7 +282,7 @@ class Viewer(QWidget):
     def _is_on_picture(self, position: QPointF) -> bool:
         """Never while the last picture is still on show in place of the one asked for."""
         current = self._frame is not None and self._frame.picture == self.picture
-        return current and (self._place() & self._stage()).contains(position)
+        return current and (self._place() & self._picture_area()).contains(position)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._brush and event.button() == _LEFT:
@@ -300,7 +296,7 @@ class Viewer(QWidget):
         if self._stroke:
             self._extend_stroke(event.position())
         elif self._press and (self._dragged or (self._pointer - self._press).manhattanLength() > _DRAG):
-            middle = self._stage().center() - (self._pointer - self._press)
+            middle = self._picture_area().center() - (self._pointer - self._press)
             self._press, self._dragged = self._pointer, True
             self._set_view(self.zoom, QPointF(*self.to_picture(middle)))
         elif self._brush:

@@ -4,34 +4,26 @@ import html
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QButtonGroup,
-    QDialog,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
-    QPushButton,
-    QSizePolicy,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QMenu, QPushButton, QSizePolicy, QToolButton, QWidget
 
 from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.layout import Margin, column, row
 
-GAP = 10  # between cards
-MARGIN = 12  # around a workspace
-Box = TypeVar("Box", bound=QBoxLayout)
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+W = TypeVar("W", bound=QWidget)
 
 
 def tip(text: str) -> str:
     """A tooltip that wraps, and shows the text as it is."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def named(widget: W, name: str, help: str = "") -> W:
+    """Give a widget its name for screen readers, and its tooltip."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip(help))
+    return widget
 
 
 def menu_text(text: str) -> str:
@@ -53,6 +45,13 @@ def restyle(widget: QWidget, **properties: object) -> None:
         widget.update()
 
 
+def throttled(owner: QWidget, milliseconds: int, slot: Callable[[], object]) -> Callable[[], object]:
+    """Calling the result has `slot` called that much later, once for any number of calls meanwhile."""
+    timer = QTimer(owner, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(slot)
+    return lambda: timer.isActive() or timer.start()
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = False, help: str = "") -> QLabel:
     """Roles: hero, title, heading, muted, caption, chip, key, success, warning, error."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
@@ -67,6 +66,11 @@ class ElidedLabel(QLabel):
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
+
+    def set_text_and_tip(self, text: str) -> None:
+        """The tooltip shows what may not fit."""
+        self.setText(text)
+        self.setToolTip(tip(text))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
@@ -86,135 +90,36 @@ def button(text: str, slot: Callable[[], object], help: str = "", *, primary: bo
 
 
 def icon_button(name: str, title: str, slot: Callable[[], object] | None = None) -> QToolButton:
-    widget = QToolButton()
+    widget = named(QToolButton(), title, title)
     widget.setIcon(icon(name))
-    widget.setToolTip(tip(title))
-    widget.setAccessibleName(title)
     if slot:
         widget.clicked.connect(lambda: slot())
     return widget
 
 
-def make_action(
-    owner: QWidget, text: str, slot: Callable[[], object], key: str = "", help: str = ""
-) -> QAction:
-    """`key` may list alternatives, as in "Ctrl+Y; Ctrl+Shift+Z"."""
-    action = QAction(text, owner)
-    if key:
-        action.setShortcuts(QKeySequence.listFromString(key))
-    shown = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    action.setToolTip(tip((help or action.iconText()) + (f" ({shown})" if shown else "")))
-    action.triggered.connect(lambda: slot())
-    return action
-
-
-def action_button(action: QAction, *, primary: bool = False) -> QPushButton:
-    """A button that follows an action's text, state and tooltip."""
-    widget = button("", action.trigger, primary=primary)
-
-    def follow() -> None:
-        widget.setText(action.text())
-        widget.setToolTip(action.toolTip())
-        widget.setEnabled(action.isEnabled())
-        widget.setCheckable(action.isCheckable())
-        widget.setChecked(action.isChecked())
-
-    action.changed.connect(follow)
-    follow()
-    return widget
-
-
-def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
-    box.setSpacing(spacing)
-    box.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
-        item, stretch = part if isinstance(part, tuple) else (part, 0)
-        if item is None:
-            box.addStretch(1)
-        elif isinstance(item, QLayout):
-            box.addLayout(item, stretch)
-        else:
-            box.addWidget(item, stretch)
-    return box
-
-
-def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
-    """A part is a widget or a layout, one of those with its stretch, or None for free space."""
-    return _fill(QHBoxLayout(), parts, spacing, margin)
-
-
-def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), parts, spacing, margin)
-
-
-def holder(layout: QLayout) -> QWidget:
-    widget = QWidget()
-    widget.setLayout(layout)
+def icon_menu(name: str, title: str, actions: Sequence[QAction]) -> QToolButton:
+    widget = icon_button(name, title)
+    widget.setMenu(QMenu(widget))
+    widget.menu().addActions(actions)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return widget
 
 
 class Card(QFrame):
     """A rounded panel. Add controls to `header`, and further content to `body`."""
 
-    def __init__(self, title: str = "", content: QWidget | QLayout | None = None, help: str = "") -> None:
+    def __init__(
+        self, title: str, content: QWidget | QLayout, help: str = "", *, spacing: int = 6, margin: Margin = 10
+    ) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self.setAccessibleName(title)
+        self.setProperty("role", "card")
         self.title = ElidedLabel(title, "heading")
         self.title.setToolTip(tip(help))
         self.header = row((self.title, 1))
-        self.body = column(self.header, spacing=6, margin=10)
+        self.body = column(self.header, (content, 1), spacing=spacing, margin=margin)
         self.setLayout(self.body)
         self.title.setVisible(bool(title))
-        if content is not None:
-            _fill(self.body, ((content, 1),), 6, 10)
-
-
-class Segments(QFrame):
-    """A choice among a few words that are all in sight."""
-
-    chosen = Signal(int)  # by the user
-
-    def __init__(self, name: str, words: Sequence[str], help: str = "") -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setToolTip(tip(help))
-        self.setProperty("role", "segments")
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.buttons = [QPushButton(word, autoDefault=False) for word in words]
-        self._group = QButtonGroup(self)
-        for index, item in enumerate(self.buttons):
-            item.setCheckable(True)
-            self._group.addButton(item, index)
-        self._group.idClicked.connect(self.chosen)
-        self.setLayout(row(*self.buttons, spacing=0, margin=2))
-        self.set_index(0)
-
-    @property
-    def index(self) -> int:
-        return self._group.checkedId()
-
-    def set_index(self, index: int) -> None:
-        self.buttons[index].setChecked(True)
-
-
-class Dialog(QDialog):
-    """A title over `body`. Show it with `open`; it is deleted when it closes."""
-
-    def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent.window())
-        self.setWindowTitle(title)
-        self.setMinimumWidth(520)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.body = column(label(title, "title"), spacing=14, margin=20)
-        self.setLayout(self.body)
-
-    def add_buttons(self, *parts: Part) -> None:
-        self.body.addLayout(row(*parts))
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.resize(self.size().boundedTo(self.screen().availableSize() * 0.92))
-        super().showEvent(event)
 
 
 class EmptyState(QWidget):

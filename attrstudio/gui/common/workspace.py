@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import SignalInstance
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import make_action
 
 
 class Workspace(QWidget):
@@ -17,21 +17,15 @@ class Workspace(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        # These fill the workspace's menu and the list of keys. Their keys work while the tab shows.
+        self.action_set = ActionSet(self)
         self._overdue: dict[Callable[[], object], None] = {}
 
-    def add_action(self, text: str, slot: Callable[[], object], key: str = "", help: str = "") -> QAction:
-        """An entry of this workspace's menu and of the shortcut sheet. Its key works while the tab shows."""
-        action = make_action(self, text, slot, key, help)
-        self.addAction(action)
-        return action
-
-    def add_separator(self) -> None:
-        separator = QAction(self)
-        separator.setSeparator(True)
-        self.addAction(separator)
-
     def follow(self, refresh: Callable[[], object], *signals: SignalInstance) -> None:
-        """Call `refresh` when first shown and after each signal; a hidden tab catches up when it shows."""
+        """Call `refresh` when the project, the model or learning changes, and after any further `signals`.
+
+        A hidden tab catches up when it shows.
+        """
 
         def due() -> None:
             if self.isVisible():
@@ -40,7 +34,8 @@ class Workspace(QWidget):
                 self._overdue[refresh] = None
 
         self._overdue[refresh] = None
-        for signal in signals:
+        session = self.session
+        for signal in (session.project_changed, session.model_changed, session.learning_changed, *signals):
             signal.connect(due)
 
     def take_files(self, paths: list[Path]) -> bool:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from attrstudio.evaluation.export import FIGURES, figures
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.widgets import tip
-from attrstudio.gui.evaluate.bench import Bench
-from attrstudio.gui.plots.ink import ink_of
+from attrstudio.gui.evaluate.evaluator import Evaluator
+from attrstudio.gui.plots.drawing import plot_colours
 
 _HELP = (
     "Area under the ROC curve: the chance that a positive outscores a negative.",
@@ -47,24 +47,24 @@ class RunTable(QTreeWidget):
         self.itemClicked.connect(self._choose, queued)
         self.itemActivated.connect(self._choose, queued)
 
-    def show_runs(self, bench: Bench, ticked: Mapping[str, int], focus: str) -> None:
+    def show_runs(self, evaluator: Evaluator, ticked: Mapping[str, int], focus: str) -> None:
         """`ticked` holds the colour of each entry that is compared."""
-        entries, ink = bench.entries(), ink_of(theme.current())
+        entries, colours = evaluator.entries(), plot_colours(theme.current())
         self._keys = [entry.key for entry in entries]
         with QSignalBlocker(self):
             while self.topLevelItemCount() > len(entries):
                 self.takeTopLevelItem(len(entries))
             for row, entry in enumerate(entries):
                 item = self.topLevelItem(row) or QTreeWidgetItem(self)
-                result, error = bench.results.get(entry.key), bench.errors.get(entry.key)
-                waiting = "failed" if error else "…" if entry.key in ticked and bench.busy else ""
+                result, error = evaluator.results.get(entry.key), evaluator.errors.get(entry.key)
+                waiting = "failed" if error else "…" if entry.key in ticked and evaluator.busy else ""
                 texts: Sequence[str] = figures(result.evaluation) if result else (waiting, "", "", "", "")
                 for column, text in enumerate((entry.title, *texts)):
                     item.setText(column, text)
                     item.setToolTip(column, tip(error or (result.attribute.model.sentence if result else "")))
                 item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
                 chip = QPixmap(9, 9)
-                chip.fill(ink.series(ticked.get(entry.key, -1)))
+                chip.fill(colours.series(ticked.get(entry.key, -1)))
                 item.setIcon(0, chip)
                 item.setCheckState(
                     0, Qt.CheckState.Checked if entry.key in ticked else Qt.CheckState.Unchecked
@@ -72,7 +72,7 @@ class RunTable(QTreeWidget):
                 if entry.key == focus:
                     self.setCurrentItem(item)
         self.setColumnHidden(
-            1 + FIGURES.index("IoU"), not any(r.evaluation.iou for r in bench.results.values())
+            1 + FIGURES.index("IoU"), not any(r.evaluation.iou for r in evaluator.results.values())
         )
         rows = min(len(entries), _ROWS_IN_VIEW)
         self.setFixedHeight(self.header().sizeHint().height() + rows * max(self.sizeHintForRow(0), 0) + 2)

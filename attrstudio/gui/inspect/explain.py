@@ -10,60 +10,59 @@ from PySide6.QtCore import Signal
 from attrstudio.attributes.contract import Detection, Explanation, Model
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common.jobs import Lookup
+from attrstudio.gui.common.layout import GAP, column, holder, row
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer, value_at
-from attrstudio.gui.common.widgets import GAP, Card, column, holder, label, row, tip
+from attrstudio.gui.common.widgets import Card, label, tip
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.live import ModelPanels, cue_names
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.images.picture import Picture
 
-_HINT = "Click the picture to see what each property adds to a region's score."
+_HINT = "Click the picture to see what each cue adds to a region's score."
 _CLICKED, _PARTNER = "white", "magenta"  # no colour map has them
 
 
-class Explained(NamedTuple):
+class ExplainedRegion(NamedTuple):
     region: int
     explanation: Explanation
     inside: bool
     outlines: list[tuple[Array, str]]
 
 
-def _explain(model: Model, picture: Picture, choose: Callable[[Detection], int]) -> Explained:
+def _explain(model: Model, picture: Picture, choose: Callable[[Detection], int]) -> ExplainedRegion:
     found = model.detect(picture)
     region = choose(found)
     explanation = model.explain(picture, region)
     marks = (explanation.partner, _PARTNER), (region, _CLICKED)
     outlines = [(found.labels == index, colour) for index, colour in marks if index is not None]
-    return Explained(region, explanation, bool(found.foreground[region]), outlines)
+    return ExplainedRegion(region, explanation, bool(found.foreground[region]), outlines)
 
 
 def _contributions(model: Model, explanation: Explanation) -> Bars:
     names, active = cue_names(model), {cue.key for cue in model.cues if cue.active}
     terms = sorted((t for t in explanation.terms if t.key in active), key=lambda t: -abs(t.contribution))
     bars = [Bar(names[term.key], term.contribution, help=f"Measured: {term.value:.3g}") for term in terms]
-    bars.append(
-        Bar("baseline", explanation.baseline, help="Where every region starts, before its properties.")
-    )
+    bars.append(Bar("baseline", explanation.baseline, help="Where every region starts, before its cues."))
     total = Bar(
         "total", explanation.total, True, "Log odds against the background. Above 0 is the attribute."
     )
-    return Bars(("property", "log odds"), (total, *bars), "+.2f", signed=True)
+    return Bars(("cue", "log odds"), (total, *bars), "+.2f", signed=True)
 
 
 class ExplainView(ModelPanels):
     explained = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__(session)
         self._session, self._lookup = session, Lookup(session.jobs, self)
         self._choice: tuple[Picture, Callable[[Detection], int]] | None = None
         self._rank = -1
         self._leading: tuple[str, ...] = ()
-        self.result: Explained | None = None
+        self.result: ExplainedRegion | None = None
         self.viewer = Viewer(session, "Inspected picture", "Choose a picture below, or drop one here.")
         self.verdict, self.remark = label("", "heading"), label("", "caption", wrap=True)
         self.remark.setFixedHeight(2 * self.fontMetrics().lineSpacing() - 2)
@@ -72,12 +71,13 @@ class ExplainView(ModelPanels):
         )
         self.card.header.addWidget(self.verdict)
         self.contributions = Panel(
+            session,
             "Contributions",
-            "The clicked region's log odds, split exactly among the active properties.",
+            "The clicked region's log odds, split exactly among the active cues.",
             BarPlot(),
             _HINT,
         )
-        self.adopt(self.contributions)
+        self.panels += (self.contributions,)
         self.distributions.plot.switchable = True
         lower = row((self.contributions, 1), (self.swatches, 1), spacing=GAP)
         plots = holder(column((self.distributions, 8), (lower, 5), spacing=GAP))
@@ -125,7 +125,7 @@ class ExplainView(ModelPanels):
                 lambda: _explain(model, picture, choose), self._show, lambda _: self.forget()
             )
 
-    def _show(self, result: Explained | None) -> None:
+    def _show(self, result: ExplainedRegion | None) -> None:
         self.result, model = result, self._session.model
         explanation = result.explanation if result else None
         self.show_model(model, explanation, self._leading)

@@ -3,20 +3,24 @@
 from itertools import chain, zip_longest
 
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QPainter, QResizeEvent, QTransform
-from PySide6.QtWidgets import QComboBox, QFrame, QGraphicsScene, QGraphicsView, QSlider, QWidget
+from PySide6.QtGui import QHideEvent, QResizeEvent, QTransform
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 
 from attrstudio.attributes.contract import Snapshot
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.actions import ActionSet
+from attrstudio.gui.common.choosers import combo_box, slider
 from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.layout import GAP, column, row
+from attrstudio.gui.common.pixels import SMOOTH
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import GAP, ElidedLabel, column, icon_button, label, make_action, row
+from attrstudio.gui.common.widgets import ElidedLabel, icon_button, label, throttled
 from attrstudio.gui.inspect.strip import ScoredGrid, sets_of
 from attrstudio.gui.plots.live import LivePanels
 
 SPEEDS = {"Very slow": 2500, "Slow": 1000, "Normal": 400, "Fast": 120}  # milliseconds a step
 _PICTURES = 24
-_STAGE_WIDTH = 1180
+_UNSCALED_WIDTH = 1180
 
 
 class ReplayView(QWidget):
@@ -29,24 +33,19 @@ class ReplayView(QWidget):
         self.sentence, self.stage = ElidedLabel("", "title"), ElidedLabel("", "muted")
         self.sentence.hide()
         self.stage.setFixedWidth(330)
-        self.live = LivePanels()
-        self.live.failed.connect(session.fail)
+        self.live = LivePanels(session)
         self.grid = ScoredGrid(session, "Overlays at this step", "Add pictures to see the overlays change.")
         self.play_button = icon_button("play", "Play or pause (Space)", self.toggle)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName("Step of the run")
+        self.slider = slider("Step of the run")
         self.count = label("", "muted")
-        self.speed = QComboBox()
-        self.speed.setAccessibleName("Speed")
-        self.speed.addItems(list(SPEEDS))
-        self.timer, self._throttle = QTimer(self), QTimer(self, singleShot=True, interval=30)
+        self.speed = combo_box("Speed", SPEEDS)
+        self.timer = QTimer(self)
         self.controls = row(self.play_button, (self.slider, 1), self.count, self.stage, self.speed)
         self.setLayout(column(self.sentence, (self.live, 25), (self.grid, 9), self.controls, spacing=GAP - 2))
         self.speed.currentTextChanged.connect(lambda speed: self.timer.setInterval(SPEEDS[speed]))
         self.speed.setCurrentText("Normal")
         self.timer.timeout.connect(self._advance)
-        self._throttle.timeout.connect(self._draw)
-        self.slider.valueChanged.connect(lambda: self._throttle.isActive() or self._throttle.start())
+        self.slider.valueChanged.connect(throttled(self, 30, self._draw))
         self.slider.sliderPressed.connect(self.pause)
 
     def refresh(self) -> None:
@@ -106,7 +105,7 @@ class ReplayView(QWidget):
         self.stepped.emit()
 
 
-class Audience(QGraphicsView):
+class FullScreenReplay(QGraphicsView):
     """The replay enlarged to fill a screen, text and all, so that it reads from the back of a room."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -116,7 +115,7 @@ class Audience(QGraphicsView):
         self.setWindowFlag(Qt.WindowType.Window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(session.study.name)
-        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        self.setRenderHints(SMOOTH)
         self.setBackgroundBrush(theme.colour("window"))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -127,17 +126,15 @@ class Audience(QGraphicsView):
         self.replay.speed.setCurrentText("Slow")
         self.setScene(QGraphicsScene(self))
         self._proxy = self.scene().addWidget(self.replay)
-        for text, slot, key in (
-            ("Leave full screen", self.close, "Esc; F"),
-            ("Play or pause", self.replay.toggle, "Space"),
-            ("Previous step", lambda: self.replay.step(-1), "Left; PgUp"),
-            ("Next step", lambda: self.replay.step(1), "Right; PgDown"),
-        ):
-            self.addAction(make_action(self, text, slot, key))
+        add = ActionSet(self).add
+        add("leave", "Leave full screen", self.close, "Esc; F")
+        add("play", "Play or pause", self.replay.toggle, "Space")
+        add("previous", "Previous step", lambda: self.replay.step(-1), "Left; PgUp")
+        add("next", "Next step", lambda: self.replay.step(1), "Right; PgDown")
         self.replay.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        zoom = max(1, self.width() / _STAGE_WIDTH)
+        zoom = max(1, self.width() / _UNSCALED_WIDTH)
         stage = QRectF(0, 0, self.width() // zoom, self.height() // zoom)
         self._proxy.setGeometry(stage)
         self.setSceneRect(stage)

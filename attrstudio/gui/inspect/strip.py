@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox
-
 from attrstudio.attributes.contract import Detection, Model
+from attrstudio.gui.common.choosers import combo_box
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import scored_tile
-from attrstudio.gui.common.widgets import Card, column, row
+from attrstudio.gui.common.widgets import Card
 from attrstudio.images.picture import Picture
 
 HEIGHT = 116
@@ -67,12 +67,8 @@ class PictureStrip(Card):
         self.grid = ScoredGrid(
             session, "Pictures", "This set is empty. Drop pictures on the window to try them."
         )
-        self.sets = QComboBox()
-        self.sets.setAccessibleName("Set of pictures")
-        self.sets.addItems(SETS)
-        super().__init__("", row(column(self.sets, None), (self.grid, 1)))
-        self.body.setContentsMargins(8, 6, 8, 0)
-        self.body.setSpacing(0)
+        self.sets = combo_box("Set of pictures", SETS)
+        super().__init__("", row(column(self.sets, None), (self.grid, 1)), spacing=0, margin=(8, 6, 8, 0))
         self.setFixedHeight(HEIGHT)
         self._session = session
         self._digests: tuple[str, ...] = ()

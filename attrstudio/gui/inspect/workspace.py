@@ -4,128 +4,97 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QComboBox
 
 from attrstudio.attributes.contract import Model
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread
 from attrstudio.evaluation.evidence import RegionExample
+from attrstudio.gui.common.choosers import ChoiceButtons, combo_box, menu_button
+from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_new_file
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import (
-    GAP,
-    MARGIN,
-    ElidedLabel,
-    EmptyState,
-    Segments,
-    action_button,
-    button,
-    column,
-    holder,
-    menu_text,
-    row,
-    tip,
-)
+from attrstudio.gui.common.widgets import ElidedLabel, EmptyState, button, menu_text
 from attrstudio.gui.common.workspace import Workspace
-from attrstudio.gui.inspect.behind import RegionsBehind
+from attrstudio.gui.inspect.all_attributes import AllAttributesView
 from attrstudio.gui.inspect.explain import ExplainView
-from attrstudio.gui.inspect.replay import Audience, ReplayView
+from attrstudio.gui.inspect.replay import FullScreenReplay, ReplayView
 from attrstudio.gui.inspect.strip import PictureStrip
-from attrstudio.gui.inspect.together import TogetherView
+from attrstudio.gui.inspect.training_regions import TrainingRegions
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
 from attrstudio.gui.plots.live import active_keys, cue_names
 from attrstudio.images.output import save_pixels
 
-EXPLAIN, REPLAY, TOGETHER = range(3)
+EXPLAIN, REPLAY, ALL_ATTRIBUTES = range(3)
+_VIEWS = {"explain": "Explain", "replay": "Replay", "all_attributes": "All attributes"}
 
 
 class InspectWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.explain, self.replay, self.together = (
-            ExplainView(session),
-            ReplayView(session),
-            TogetherView(session),
-        )
-        self.strip, self.behind = PictureStrip(session), RegionsBehind(session)
-        self.audience: Audience | None = None
-        self._rivals: tuple[Model, ...] = ()
+        self.explain, self.replay = ExplainView(session), ReplayView(session)
+        self.all_attributes = AllAttributesView(session)
+        self.strip, self.regions = PictureStrip(session), TrainingRegions(session)
+        self.full_screen: FullScreenReplay | None = None
+        self._candidates: tuple[Model, ...] = ()
         self._shown_model: Model | None = None
-        self._behind_open = False
-        titles = "Explain", "Replay", "All attributes"
-        self.switch, self.views = Segments("View", titles), QStackedWidget()
-        for index, view in enumerate((self.explain, self.replay, self.together)):
-            self.views.addWidget(view)
-            self.add_action(titles[index], partial(self.show_view, index), str(index + 1))
-        self.models = QComboBox()
-        self.models.setAccessibleName("Model")
-        self.models.setToolTip(tip("The chosen model, and those that it beat."))
+        self._regions_open = False
+        self.switch = ChoiceButtons("View", list(_VIEWS.values()))
+        self.views = stack(self.explain, self.replay, self.all_attributes)
+        self.models = combo_box("Model", help="The chosen model, and those that it beat.")
         self.models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.models.setMaximumWidth(340)
-        self.cues = QPushButton("Properties")
-        self.cues.setToolTip(tip("Switch a property off or on. Nothing is learnt again."))
-        self.cues.setMenu(QMenu(self.cues))
+        self.cues = menu_button("Cues", help="Switch a cue off or on. Nothing is learnt again.")
         self.sentence = ElidedLabel("", "muted")
-        export = QPushButton("Export")
-        export.setMenu(QMenu(export))
-        export.menu().addActions(self._add_actions())
-        self.reset_button, self.present_button = action_button(self.reset), action_button(self.present)
+        self._add_actions()
+        actions = self.action_set
+        export = menu_button("Export", actions.pick("export_plots", "export_picture", "export_contact_sheet"))
+        self.reset_button, self.full_screen_button = actions.button("reset"), actions.button("full_screen")
         bar = row(
-            self.switch, None, (self.models, 9), self.cues, self.reset_button, self.present_button, export
+            self.switch, None, (self.models, 9), self.cues, self.reset_button, self.full_screen_button, export
         )
         self.page = holder(
-            column(bar, self.sentence, (self.views, 1), self.strip, self.behind, spacing=GAP - 2)
+            column(bar, self.sentence, (self.views, 1), self.strip, self.regions, spacing=GAP - 2)
         )
         self._learn = button("Learn", session.learn, primary=True)
         self.empty = EmptyState("", "", self._learn)
-        self.setLayout(layout := column(self.page, self.empty))
-        layout.setContentsMargins(MARGIN, GAP - 2, MARGIN, MARGIN)
+        self.setLayout(column(self.page, self.empty, margin=(MARGIN, GAP - 2, MARGIN, MARGIN)))
 
         self.switch.chosen.connect(self.show_view)
         self.models.activated.connect(
-            lambda index: session.set_override(self._rivals[index] if index else None)
+            lambda index: session.set_override(self._candidates[index] if index else None)
         )
         self.cues.menu().aboutToShow.connect(self._list_cues)
         self.cues.menu().triggered.connect(lambda action: self.toggle_cue(action.data()))
         self.explain.distributions.plot.switched.connect(self.toggle_cue)
-        self.explain.failed.connect(session.fail)
         for panels in (self.explain, self.replay.live):
             panels.make_clickable()
             panels.bar_clicked.connect(self.show_bar)
             panels.swatch_clicked.connect(self.show_swatch)
-        self.behind.chosen.connect(self._show_example)
-        self.behind.closed.connect(self._close_behind)
-        self.follow(
-            self._refresh,
-            session.project_changed,
-            session.model_changed,
-            session.picture_changed,
-            session.learning_changed,
-        )
+        self.regions.chosen.connect(self._show_example)
+        self.regions.closed.connect(self._close_regions)
+        self.follow(self._refresh, session.picture_changed)
 
-    def _add_actions(self) -> list[QAction]:
-        """Returns those that export."""
-        self.add_separator()
-        self.add_action("Previous picture or step", lambda: self._step(-1), "Left")
-        self.add_action("Next picture or step", lambda: self._step(1), "Right")
-        self.add_action("Explain the next strongest region", self._explain_next, "E")
-        self.reset = self.add_action(
-            "Reset", lambda: self.session.set_override(None), "R", "Back to the model as it was learnt"
-        )
-        self.add_separator()
-        self.add_action("Play or pause the replay", self._play, "Space")
-        self.present = self.add_action(
-            "Full screen", self._present, "F", "Play the run slowly, for an audience"
-        )
-        self.add_separator()
-        return [
-            self.add_action("Export plots…", self._export_plots, "Ctrl+E", "As SVG, PDF, PNG and CSV"),
-            self.add_action("Export picture…", self._export_picture),
-            self.add_action("Export contact sheet…", self._export_sheet),
-        ]
+    def _add_actions(self) -> None:
+        session, add_separator = self.session, self.action_set.add_separator
+        add = partial(self.action_set.add, when=lambda: session.model)
+        for index, (view, title) in enumerate(_VIEWS.items()):
+            add(f"show_{view}", title, partial(self.show_view, index), str(index + 1))
+        add_separator()
+        add("previous", "Previous picture or step", lambda: self._step(-1), "Left")
+        add("next", "Next picture or step", lambda: self._step(1), "Right")
+        add("explain_next", "Explain the next strongest region", self._explain_next, "E")
+        reset, help = partial(session.set_override, None), "Back to the model as it was learnt"
+        add("reset", "Reset", reset, "R", when=lambda: session.override, help=help)
+        add_separator()
+        add("play", "Play or pause the replay", self._play, "Space")
+        add("full_screen", "Full screen", self._play_full_screen, "F", help="Play the run slowly, for a talk")
+        add_separator()
+        add("export_plots", "Export plots…", self._export_plots, "Ctrl+E", help="As SVG, PDF, PNG and CSV")
+        add("export_picture", "Export picture…", self._export_picture)
+        add("export_contact_sheet", "Export contact sheet…", self._export_sheet)
 
     def show_view(self, view: int) -> None:
         if view != self.views.currentIndex():
@@ -137,10 +106,9 @@ class InspectWorkspace(Workspace):
         attribute, model = session.attribute, session.model
         self.page.setVisible(model is not None)
         self.empty.setVisible(model is None)
-        for action in self.actions():
-            action.setEnabled(model is not None)
+        self.action_set.refresh()
         if attribute is None or model is None:
-            self._rivals = ()
+            self._candidates = ()
             self._learn.setVisible(bool(session.study.positive) and not session.run and not session.learning)
             if session.run or session.learning:
                 self.empty.set_text("Opening the model…" if session.run else "Learning…")
@@ -149,63 +117,63 @@ class InspectWorkspace(Workspace):
                     "Nothing to inspect yet", "Learn this attribute, then ask here why it says what it says."
                 )
             return
-        if not self._rivals or self._rivals[0] is not attribute.model:
-            self._rivals = attribute.model, *attribute.runners_up
+        if not self._candidates or self._candidates[0] is not attribute.model:
+            self._candidates = attribute.model, *attribute.runners_up
             self.models.clear()
             self.models.addItems(
-                [f"{'Runner-up' if n else 'Chosen'}: {m.title}" for n, m in enumerate(self._rivals)]
+                [f"{'Runner-up' if n else 'Chosen'}: {m.title}" for n, m in enumerate(self._candidates)]
             )
             self.explain.forget()
-            self.behind.stop()
-            self._behind_open = False
+            self.regions.stop()
+            self._regions_open = False
         if session.override is None:
             self.models.setCurrentIndex(0)
         if model is not self._shown_model:
             self._shown_model = model
             self.strip.grid.show_model(model)
-        self.sentence.setText(model.sentence)
-        self.sentence.setToolTip(tip(self.sentence.text()))
-        self.reset.setEnabled(session.override is not None)
+        self.sentence.set_text_and_tip(model.sentence)
         self.views.setCurrentIndex(view)
         for widget in (self.models, self.cues, self.reset_button, self.sentence):
             widget.setVisible(view != REPLAY)
-        self.present_button.setVisible(view == REPLAY)
-        self.behind.setVisible(self._behind_open)
-        self.strip.setVisible(view != REPLAY and not self._behind_open)
+        self.full_screen_button.setVisible(view == REPLAY)
+        self.regions.setVisible(self._regions_open)
+        self.strip.setVisible(view != REPLAY and not self._regions_open)
         self.strip.refresh()
         if view == EXPLAIN:
-            self.explain.refresh(active_keys(self._rivals[self.models.currentIndex()], attribute.history[-1]))
+            self.explain.refresh(
+                active_keys(self._candidates[self.models.currentIndex()], attribute.history[-1])
+            )
         else:
-            (self.replay if view == REPLAY else self.together).refresh()
+            (self.replay if view == REPLAY else self.all_attributes).refresh()
 
     def toggle_cue(self, key: str) -> None:
         if model := self.session.model:
-            base = self._rivals[self.models.currentIndex()]
+            base = self._candidates[self.models.currentIndex()]
             changed = model.with_cue(key, key not in _active(model))
             # Switching back gives the very model that was learnt, free of rounding.
             changed = base if _active(changed) == _active(base) else changed
-            self.session.set_override(None if changed is self._rivals[0] else changed)
+            self.session.set_override(None if changed is self._candidates[0] else changed)
 
     def show_bar(self, key: str, bar: int) -> None:
-        if model := self._open_behind():
-            self.behind.show_bar(model, key, bar)
+        if model := self._open_regions():
+            self.regions.show_bar(model, key, bar)
 
     def show_swatch(self, index: int) -> None:
-        if model := self._open_behind():
-            self.behind.show_swatch(model, index)
+        if model := self._open_regions():
+            self.regions.show_swatch(model, index)
 
-    def _open_behind(self) -> Model | None:
+    def _open_regions(self) -> Model | None:
         """Returns the model whose plots were clicked."""
-        self._behind_open = True
+        self._regions_open = True
         self._refresh()
         if self.switch.index == REPLAY and self.replay.history:
             self.replay.pause()
             return self.replay.history[self.replay.slider.value()].model
         return self.session.model
 
-    def _close_behind(self) -> None:
-        self._behind_open = False
-        self.behind.stop()
+    def _close_regions(self) -> None:
+        self._regions_open = False
+        self.regions.stop()
         self._refresh()
 
     def _show_example(self, example: RegionExample) -> None:
@@ -227,7 +195,7 @@ class InspectWorkspace(Workspace):
 
     def _step(self, by: int) -> None:
         (
-            self.replay if self.switch.index == REPLAY else self.behind if self._behind_open else self.strip
+            self.replay if self.switch.index == REPLAY else self.regions if self._regions_open else self.strip
         ).step(by)
 
     def _explain_next(self) -> None:
@@ -238,22 +206,22 @@ class InspectWorkspace(Workspace):
         self.show_view(REPLAY)
         self.replay.toggle()
 
-    def _present(self) -> None:
+    def _play_full_screen(self) -> None:
         self.replay.pause()
-        self.audience = Audience(self.session, self)
-        self.audience.showFullScreen()
-        self.audience.activateWindow()
-        self.audience.replay.toggle()
+        self.full_screen = FullScreenReplay(self.session, self)
+        self.full_screen.showFullScreen()
+        self.full_screen.activateWindow()
+        self.full_screen.replay.toggle()
 
     def _export_plots(self) -> None:
-        panels = self.explain.panels, self.replay.live.panels, (self.together.scores,)
+        panels = self.explain.panels, self.replay.live.panels, (self.all_attributes.scores,)
         if folder := ask_export_folder(self, f"{self.session.study.name} plots"):
             export_panels(self.session, panels[self.switch.index], folder)
 
     def _export_picture(self) -> None:
         if self.switch.index == REPLAY:
             self.show_view(EXPLAIN)
-        viewer = self.together.viewer if self.switch.index == TOGETHER else self.explain.viewer
+        viewer = self.all_attributes.viewer if self.switch.index == ALL_ATTRIBUTES else self.explain.viewer
         if viewer.picture is None:
             self.session.notify("Choose a picture first.")
         elif (path := self._ask_picture(f"{viewer.picture.path.stem} overlay.png")) and (
@@ -275,10 +243,8 @@ class InspectWorkspace(Workspace):
         return path
 
     def _save(self, pixels: Callable[[Observer], Array], path: Path) -> None:
-        self.session.jobs.start(
-            "Exporting",
-            lambda observer: save_pixels(pixels(observer), path),
-            lambda _: self.session.notify(f"Exported {path}", "success"),
+        self.session.start_saving(
+            "Exporting", lambda observer: save_pixels(pixels(observer), path), f"Exported {path}"
         )
 
 

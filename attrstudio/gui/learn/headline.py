@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Report, Snapshot
 from attrstudio.gui.common.generated import GeneratedDialog
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import ElidedLabel, button, column, label, restyle, row, tip
+from attrstudio.gui.common.widgets import ElidedLabel, button, label, restyle, tip
 
 _AUC = (
     "The chance that a positive picture scores above a negative one: 0.5 is guessing and 1 is perfect. "
@@ -64,8 +65,7 @@ class Headline(QWidget):
         self._show(sentence if report.separates else "Nothing separates the two sets.", remark, report)
 
     def _show(self, sentence: str, remark: str, report: Report | None) -> None:
-        self.sentence.setText(sentence)
-        self.sentence.setToolTip(tip(sentence))
+        self.sentence.set_text_and_tip(sentence)
         self.stage.setText(remark)
         texts = dict.fromkeys((self.score, self.wrong, self.generated, self.notes), "")
         if report:

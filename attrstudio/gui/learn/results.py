@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.gui.common.choosers import ChoiceButtons
 from attrstudio.gui.common.grid import Detector, ThumbnailGrid, Tile
+from attrstudio.gui.common.layout import column
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer
-from attrstudio.gui.common.widgets import Card, Segments, column, label
+from attrstudio.gui.common.widgets import Card, label
 from attrstudio.project.state import Side
 
 SETS: tuple[Side, ...] = ("test", "positive", "negative")
 
 
-class Results(QWidget):
+class RankedPictures(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -27,7 +29,7 @@ class Results(QWidget):
         self._picture_card = Card("Picture", column((self.viewer, 1), self.overlay_bar))
         self._picture_card.header.addWidget(self.verdict)
         self.grid = ThumbnailGrid(session, "Pictures by score", size=104, empty="This set is empty.")
-        self.sets = Segments("Set", [side.title() for side in SETS], "The set to rank.")
+        self.sets = ChoiceButtons("Set", [side.title() for side in SETS], "The set to rank.")
         ranked = Card("Ranked", self.grid, "The likeliest first. A tick means that the model says yes.")
         ranked.header.addWidget(self.sets)
         self.setLayout(column(splitter("learn-results", (self._picture_card, 62), (ranked, 38))))

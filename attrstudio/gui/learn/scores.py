@@ -12,7 +12,7 @@ from attrstudio.attributes.contract import Model
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.gui.common.grid import Tile
 from attrstudio.gui.common.imports import load_learners
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import scored_tile
 from attrstudio.images.find import Skipped
@@ -27,7 +27,7 @@ class Score(NamedTuple):
     present: bool
 
 
-class Scores(QObject):
+class Scorer(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -36,10 +36,8 @@ class Scores(QObject):
         self._model: Model | None = None
         self._known: dict[str, Score] = {}
         self._asked: Sequence[Picture] = ()
-        self._job: Job | None = None
-
-    def get(self, picture: Picture) -> Score | None:
-        return self._known.get(picture.digest)
+        self._scoring = JobSlot(session.jobs, self)
+        self._scoring.progressed.connect(lambda progress: self._take(progress.snapshot))
 
     def ask(self, model: Model | None, pictures: Sequence[Picture]) -> None:
         if (
@@ -48,8 +46,7 @@ class Scores(QObject):
             and all(map(operator.is_, pictures, self._asked))
         ):
             return
-        if self._job:
-            self._job.cancel()
+        self._scoring.cancel()
         if model is not self._model:
             self._model, self._known = model, {}
         self._asked = pictures
@@ -64,7 +61,7 @@ class Scores(QObject):
         return [scored_tile(picture, known.get(picture.digest)) for picture in ordered]
 
     def _start(self, model: Model, pictures: list[Picture]) -> None:
-        study_id, known = self._session.study.id, self._known
+        study_id = self._session.study.id
 
         def work(observer: Observer) -> tuple[dict[str, Score], list[Skipped]]:
             load_learners()
@@ -76,10 +73,8 @@ class Scores(QObject):
             def report(progress: Progress) -> None:
                 nonlocal due
                 if time.monotonic() > due:
-                    progress, due = (
-                        replace(progress, snapshot=dict(scores)),
-                        time.monotonic() + _BATCH_SECONDS,
-                    )
+                    progress = replace(progress, snapshot=dict(scores))
+                    due = time.monotonic() + _BATCH_SECONDS
                 observer(progress)
 
             for picture, found in detections(model, pictures, report):
@@ -89,14 +84,13 @@ class Scores(QObject):
                     scores[picture.digest] = Score(found.score, found.present)
             return scores, skipped
 
-        def take(scores: dict[str, Score] | None) -> None:
-            if scores:
-                known.update(scores)
-                self.changed.emit()
-
         def done(result: tuple[dict[str, Score], list[Skipped]]) -> None:
-            take(result[0])
+            self._take(result[0])
             self._session.list_skipped(study_id, result[1])
 
-        self._job = self._session.jobs.start("Scoring pictures", work, done, quiet=len(pictures) <= _FEW)
-        self._job.progressed.connect(lambda progress: take(progress.snapshot))
+        self._scoring.start("Scoring pictures", work, done, quiet=len(pictures) <= _FEW)
+
+    def _take(self, scores: dict[str, Score] | None) -> None:
+        if scores:
+            self._known.update(scores)
+            self.changed.emit()

@@ -4,17 +4,17 @@ import operator
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from PySide6.QtWidgets import QStackedWidget
-
 from attrstudio.attributes.contract import Model, Snapshot
+from attrstudio.gui.common.choosers import ChoiceButtons
 from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.layout import GAP, MARGIN, column, stack
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import GAP, MARGIN, Card, Segments, column, plural
+from attrstudio.gui.common.widgets import Card, plural
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.learn.headline import Headline
-from attrstudio.gui.learn.results import SETS, Results
-from attrstudio.gui.learn.scores import Scores
+from attrstudio.gui.learn.results import SETS, RankedPictures
+from attrstudio.gui.learn.scores import Scorer
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
 from attrstudio.gui.plots.live import LivePanels
 from attrstudio.images.picture import Picture
@@ -34,9 +34,9 @@ class LearnWorkspace(Workspace):
         self._side: Side | None = None  # the user's choice of set
         self._pictures: tuple[Picture, ...] = ()
         self._listed: tuple[object, ...] = ()
-        self.switch = Segments("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
+        self.switch = ChoiceButtons("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
         self.headline = Headline(session, self.switch)
-        self.panels = LivePanels()
+        self.panels = LivePanels(session)
         self._invitation = self.panels.distributions.plot.placeholder
         self.strip = ThumbnailGrid(
             session,
@@ -45,56 +45,43 @@ class LearnWorkspace(Workspace):
             empty="Your pictures appear here, with what the model finds in them.",
         )
         self.strip.setMinimumHeight(60)
-        self.results = Results(session)
-        self.scores = Scores(session, self)
-        strip_card = Card(content=self.strip)
-        strip_card.body.setContentsMargins(6, 6, 6, 0)
-        self._views = QStackedWidget()
-        self._views.addWidget(splitter("learn-plots", (self.panels, 73), (strip_card, 27), vertical=True))
-        self._views.addWidget(self.results)
-        self.setLayout(layout := column(self.headline, (self._views, 1), spacing=GAP))
-        layout.setContentsMargins(MARGIN, MARGIN // 2, MARGIN, MARGIN)
+        self.results = RankedPictures(session)
+        self.scores = Scorer(session, self)
+        strip_card = Card("", self.strip, margin=(6, 6, 6, 0))
+        plots = splitter("learn-plots", (self.panels, 73), (strip_card, 27), vertical=True)
+        self._views = stack(plots, self.results)
+        margin = MARGIN, MARGIN // 2, MARGIN, MARGIN
+        self.setLayout(column(self.headline, (self._views, 1), spacing=GAP, margin=margin))
 
-        self.add_action("Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
-        self.add_action("Next picture", partial(self._step, 1), "]")
-        self.add_action("Previous picture", partial(self._step, -1), "[")
-        self.add_action("Explain this picture", self._explain, "I", "Open it in Inspect")
-        self.add_separator()
-        self._export = self.add_action("Export plots…", self._export_plots, "Ctrl+E")
+        add = self.action_set.add
+        add("switch_view", "Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
+        add("next", "Next picture", partial(self._step, 1), "]")
+        add("previous", "Previous picture", partial(self._step, -1), "[")
+        add("explain", "Explain this picture", self._explain, "I", help="Open it in Inspect")
+        self.action_set.add_separator()
+        add("export_plots", "Export plots…", self._export_plots, "Ctrl+E", lambda: self._drawn)
 
         self.switch.chosen.connect(self.show_view)
         self.strip.clicked.connect(lambda: self._open(self.strip.current_picture()))
         self.strip.opened.connect(self._open)
         self.results.sets.chosen.connect(self._choose_set)
         self.scores.changed.connect(self._show_tiles)
-        self.panels.failed.connect(session.fail)
         session.snapshot_taken.connect(self._take_snapshot)
         session.learning_changed.connect(self._learning_changed)
         session.study_changed.connect(self._study_changed)
         session.picture_presented.connect(partial(self.show_view, PICTURES))
-        self.follow(
-            self._refresh,
-            session.project_changed,
-            session.model_changed,
-            session.learning_changed,
-            session.snapshot_taken,
-            session.picture_changed,
-        )
+        self.follow(self._refresh, session.snapshot_taken, session.picture_changed)
 
     def show_view(self, view: int) -> None:
         self.switch.set_index(view)
         self._views.setCurrentIndex(view)
-
-    @property
-    def _is_learning(self) -> bool:
-        return self.session.learning_study == self.session.study.id
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self._live = snapshot
 
     def _learning_changed(self) -> None:
         self._live = None
-        if self._is_learning and self.session.learning and not self.session.learning.quiet:
+        if self.session.is_learning_current:
             self.show_view(PLOTS)
 
     def _study_changed(self) -> None:
@@ -118,7 +105,7 @@ class LearnWorkspace(Workspace):
     def _explain(self) -> None:
         if picture := self.results.viewer.picture:
             self.session.set_picture(picture)
-        self.session.workspace_requested.emit("Inspect")
+        self.session.workspace_requested.emit("inspect")
 
     def _export_plots(self) -> None:
         if folder := ask_export_folder(self, f"{self.session.study.name} plots"):
@@ -126,7 +113,7 @@ class LearnWorkspace(Workspace):
 
     def _refresh(self) -> None:
         session, attribute = self.session, self.session.attribute
-        if self._is_learning:
+        if session.is_learning_current:
             snapshot, model = self._live, self._live.model if self._live else None
         else:
             snapshot, model = attribute.history[-1] if attribute else None, session.model
@@ -140,17 +127,19 @@ class LearnWorkspace(Workspace):
             detector = lru_cache(64)(model.detect) if model else None
             self.strip.set_detector(detector)
             self.results.set_detector(detector)
-        self.panels.distributions.plot.placeholder = _SOON if self._is_learning else self._invitation
+        self.panels.distributions.plot.placeholder = (
+            _SOON if session.is_learning_current else self._invitation
+        )
         self.panels.distributions.plot.update()
-        self._export.setEnabled(snapshot is not None)
+        self.action_set.refresh()
         self._show_headline()
-        self._show_set(None if self._is_learning else model)
+        self._show_set(None if session.is_learning_current else model)
 
     def _show_headline(self) -> None:
         session, study = self.session, self.session.study
-        if self._is_learning and self._live:
+        if session.is_learning_current and self._live:
             self.headline.show_snapshot(self._live)
-        elif self._is_learning:
+        elif session.is_learning_current:
             count = plural(len(study.positive) + len(study.negative), "picture")
             self.headline.show_waiting(
                 f"Learning “{study.name}”…", f"First, each of the {count} is measured."

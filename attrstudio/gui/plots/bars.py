@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QPainter
 
-from attrstudio.gui.plots.ink import RIGHT, faded, fill, font, write
-from attrstudio.gui.plots.plot import PaintedPlot, Spot, Table
+from attrstudio.gui.plots.drawing import RIGHT, faded, fill, font, write
+from attrstudio.gui.plots.plot import PaintedPlot, PlotPart, Table
 
 _MIN_ROW, _MAX_ROW = 19, 26
 
@@ -17,7 +17,7 @@ class Bar:
     value: float
     strong: bool = False
     help: str = ""
-    colour: int = 0  # an index of `Ink.series`
+    colour: int = 0  # an index of `PlotColours.series`
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class BarPlot(PaintedPlot[Bars]):
     def heightForWidth(self, width: int) -> int:
         return _MIN_ROW * len(self.data.bars) if self.data else 0
 
-    def draw(self, painter: QPainter, data: Bars) -> list[Spot]:
-        ink, values = self.ink, [bar.value for bar in data.bars]
+    def draw(self, painter: QPainter, data: Bars) -> list[PlotPart]:
+        colours, values = self.colours, [bar.value for bar in data.bars]
         height = min(_MAX_ROW, self.height() // len(values))
         low, high = min(0.0, *values), max(data.full, *values)
         if low < 0 and not data.signed:  # only their order and distances mean something
@@ -57,25 +57,25 @@ class BarPlot(PaintedPlot[Bars]):
             low -= 0.25 * (high - low) or 1
         scale = self.width() / (high - low or 1)
         zero = -low * scale if data.signed else 0
-        spots = []
+        parts = []
         for index, bar in enumerate(data.bars):
             row = QRectF(0, index * height + 1, self.width(), height - 2)
-            colour = ink.mark if data.signed and bar.value < 0 else ink.series(bar.colour)
+            colour = colours.highlight if data.signed and bar.value < 0 else colours.series(bar.colour)
             length = QRectF(QPointF(zero, row.top()), QPointF((bar.value - low) * scale, row.bottom()))
-            fill(painter, row, faded(ink.text, 0.04), 3)
+            fill(painter, row, faded(colours.text, 0.04), 3)
             fill(painter, length.normalized(), faded(colour, 0.42 if bar.strong else 0.2), 3)
             words = row.adjusted(6, 0, -6, 0)
             if data.keyed:
                 fill(painter, QRectF(words.left(), row.center().y() - 5, 10, 10), colour, 2)
                 words.setLeft(words.left() + 16)
             if data.numbered:
-                write(painter, words, str(index + 1), ink.muted, font(10))
+                write(painter, words, str(index + 1), colours.muted, font(10))
                 words.setLeft(words.left() + (12 if len(values) < 10 else 17))
             number = format(bar.value, data.number_format).replace("-", "−")
-            used = write(painter, words, number, ink.text, font(11, bar.strong), RIGHT)
-            write(painter, words.adjusted(0, 0, -used - 8, 0), bar.label, ink.text, font(11, bar.strong))
-            spots.append(Spot(row, index, f"{bar.label}: {number}", bar.help))
-        return spots
+            used = write(painter, words, number, colours.text, font(11, bar.strong), RIGHT)
+            write(painter, words.adjusted(0, 0, -used - 8, 0), bar.label, colours.text, font(11, bar.strong))
+            parts.append(PlotPart(row, index, f"{bar.label}: {number}", bar.help))
+        return parts
 
-    def choose(self, spot: Spot, point: QPointF | None) -> None:
-        self.row_clicked.emit(spot.item)
+    def choose(self, part: PlotPart, point: QPointF | None) -> None:
+        self.row_clicked.emit(part.item)

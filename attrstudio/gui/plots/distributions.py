@@ -10,8 +10,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from attrstudio.attributes.contract import LearntCue, Term
-from attrstudio.gui.plots.ink import RIGHT, Ink, faded, fill, font, text_width, write
-from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
+from attrstudio.gui.plots.drawing import RIGHT, PlotColours, faded, fill, font, text_width, write
+from attrstudio.gui.plots.plot import Legend, PaintedPlot, PlotPart, Table
 
 _MIN_WIDTH, _MIN_HEIGHT, _MAX_HEIGHT = 108, 84, 190
 _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
@@ -94,12 +94,12 @@ class DistributionPlot(PaintedPlot[Distributions]):
         grid, _, height = self._grid(width)
         return int(len(grid) * height)
 
-    def draw(self, painter: QPainter, data: Distributions) -> list[Spot]:
+    def draw(self, painter: QPainter, data: Distributions) -> list[PlotPart]:
         grid, columns, height = self._grid(self.width())
-        width, ink = self.width() / columns, self.ink
+        width, colours = self.width() / columns, self.colours
         terms = {term.key: term for term in data.terms}
         seen = QRectF(self.visibleRegion().boundingRect() if self.isVisible() else self.rect())
-        spots = []
+        parts = []
         for row, cues in enumerate(grid):
             left, top = 0.0, row * height
             for group, members in groupby(cues, lambda cue: cue.group):
@@ -108,63 +108,65 @@ class DistributionPlot(PaintedPlot[Distributions]):
                     cell = QRectF(left, top + _GROUP_LINE, width, height - _GROUP_LINE - 2)
                     if cell.intersects(seen):
                         inner = cell.adjusted(_PAD, 0, -_PAD, 0)
-                        _draw_title(painter, inner, cue, self.switchable, ink)
-                        _draw_chart(painter, inner, cue, terms.get(cue.key), ink)
+                        _draw_title(painter, inner, cue, self.switchable, colours)
+                        _draw_chart(painter, inner, cue, terms.get(cue.key), colours)
                     state = "Active" if cue.active else "Not active"
                     words = f"{cue.help} From {cue.ends[0]} to {cue.ends[1]}. {state}."
                     if self.switchable:
                         words += (
                             " Click its name to switch it, or a bar for the training regions behind that."
                         )
-                    spots.append(Spot(cell, cue, f"{cue.group}: {cue.title}", words))
+                    parts.append(PlotPart(cell, cue, f"{cue.group}: {cue.title}", words))
                     left += width
                 line = QRectF(start + _PAD, top, left - start - 2 * _PAD, _GROUP_LINE)
-                used = write(painter, line, group.upper(), ink.muted, font(9, bold=True)) + 6
+                used = write(painter, line, group.upper(), colours.muted, font(9, bold=True)) + 6
                 if used < line.width():
-                    fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), ink.rule)
-        return spots
+                    fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), colours.border)
+        return parts
 
     def reveal(self, key: str) -> None:
-        for index, spot in enumerate(self.spots):
-            if spot.item.key == key:
+        for index, part in enumerate(self.parts):
+            if part.item.key == key:
                 self.point_at(index)
 
-    def choose(self, spot: Spot, point: QPointF | None) -> None:
-        if self.switchable and point is not None and point.y() < spot.area.top() + _TITLE_LINE:
-            self.switched.emit(spot.item.key)
+    def choose(self, part: PlotPart, point: QPointF | None) -> None:
+        if self.switchable and point is not None and point.y() < part.area.top() + _TITLE_LINE:
+            self.switched.emit(part.item.key)
             return
-        bins = len(spot.item.foreground)
+        bins = len(part.item.foreground)
         if point is None:
-            index = float(np.argmax(spot.item.foreground))
+            index = float(np.argmax(part.item.foreground))
         else:
-            index = (point.x() - spot.area.left() - _PAD) / (spot.area.width() - 2 * _PAD) * bins
-        self.bar_clicked.emit(spot.item.key, int(np.clip(index, 0, bins - 1)))
+            index = (point.x() - part.area.left() - _PAD) / (part.area.width() - 2 * _PAD) * bins
+        self.bar_clicked.emit(part.item.key, int(np.clip(index, 0, bins - 1)))
 
 
-def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, ink: Ink) -> None:
+def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, colours: PlotColours) -> None:
     x, y = cell.left(), cell.top() + _TITLE_LINE / 2
-    painter.setPen(QPen(ink.accent if cue.active else ink.muted, 1))
-    painter.setBrush(ink.accent if cue.active else Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(colours.accent if cue.active else colours.muted, 1))
+    painter.setBrush(colours.accent if cue.active else Qt.BrushStyle.NoBrush)
     if as_box:
         painter.drawRoundedRect(QRectF(x + 0.5, y - 4.5, 10, 10), 2, 2)
         if cue.active:
-            painter.setPen(QPen(ink.paper, 1.5))
+            painter.setPen(QPen(colours.background, 1.5))
             painter.drawPolyline(
                 [QPointF(x + 2.7, y + 0.6), QPointF(x + 4.7, y + 2.8), QPointF(x + 8.5, y - 2)]
             )
     else:
         painter.drawEllipse(QPointF(x + 3.5, y), 3, 3)
     title = cell.adjusted(15 if as_box else 11, 0, 0, _TITLE_LINE - cell.height())
-    write(painter, title, cue.title, ink.text if cue.active else ink.muted, font(11, cue.active))
+    write(painter, title, cue.title, colours.text if cue.active else colours.muted, font(11, cue.active))
 
 
-def _draw_chart(painter: QPainter, cell: QRectF, cue: LearntCue, term: Term | None, ink: Ink) -> None:
+def _draw_chart(
+    painter: QPainter, cell: QRectF, cue: LearntCue, term: Term | None, colours: PlotColours
+) -> None:
     chart = cell.adjusted(0, _TITLE_LINE + 3, 0, -_ENDS_LINE)
-    _draw_bars(painter, chart, cue, ink)
+    _draw_bars(painter, chart, cue, colours)
     if term is not None and math.isfinite(term.value):
         share = np.clip((term.value - cue.edges[0]) / (cue.edges[-1] - cue.edges[0]), 0.01, 0.99)
         x = chart.left() + float(share) * chart.width()
-        fill(painter, QRectF(x - 1, chart.top(), 2, chart.height()), ink.mark)
+        fill(painter, QRectF(x - 1, chart.top(), 2, chart.height()), colours.highlight)
         painter.drawEllipse(QPointF(x, chart.top() + 1), 3.5, 3.5)
 
     ends, face = QRectF(cell.left(), chart.bottom() + 1, cell.width(), _ENDS_LINE - 2), font(10)
@@ -174,11 +176,11 @@ def _draw_chart(painter: QPainter, cell: QRectF, cue: LearntCue, term: Term | No
         face = font(9)
         low, high = (text_width(end, face) for end in cue.ends)
     split = max(room - high, min(low, room / 2))
-    write(painter, ends.adjusted(0, 0, split - cell.width(), 0), cue.ends[0], ink.muted, face)
-    write(painter, ends.adjusted(split + 5, 0, 0, 0), cue.ends[1], ink.muted, face, RIGHT)
+    write(painter, ends.adjusted(0, 0, split - cell.width(), 0), cue.ends[0], colours.muted, face)
+    write(painter, ends.adjusted(split + 5, 0, 0, 0), cue.ends[1], colours.muted, face, RIGHT)
 
 
-def _draw_bars(painter: QPainter, chart: QRectF, cue: LearntCue, ink: Ink) -> None:
+def _draw_bars(painter: QPainter, chart: QRectF, cue: LearntCue, colours: PlotColours) -> None:
     """The negatives are a grey silhouette, and the attribute stands in front of it as bars."""
     step, floor = chart.width() / len(cue.foreground), chart.bottom()
     scale = chart.height() / max(cue.foreground.max(), cue.background.max(), 1e-9)
@@ -187,19 +189,21 @@ def _draw_bars(painter: QPainter, chart: QRectF, cue: LearntCue, ink: Ink) -> No
     for left, height in zip(lefts, (cue.background * scale).tolist(), strict=True):
         outline += QPointF(left, floor - height), QPointF(left + step, floor - height)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(ink.faint, 0.7 if cue.active else 0.4))
+    painter.setBrush(faded(colours.faint, 0.7 if cue.active else 0.4))
     painter.drawPolygon(QPolygonF([*outline, chart.bottomRight()]))
 
     gap, opacity = 0.16 * step, 0.92 if cue.active else 0.3
     heights = (cue.foreground * scale).tolist()
     bars = [QRectF(x + gap, floor - h, step - 2 * gap, h) for x, h in zip(lefts, heights, strict=True)]
     if cue.bin_colours is None:
-        painter.setBrush(faded(ink.accent, opacity))
+        painter.setBrush(faded(colours.accent, opacity))
         painter.drawRects(bars)
-        fill(painter, QRectF(chart.left(), floor, chart.width(), 1), ink.rule)
+        fill(painter, QRectF(chart.left(), floor, chart.width(), 1), colours.border)
         return
     for left, bar, rgb in zip(lefts, bars, cue.bin_colours.astype(int).tolist(), strict=True):
         painter.setBrush(faded(QColor(*rgb), opacity))
-        painter.setPen(QPen(ink.muted if cue.active else ink.rule, 0.5))  # white and black must show too
+        painter.setPen(
+            QPen(colours.muted if cue.active else colours.border, 0.5)
+        )  # white and black must show too
         painter.drawRect(bar)
         fill(painter, QRectF(left, floor, step, 2.5), QColor(*rgb))

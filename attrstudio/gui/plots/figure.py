@@ -11,7 +11,7 @@ from PySide6.QtSvg import QSvgGenerator
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
-from attrstudio.gui.plots.ink import Ink, fill, font, text_width, write
+from attrstudio.gui.plots.drawing import PlotColours, fill, font, text_width, write
 from attrstudio.gui.plots.plot import Legend, Plot
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG image", ".csv": "Data as CSV"}
@@ -22,12 +22,12 @@ def legend_width(legend: Legend) -> float:
     return sum(text_width(words, font(11)) + 22 for words, _ in legend)
 
 
-def draw_legend(painter: QPainter, area: QRectF, legend: Legend, ink: Ink) -> None:
+def draw_legend(painter: QPainter, area: QRectF, legend: Legend, colours: PlotColours) -> None:
     area = QRectF(area)
     for words, colour in legend:
-        fill(painter, QRectF(area.left(), area.center().y() - 4, 8, 8), ink.series(colour), 2)
+        fill(painter, QRectF(area.left(), area.center().y() - 4, 8, 8), colours.series(colour), 2)
         area.setLeft(
-            area.left() + write(painter, area.adjusted(12, 0, 0, 0), words, ink.muted, font(11)) + 22
+            area.left() + write(painter, area.adjusted(12, 0, 0, 0), words, colours.muted, font(11)) + 22
         )
 
 
@@ -38,17 +38,17 @@ class Figure:
         self._title, self._kind, self._data, self._entries = title, type(plot), plot.data, list(plot.legend())
 
     @cached_property
-    def _twin(self) -> Plot:
-        twin = self._kind()
-        twin.for_print = True
-        twin.show_data(self._data)
-        twin.resize(twin.figure_size().expandedTo(QSize(int(text_width(self._title, font(13, True))) + 2, 0)))
-        return twin
+    def _print_plot(self) -> Plot:
+        plot = self._kind()
+        plot.for_print = True
+        plot.show_data(self._data)
+        plot.resize(plot.figure_size().expandedTo(QSize(int(text_width(self._title, font(13, True))) + 2, 0)))
+        return plot
 
     @cached_property
     def _legend(self) -> list[Legend]:
         """Its lines."""
-        if legend_width(self._entries) > self._twin.width():
+        if legend_width(self._entries) > self._print_plot.width():
             return [[entry] for entry in self._entries]
         return [self._entries] if self._entries else []
 
@@ -58,7 +58,7 @@ class Figure:
 
     @property
     def size(self) -> QSize:
-        return self._twin.size() + QSize(2 * _MARGIN, self._top + _MARGIN)
+        return self._print_plot.size() + QSize(2 * _MARGIN, self._top + _MARGIN)
 
     def writer(self, path: Path) -> Callable[[], None]:
         """Draw now, on the window's thread; what is returned writes the file, on any. The suffix decides."""
@@ -66,22 +66,22 @@ class Figure:
         if suffix not in FORMATS:
             raise AttrstudioError(f"Cannot export {path.name}: its name must end in {', '.join(FORMATS)}.")
         if suffix == ".csv":
-            return partial(write_table, path, *self._twin.table())
+            return partial(write_table, path, *self._print_plot.table())
         return partial(_write, path, self._encoded(suffix))
 
     def _paint(self, device: QPaintDevice) -> None:
-        ink = self._twin.ink
+        colours = self._print_plot.colours
         with QPainter(device) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(QRectF(QPointF(), QSizeF(self.size)), ink.paper)
+            painter.fillRect(QRectF(QPointF(), QSizeF(self.size)), colours.background)
             line = QRectF(_MARGIN, _MARGIN, self.size.width() - 2 * _MARGIN, _LINE)
-            write(painter, line, self._title, ink.text, font(13, bold=True))
+            write(painter, line, self._title, colours.text, font(13, bold=True))
             for entries in self._legend:
                 line.translate(0, _LINE)
-                draw_legend(painter, line, entries, ink)
+                draw_legend(painter, line, entries, colours)
             painter.setBrush(Qt.BrushStyle.NoBrush)  # pyqtgraph would fill its curves with the legend's
             painter.translate(_MARGIN, self._top)
-            self._twin.paint_figure(painter)
+            self._print_plot.paint_figure(painter)
 
     def image(self) -> QImage:
         image = QImage(self.size * _PNG_SCALE, QImage.Format.Format_RGB32)
@@ -92,12 +92,8 @@ class Figure:
     def _encoded(self, suffix: str) -> bytes:
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        writers: dict[str, Callable[[QBuffer], None]] = {
-            ".svg": self._svg,
-            ".pdf": self._pdf,
-            ".png": self._png,
-        }
-        writers[suffix](buffer)
+        encode = {".svg": self._svg, ".pdf": self._pdf, ".png": self._png}[suffix]
+        encode(buffer)
         return bytes(buffer.data().data())
 
     def _png(self, buffer: QBuffer) -> None:

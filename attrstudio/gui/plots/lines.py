@@ -6,11 +6,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QVBoxLayout
 
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
-from attrstudio.gui.plots.ink import Ink, faded, font
+from attrstudio.gui.common.layout import column
+from attrstudio.gui.plots.drawing import PlotColours, faded, font
 from attrstudio.gui.plots.plot import Legend, Plot, Table
 
 _CELLS = 200
@@ -21,7 +21,7 @@ class Series:
     label: str
     x: Array
     y: Array
-    colour: int = 0  # an index of `Ink.series`
+    colour: int = 0  # an index of `PlotColours.series`
     filled: bool = False
 
 
@@ -66,10 +66,8 @@ class LinePlot(Plot[Lines]):
         for item in (self._caption, self._dot, self.handle):
             item.setZValue(1)
             self.view.addItem(item)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.view)
-        self._style: tuple[Ink, float] | None = None
+        self.setLayout(column(self.view))
+        self._style: tuple[PlotColours, float] | None = None
         theme.watch(self._redraw)
 
     def _dragged(self) -> None:
@@ -78,19 +76,19 @@ class LinePlot(Plot[Lines]):
     def _redraw(self) -> None:
         self.show_data(self.data)
 
-    def _restyle(self, ink: Ink, scale: float) -> None:
-        self._style = ink, scale
-        self.view.setBackground(ink.paper)
-        self._caption.setColor(ink.text)
-        self._caption.fill = pg.mkBrush(faded(ink.paper, 0.75))
-        self._diagonal.setPen(pg.mkPen(ink.rule, width=scale))
-        self._dot.setPen(pg.mkPen(ink.paper, width=scale))
-        self.handle.setPen(pg.mkPen(ink.text, width=2 * scale))
-        self.handle.setHoverPen(pg.mkPen(ink.accent, width=3 * scale))
+    def _restyle(self, colours: PlotColours, scale: float) -> None:
+        self._style = colours, scale
+        self.view.setBackground(colours.background)
+        self._caption.setColor(colours.text)
+        self._caption.fill = pg.mkBrush(faded(colours.background, 0.75))
+        self._diagonal.setPen(pg.mkPen(colours.border, width=scale))
+        self._dot.setPen(pg.mkPen(colours.background, width=scale))
+        self.handle.setPen(pg.mkPen(colours.text, width=2 * scale))
+        self.handle.setHoverPen(pg.mkPen(colours.accent, width=3 * scale))
         for side in ("bottom", "left"):
             axis = self.view.getAxis(side)
-            axis.setPen(pg.mkPen(ink.faint, width=scale))
-            axis.setTextPen(ink.muted)
+            axis.setPen(pg.mkPen(colours.faint, width=scale))
+            axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font(10), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False)
             axis.setTickDensity(1.6)
             axis.label.setFont(font(11))
@@ -105,9 +103,9 @@ class LinePlot(Plot[Lines]):
         self.view.setVisible(bool(drawn))
         if data is None or not drawn:
             return
-        ink = self.ink
-        if self._style != (ink, scale):
-            self._restyle(ink, scale)
+        colours = self.colours
+        if self._style != (colours, scale):
+            self._restyle(colours, scale)
         x_range = data.x_range or _extent(np.concatenate([series.x for series in drawn]))
         y_range = data.y_range or _extent(np.concatenate([series.y for series in drawn]), 0.1)
         while len(self._curves) < len(drawn):
@@ -117,10 +115,10 @@ class LinePlot(Plot[Lines]):
         while len(self._curves) > len(drawn):
             self.view.removeItem(self._curves.pop())
         for curve, series in zip(self._curves, drawn, strict=True):
-            colour = ink.series(series.colour)
+            colour = colours.series(series.colour)
             area = {"fillLevel": y_range[0] if series.filled else None, "brush": faded(colour, 0.16)}
             curve.setData(*_thinned(series, x_range, y_range), pen=pg.mkPen(colour, width=2 * scale), **area)
-        self._dot.setData(pos=[data.point] if data.point else [], brush=ink.series(drawn[0].colour))
+        self._dot.setData(pos=[data.point] if data.point else [], brush=colours.series(drawn[0].colour))
         place = data.point or (None if data.handle is None else (data.handle, y_range[1]))
         self._caption.setText(data.caption if place else "")
         if place:  # the caption lies towards the middle

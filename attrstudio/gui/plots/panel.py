@@ -4,16 +4,18 @@ import re
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QMenu, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QMenu, QScrollArea, QWidget
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.icons import icon
+from attrstudio.gui.common.layout import column
 from attrstudio.gui.common.preferences import ask_new_file
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.plots.drawing import RIGHT, fill, font, plot_colours, text_width, write
 from attrstudio.gui.plots.figure import FORMATS, Figure, draw_legend, legend_width
-from attrstudio.gui.plots.ink import RIGHT, fill, font, ink_of, text_width, write
 from attrstudio.gui.plots.plot import Plot, tooltip
 
 P = TypeVar("P", bound=Plot)
@@ -22,20 +24,18 @@ _HEADING = 28
 
 class _ExportButton(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink = ink_of(theme.current())
+        colours = plot_colours(theme.current())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.underMouse() or self.hasFocus():
-                fill(painter, QRectF(self.rect()), ink.rule, 4)
+                fill(painter, QRectF(self.rect()), colours.border, 4)
             icon("export").paint(painter, self.rect().adjusted(3, 3, -3, -3))
 
 
 class Panel(QWidget, Generic[P]):
-    failed = Signal(str)  # an export went wrong
-
-    def __init__(self, title: str, help: str, plot: P, placeholder: str = "") -> None:
+    def __init__(self, session: Session, title: str, help: str, plot: P, placeholder: str = "") -> None:
         super().__init__()
-        self.plot, self.title, self._note = plot, "", ""
+        self._session, self.plot, self.title, self._note = session, plot, "", ""
         self.legend_in_heading = True  # exported figures always have it
         plot.placeholder = placeholder
         self._scroller = scroller = QScrollArea(widgetResizable=True)
@@ -46,9 +46,7 @@ class Panel(QWidget, Generic[P]):
         scroller.viewport().setAutoFillBackground(False)
         plot.setAutoFillBackground(False)
         plot.moved_to.connect(self._reveal)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(7, _HEADING, 7, 6)
-        layout.addWidget(scroller)
+        self.setLayout(column(scroller, margin=(7, _HEADING, 7, 6)))
 
         self._button = _ExportButton(self)
         self._button.setFixedSize(20, 20)
@@ -106,25 +104,27 @@ class Panel(QWidget, Generic[P]):
             try:
                 self.export(path)
             except AttrstudioError as error:
-                self.failed.emit(str(error))
+                self._session.fail(str(error))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._button.move(self.width() - 25, 4)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink = ink_of(theme.current())
+        colours = plot_colours(theme.current())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(ink.rule, 1))
-            painter.setBrush(ink.paper)
+            painter.setPen(QPen(colours.border, 1))
+            painter.setBrush(colours.background)
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
             line = QRectF(11, 2, self.width() - 11 - 28, _HEADING - 4)
             face = font(12, bold=True)
-            line.setLeft(line.left() + write(painter, line, self.title, ink.text, face) + 10)
+            line.setLeft(line.left() + write(painter, line, self.title, colours.text, face) + 10)
             if self._note and text_width(self._note, font(11)) <= line.width():
-                line.setRight(line.right() - write(painter, line, self._note, ink.muted, font(11), RIGHT) - 6)
+                line.setRight(
+                    line.right() - write(painter, line, self._note, colours.muted, font(11), RIGHT) - 6
+                )
             legend = self.plot.legend() if self.plot.data and self.legend_in_heading else ()
             if legend and legend_width(legend) - 8 <= line.width():
                 draw_legend(
-                    painter, line.adjusted(line.width() - legend_width(legend) + 8, 0, 8, 0), legend, ink
+                    painter, line.adjusted(line.width() - legend_width(legend) + 8, 0, 8, 0), legend, colours
                 )

@@ -10,11 +10,11 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPain
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from attrstudio.gui.common import theme
-from attrstudio.gui.plots.ink import CENTRE, Ink, font, ink_of
+from attrstudio.gui.plots.drawing import CENTRE, PlotColours, font, plot_colours
 
 T = TypeVar("T")
 Table = tuple[Sequence[str], Sequence[Sequence[object]]]
-Legend = Sequence[tuple[str, int]]  # words, and the index of `Ink.series` that they stand for
+Legend = Sequence[tuple[str, int]]  # words, and the index of `PlotColours.series` that they stand for
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
@@ -23,7 +23,7 @@ def tooltip(title: str, body: str = "") -> str:
 
 
 class Plot(QWidget, Generic[T]):
-    """Shows one immutable value. A twin that is given the same value draws the exported figure."""
+    """Shows one immutable value. A second plot that is given the same value draws the exported figure."""
 
     moved_to = Signal(QRectF)  # a part that should come into view
 
@@ -39,8 +39,8 @@ class Plot(QWidget, Generic[T]):
         self.update()
 
     @property
-    def ink(self) -> Ink:
-        return ink_of(theme.LIGHT if self.for_print else theme.current())
+    def colours(self) -> PlotColours:
+        return plot_colours(theme.LIGHT if self.for_print else theme.current())
 
     def legend(self) -> Legend:
         return ()
@@ -56,14 +56,14 @@ class Plot(QWidget, Generic[T]):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(self.ink.muted)
+            painter.setPen(self.colours.muted)
             painter.setFont(font(12))
             area = self.rect().adjusted(8, 0, -8, 0)
             painter.drawText(area, CENTRE | Qt.TextFlag.TextWordWrap, self.placeholder)
 
 
 @dataclass(frozen=True)
-class Spot:
+class PlotPart:
     """A part of a plot that explains itself, and may be clicked."""
 
     area: QRectF
@@ -77,8 +77,8 @@ class PaintedPlot(Plot[T]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.spots: list[Spot] = []
-        self._current: int | None = None  # the spot under the mouse or the keyboard
+        self.parts: list[PlotPart] = []
+        self._current: int | None = None  # the part under the mouse or the keyboard
         policy = self.sizePolicy()
         policy.setHeightForWidth(True)  # a panel scrolls if `heightForWidth` asks for more than it has
         self.setSizePolicy(policy)
@@ -87,29 +87,29 @@ class PaintedPlot(Plot[T]):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
-    def draw(self, painter: QPainter, data: T) -> list[Spot]:
+    def draw(self, painter: QPainter, data: T) -> list[PlotPart]:
         raise NotImplementedError
 
-    def choose(self, spot: Spot, point: QPointF | None) -> None:
-        """A spot was clicked at a point, or chosen with the keyboard."""
+    def choose(self, part: PlotPart, point: QPointF | None) -> None:
+        """A part was clicked at a point, or chosen with the keyboard."""
 
     def paint_figure(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.spots = self.draw(painter, self.data) if self.data else []
+        self.parts = self.draw(painter, self.data) if self.data else []
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.data:
-            self.spots = []
+            self.parts = []
             return super().paintEvent(event)
         with QPainter(self) as painter:
             self.paint_figure(painter)
-            if self._current is not None and self._current < len(self.spots):
-                painter.setPen(QPen(self.ink.muted, 1))
+            if self._current is not None and self._current < len(self.parts):
+                painter.setPen(QPen(self.colours.muted, 1))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRoundedRect(self.spots[self._current].area.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+                painter.drawRoundedRect(self.parts[self._current].area.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
 
-    def _spot_at(self, point: QPointF) -> int | None:
-        return next((index for index, spot in enumerate(self.spots) if spot.area.contains(point)), None)
+    def _part_at(self, point: QPointF) -> int | None:
+        return next((index for index, part in enumerate(self.parts) if part.area.contains(point)), None)
 
     def _move_to(self, index: int | None) -> None:
         if index != self._current:
@@ -118,21 +118,21 @@ class PaintedPlot(Plot[T]):
             self.update()
 
     def point_at(self, index: int) -> None:
-        """Frame a spot and scroll to it."""
+        """Frame a part and scroll to it."""
         self._move_to(index)
-        self.setAccessibleDescription(self.spots[index].title)
-        self.moved_to.emit(self.spots[index].area)
+        self.setAccessibleDescription(self.parts[index].title)
+        self.moved_to.emit(self.parts[index].area)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (index := self._spot_at(QPointF(event.pos()))) is not None:
-            spot = self.spots[index]
-            QToolTip.showText(event.globalPos(), tooltip(spot.title, spot.help), self, spot.area.toRect())
+        if isinstance(event, QHelpEvent) and (index := self._part_at(QPointF(event.pos()))) is not None:
+            part = self.parts[index]
+            QToolTip.showText(event.globalPos(), tooltip(part.title, part.help), self, part.area.toRect())
             return True
         return super().event(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.hasMouseTracking():
-            self._move_to(self._spot_at(event.position()))
+            self._move_to(self._part_at(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._move_to(None)
@@ -141,16 +141,16 @@ class PaintedPlot(Plot[T]):
         self._move_to(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = self._spot_at(event.position())
+        index = self._part_at(event.position())
         if index is not None and event.button() == Qt.MouseButton.LeftButton:
-            self.choose(self.spots[index], event.position())
+            self.choose(self.parts[index], event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if self.spots and key in _STEPS:
-            index = 0 if self._current is None else (self._current + _STEPS[key]) % len(self.spots)
+        if self.parts and key in _STEPS:
+            index = 0 if self._current is None else (self._current + _STEPS[key]) % len(self.parts)
             self.point_at(index)
-        elif self.spots and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._current is not None:
-            self.choose(self.spots[self._current % len(self.spots)], None)
+        elif self.parts and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._current is not None:
+            self.choose(self.parts[self._current % len(self.parts)], None)
         else:
             super().keyPressEvent(event)

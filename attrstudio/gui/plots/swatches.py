@@ -8,8 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPen
 
 from attrstudio.attributes.contract import Swatch
-from attrstudio.gui.plots.ink import CENTRE, font, write
-from attrstudio.gui.plots.plot import Legend, PaintedPlot, Spot, Table
+from attrstudio.gui.common.pixels import to_image
+from attrstudio.gui.plots.drawing import CENTRE, font, write
+from attrstudio.gui.plots.plot import Legend, PaintedPlot, PlotPart, Table
 
 _PATCHES, _MARGIN, _CAPTION, _LARGEST = 3, 4, 14, 56
 
@@ -27,9 +28,7 @@ def swatch_image(swatch: Swatch) -> QImage:
     """The most typical patches side by side. Tiny ones are enlarged here, lest an SVG viewer blur them."""
     strip = np.hstack(list(swatch.patches[:_PATCHES])).astype(np.uint8)
     zoom = max(1, 48 // len(strip))
-    strip = np.ascontiguousarray(strip.repeat(zoom, axis=0).repeat(zoom, axis=1))
-    height, width = strip.shape[:2]
-    return QImage(strip.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+    return to_image(strip.repeat(zoom, axis=0).repeat(zoom, axis=1))
 
 
 class SwatchPlot(PaintedPlot[Swatches]):
@@ -63,14 +62,14 @@ class SwatchPlot(PaintedPlot[Swatches]):
             for columns in range(1, count + 1)
         )
 
-    def draw(self, painter: QPainter, data: Swatches) -> list[Spot]:
-        ink, count = self.ink, len(data.swatches)
+    def draw(self, painter: QPainter, data: Swatches) -> list[PlotPart]:
+        colours, count = self.colours, len(data.swatches)
         across = max(1, min(_PATCHES, max(len(swatch.patches) for swatch in data.swatches)))
         caption = _CAPTION if self._grid(count, across, _CAPTION)[0] >= 22 else 0
         side, columns = self._grid(count, across, caption)
         side = max(side, 2)
         width, height = self.width() / columns, side + 2 * _MARGIN + caption
-        spots = []
+        parts = []
         for index, swatch in enumerate(data.swatches):
             cell = QRectF(index % columns * width, index // columns * height, width, height)
             length = side * (min(across, len(swatch.patches)) or across)
@@ -78,16 +77,23 @@ class SwatchPlot(PaintedPlot[Swatches]):
             if len(swatch.patches):
                 painter.drawImage(strip, swatch_image(swatch))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.setPen(QPen(ink.rule, 1))
+            painter.setPen(QPen(colours.border, 1))
             painter.drawRect(strip)
             if swatch.chosen or index == data.clicked:
-                painter.setPen(QPen(ink.mark if index == data.clicked else ink.accent, 2))
+                painter.setPen(QPen(colours.highlight if index == data.clicked else colours.accent, 2))
                 painter.drawRoundedRect(strip.adjusted(-2.2, -2.2, 2.2, 2.2), 3, 3)
             if caption:
                 line = QRectF(cell.left() + 2, strip.bottom() + 3, width - 4, caption)
-                write(painter, line, swatch.title, ink.text if swatch.chosen else ink.muted, font(10), CENTRE)
-            spots.append(Spot(cell, index, swatch.title, "Chosen by the model." if swatch.chosen else ""))
-        return spots
+                write(
+                    painter,
+                    line,
+                    swatch.title,
+                    colours.text if swatch.chosen else colours.muted,
+                    font(10),
+                    CENTRE,
+                )
+            parts.append(PlotPart(cell, index, swatch.title, "Chosen by the model." if swatch.chosen else ""))
+        return parts
 
-    def choose(self, spot: Spot, point: QPointF | None) -> None:
-        self.swatch_clicked.emit(spot.item)
+    def choose(self, part: PlotPart, point: QPointF | None) -> None:
+        self.swatch_clicked.emit(part.item)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.review.background import Background
+from attrstudio.gui.review.ranker import Ranker
 from attrstudio.project.review import Decision
 from attrstudio.project.state import Study
 from attrstudio.review import queues
@@ -26,8 +26,8 @@ def pending_in(study: Study, queue: str) -> queues.Pending:
 
 
 class Cursor:
-    def __init__(self, session: Session, background: Background) -> None:
-        self._session, self._background = session, background
+    def __init__(self, session: Session, ranker: Ranker) -> None:
+        self._session, self._ranker = session, ranker
         self.order: list[str] = []
         self._ordered: object = None
 
@@ -37,13 +37,13 @@ class Cursor:
 
     @property
     def entry(self) -> ReviewEntry | None:
-        ranking, position = self._background.ranking, self._session.study.review.position
+        ranking, position = self._ranker.ranking, self._session.study.review.position
         return (
             ranking.review_set.entry(position) if ranking and position in ranking.review_set.places else None
         )
 
     def members(self, queue: str) -> list[str]:
-        study, ranking = self._session.study, self._background.ranking
+        study, ranking = self._session.study, self._ranker.ranking
         own = {
             queues.AUDIT: study.review.audit,
             queues.DISAGREEMENTS: study.review.disagreements,
@@ -51,7 +51,7 @@ class Cursor:
         }
         if ranking and queue in own:
             return [digest for digest in own[queue] if digest in ranking.review_set.places]
-        return self._background.queues.get(queue, [])
+        return self._ranker.queues.get(queue, [])
 
     def left_in(self, queue: str) -> list[str]:
         return list(filter(pending_in(self._session.study, queue), self.members(queue)))
@@ -62,9 +62,9 @@ class Cursor:
 
     def update(self) -> None:
         """Take in the latest ranking, and start on the queue if the cursor is nowhere."""
-        study, ranking = self._session.study, self._background.ranking
-        subject = ranking and ranking.review_set, self.queue, study.review.audit
-        order, self._ordered = self.order if subject == self._ordered else [], subject
+        study, ranking = self._session.study, self._ranker.ranking
+        inputs = ranking and ranking.review_set, self.queue, study.review.audit
+        order, self._ordered = self.order if inputs == self._ordered else [], inputs
         position = study.review.position
         self.order = queues.reordered(
             order, self.members(self.queue), position, pending_in(study, self.queue)
@@ -82,7 +82,7 @@ class Cursor:
 
     def open_queue(self, queue: str) -> None:
         """A finished audit is followed by a new one."""
-        study, ranking = self._session.study, self._background.ranking
+        study, ranking = self._session.study, self._ranker.ranking
         audit = study.review.audit
         if ranking and queue == queues.AUDIT and not self.left_in(queue):
             audit = draw_sample(ranking.review_set, study.decisions, study.settings.seed) or audit

@@ -1,22 +1,21 @@
 """The buttons under the picture. Each says what it will do, and shows its key."""
 
-from collections.abc import Mapping
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.gui.common.widgets import button, icon_button, menu_text, restyle, row
+from attrstudio.gui.common.actions import ActionSet, key_text
+from attrstudio.gui.common.layout import row
+from attrstudio.gui.common.widgets import button, icon_button, menu_text, restyle
 from attrstudio.gui.review.wording import CHOICES
 from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE, opposite
 
 
 class DecisionBar(QWidget):
-    def __init__(self, choices: Mapping[str, QAction], previous: QAction, following: QAction) -> None:
+    def __init__(self, actions: ActionSet) -> None:
         super().__init__()
-        self._choices = choices
+        self._actions, previous, following = actions, actions["previous"], actions["next"]
         order = ("yes", "no", KEEP, FLIP, EXCLUDE, UNSURE)
-        self.buttons = {name: button("", choices[name].trigger, CHOICES[name][1]) for name in order}
+        self.buttons = {name: button("", actions[name].trigger, CHOICES[name][1]) for name in order}
         self._arrows = {
             previous: icon_button("previous", "Previous picture (Left)", previous.trigger),
             following: icon_button("next", "Next picture, without deciding (Right)", following.trigger),
@@ -42,7 +41,7 @@ class DecisionBar(QWidget):
     def _show(self, texts: dict[str, str], proposal: str | None) -> None:
         texts = texts | {EXCLUDE: "Exclude", UNSURE: "Unsure"}
         for name, widget in self.buttons.items():
-            key = self._choices[name].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            key = key_text(self._actions[name])
             widget.setText(menu_text(f"{texts.get(name, '')}  ({key})"))
             widget.setVisible(name in texts)
             restyle(widget, role="primary" if name == proposal else "")

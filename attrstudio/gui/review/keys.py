@@ -1,13 +1,14 @@
 """The annotator's own choice of keys."""
 
-from collections.abc import Callable, Mapping
-
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QKeySequenceEdit, QWidget
 
+from attrstudio.gui.common.actions import ActionSet
+from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.preferences import preferences
-from attrstudio.gui.common.widgets import Dialog, button, label
+from attrstudio.gui.common.widgets import button, label
 
+# By the actions' identifiers, under which the user's own keys are saved.
 DEFAULT_KEYS = {"keep": "K", "flip": "F", "exclude": "X", "unsure": "U", "yes": "Y", "no": "N"}
 
 
@@ -15,16 +16,19 @@ def key_for(name: str) -> str:
     return str(preferences().value(f"review-keys/{name}", DEFAULT_KEYS[name]))
 
 
-class KeysDialog(Dialog):
-    def __init__(
-        self, parent: QWidget, actions: Mapping[str, QAction], changed: Callable[[], object]
-    ) -> None:
+class ChangeKeysDialog(Dialog):
+    def __init__(self, parent: QWidget, actions: ActionSet) -> None:
         super().__init__(parent, "Review keys")
-        self._actions, self._changed = actions, changed
+        self._actions = actions
         # The shell's actions and this workspace's, but not those of the other workspaces.
         owners = (parent, parent.window())
         others = [a for a in parent.window().findChildren(QAction) if a.parent() in owners]
-        keys = (key for action in others if action not in actions.values() for key in action.shortcuts())
+        keys = (
+            key
+            for action in others
+            if action not in actions.pick(*DEFAULT_KEYS)
+            for key in action.shortcuts()
+        )
         self._taken = {"H", *(key.toString() for key in keys)}
         self.editors = {name: QKeySequenceEdit(QKeySequence(key_for(name))) for name in DEFAULT_KEYS}
         form = QFormLayout()
@@ -47,5 +51,4 @@ class KeysDialog(Dialog):
         for name, key in keys.items():
             preferences().setValue(f"review-keys/{name}", key)
             self._actions[name].setShortcut(QKeySequence(key))
-        self._changed()
         super().accept()

@@ -3,13 +3,14 @@
 from math import ceil
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox
 
 from attrstudio.attributes.contract import Detection
+from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Card, action_button, label, tip
+from attrstudio.gui.common.widgets import Card, label, tip
 from attrstudio.images.picture import Picture
 from attrstudio.review.decisions import FLIP, KEEP, outcome
 from attrstudio.review.ranking import SUSPECT, SuspectRanking
@@ -29,7 +30,7 @@ class _FittingGrid(ThumbnailGrid):
 class PageView(Card):
     marked = Signal()
 
-    def __init__(self, session: Session, back: QAction) -> None:
+    def __init__(self, session: Session, actions: ActionSet) -> None:
         self.grid = _FittingGrid(session, "Page of pictures", crop=False)
         super().__init__("Page", self.grid)
         self.entries: list[ReviewEntry] = []
@@ -40,7 +41,7 @@ class PageView(Card):
         self.overlays.setToolTip(tip("Show where the model sees the attribute."))
         self.overlays.toggled.connect(lambda on: self.grid.set_detector(self._detect if on else None))
         self.header.addWidget(self.overlays)
-        self.header.addWidget(action_button(back))
+        self.header.addWidget(actions.button("back"))
         hint = (
             "Click the exceptions, or press Space. They are flipped if you keep the rest, and kept "
             "otherwise. Enter takes the highlighted decision."

@@ -1,14 +1,15 @@
 """One picture with its evidence, and the pictures that resemble it."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy
 
+from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import Detector, ThumbnailGrid, Tile
+from attrstudio.gui.common.layout import row
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
-from attrstudio.gui.common.widgets import Card, action_button, label, restyle, row, tip
+from attrstudio.gui.common.widgets import Card, label, restyle, tip
 from attrstudio.review.decisions import FLIP, action_taken
 from attrstudio.review.ranking import SuspectRanking
 from attrstudio.review.review_set import ReviewEntry
@@ -74,20 +75,22 @@ class SingleView(Card):
             self.reason.setText(ranking.reason(entry))
 
 
-class Resemblances(Card):
+class LookAlikes(Card):
     """A glance at the copies and look-alikes of the picture under review."""
 
-    def __init__(self, session: Session, together: QAction, more: QAction) -> None:
+    def __init__(self, session: Session, actions: ActionSet) -> None:
         self.grid = ThumbnailGrid(session, "Look-alikes", size=66)
         self.grid.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.grid.setSelectionMode(ThumbnailGrid.SelectionMode.NoSelection)
         self.grid.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.grid.clicked.connect(together.trigger)
-        help = "Undecided pictures of the same set that look like this one, and probably share its fate."
+        self.grid.clicked.connect(actions["look_alikes"].trigger)
+        help = (
+            "Undecided pictures of the same set that look like this one, and probably need the same decision."
+        )
         super().__init__("Look-alikes", self.grid, help)
         self.count = label(role="chip")
         self.header.addWidget(self.count)
-        self.body.addLayout(row(action_button(together), action_button(more), spacing=6))
+        self.body.addLayout(row(actions.button("look_alikes"), actions.button("more_like_this"), spacing=6))
 
     def show_entries(self, copies: list[ReviewEntry], alike: list[ReviewEntry], empty: str) -> None:
         tiles = [Tile(copy.picture, badge="copy", tone=copy.label, framed=True) for copy in copies]

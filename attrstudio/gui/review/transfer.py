@@ -1,6 +1,7 @@
 """Decisions and the cleaned set on their way out of and into the window."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -15,21 +16,13 @@ from attrstudio.review.ranking import SuspectRanking
 
 
 def export_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:
-    decisions = session.study.decisions
-    session.jobs.start(
-        "Exporting decisions",
-        lambda _: write_review(ranking, decisions, path),
-        lambda _: session.notify(f"Saved the decisions in {path}.", "success"),
-    )
+    write = partial(write_review, ranking, session.study.decisions, path)
+    session.start_saving("Exporting decisions", lambda _: write(), f"Saved the decisions in {path}.")
 
 
 def export_set(session: Session, ranking: SuspectRanking, folder: Path) -> None:
-    decisions = session.study.decisions
-    session.jobs.start(
-        "Copying the cleaned set",
-        lambda observer: export_cleaned(ranking.review_set, decisions, folder, observer),
-        lambda sentence: session.notify(sentence, "success"),
-    )
+    work = partial(export_cleaned, ranking.review_set, session.study.decisions, folder)
+    session.jobs.start("Copying the cleaned set", work, partial(session.notify, level="success"))
 
 
 def import_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:

@@ -11,26 +11,26 @@ _LISTED = 6
 _EXPORT = "Export the cleaned set, or learn again with your decisions."
 
 
-class Queue(NamedTuple):
+class QueueWording(NamedTuple):
     title: str
     finished: str
     hint: str
 
 
 QUEUES = {
-    queues.SUSPECTS: Queue("Suspects", "Every picture is decided", _EXPORT),
-    queues.EASY: Queue("Easy cases", "No easy cases are left", _EXPORT),
-    queues.DUPLICATES: Queue(
+    queues.SUSPECTS: QueueWording("Suspects", "Every picture is decided", _EXPORT),
+    queues.EASY: QueueWording("Easy cases", "No easy cases are left", _EXPORT),
+    queues.DUPLICATES: QueueWording(
         "Duplicates", "No duplicates to decide", "Resized and re-saved copies come here."
     ),
-    queues.PROBLEMS: Queue(
+    queues.PROBLEMS: QueueWording(
         "Problem files", "No problem files to decide", "Broken, tiny and blank ones come here."
     ),
-    queues.DOUBTS: Queue("Unsure", "Nothing is marked unsure", "Pictures that you put off come here."),
-    queues.DISAGREEMENTS: Queue(
+    queues.DOUBTS: QueueWording("Unsure", "Nothing is marked unsure", "Pictures that you put off come here."),
+    queues.DISAGREEMENTS: QueueWording(
         "Disagreements", "No disagreements", "Import a colleague's decisions to compare."
     ),
-    queues.AUDIT: Queue("Audit", "The audit is done", "No undecided pictures are left to draw from."),
+    queues.AUDIT: QueueWording("Audit", "The audit is done", "No undecided pictures are left to draw from."),
 }
 # A menu entry and its help.
 CHOICES = {
@@ -43,9 +43,9 @@ CHOICES = {
 }
 
 
-def waiting(busy: bool, trouble: str) -> tuple[str, str]:
-    if trouble:
-        return "The pictures are not ranked", trouble
+def waiting(busy: bool, error: str) -> tuple[str, str]:
+    if error:
+        return "The pictures are not ranked", error
     if busy:
         return "Looking for wrong labels…", "Each picture is judged by a model that has not seen it."
     return (

@@ -23,7 +23,7 @@ def _dot(colour: Colour) -> QIcon:
     return icon
 
 
-class ClassList(QListWidget):
+class ClassListWidget(QListWidget):
     renamed = Signal(int, str)
 
     def __init__(self) -> None:
@@ -50,6 +50,9 @@ class ClassList(QListWidget):
                 self.addItem(item)
             self.setCurrentRow(min(max(current, 0), len(classes) - 1))
         self.setFixedHeight(self.sizeHintForRow(0) * min(len(classes), _ROWS) + 2 * self.frameWidth() + 2)
+
+    def rename_current(self) -> None:
+        self.editItem(self.currentItem())
 
     def _edited(self, item: QListWidgetItem) -> None:
         index, name = self.row(item), item.text().strip()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.base.jobs import Observer
 from attrstudio.crf.apply import Exported, export_labels
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.classes import LabelClass
@@ -15,7 +15,6 @@ from attrstudio.crf.labels import LabelImage, LabelImages, read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.segmentation import Segmentation
 from attrstudio.crf.segmenter import SEGMENTER_FILE, SUFFIX, Segmenter, feature_titles
-from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke
 from attrstudio.crf.training import Step
 from attrstudio.demo.pasture import lecture_example
@@ -24,15 +23,15 @@ from attrstudio.gui.common.grid import Tile
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
-from attrstudio.gui.segment.sheet import Sheet
-from attrstudio.gui.segment.subject import Subject
+from attrstudio.gui.segment.annotation import Annotation
+from attrstudio.gui.segment.mode import SegmentMode
 from attrstudio.images.find import Found, Skipped
 from attrstudio.images.picture import Picture
 from attrstudio.project.intake import scan
 from attrstudio.project.segment import SegmentState
 
 
-class Classes(Subject):
+class ClassMode(SegmentMode):
     def __init__(self, session: Session, widget: QWidget) -> None:
         super().__init__(session, widget)
         self._loaded: tuple[str | None, Segmenter | None] = None, None
@@ -67,19 +66,21 @@ class Classes(Subject):
             Tile(picture, badge=badge(picture.digest)) for picture in self.session.pictures(state.pictures)
         ]
 
-    def sheet(self, picture: Picture) -> Sheet:
+    def annotation(self, picture: Picture) -> Annotation:
         state, segmenter, label_image = self.state, self.segmenter, self._label_image(picture)
         key = picture, picture.path, segmenter and state.model, len(state.classes)
         canvas = self._prepared(key, lambda: class_canvas(segmenter, len(state.classes), picture))
         strokes, given = state.strokes.get(picture.digest, ()), label_image.painted if label_image else None
         # Until there is something to infer from, the label image is what there is to see.
-        return Sheet(picture, canvas, state.classes, strokes, given, None if segmenter or strokes else given)
+        return Annotation(
+            picture, canvas, state.classes, strokes, given, None if segmenter or strokes else given
+        )
 
     def set_strokes(self, picture: Picture, strokes: tuple[Stroke, ...], label: str) -> None:
         self.edit(label, lambda state: state.with_strokes(picture.digest, strokes))
 
     def status(self) -> str:
-        if self.job:
+        if self.trainer.job:
             return "Training. You can go on painting meanwhile."
         if segmenter := self.segmenter:
             return "Out of date: train again. " * self.state.is_stale + _figures(segmenter)
@@ -88,7 +89,7 @@ class Classes(Subject):
         return "Paint a stroke on each class. The rest of the picture follows as you paint."
 
     def training(self) -> tuple[Sequence[Step], Sequence[str]]:
-        if self.job:
+        if self.trainer.job:
             return self._live
         model = self.segmenter
         return (model.history, feature_titles(model.settings, model.classes)) if model else ((), ())
@@ -96,6 +97,10 @@ class Classes(Subject):
     @property
     def can_train(self) -> bool:
         return bool(self.state.strokes or self.state.label_files.drawn)
+
+    @property
+    def can_export(self) -> bool:
+        return bool(self.state.pictures and self.segmenter if self.state.model else self.state.strokes)
 
     def add_pictures(self, paths: Sequence[Path]) -> None:
         def done(found: Found) -> None:
@@ -127,7 +132,7 @@ class Classes(Subject):
         self.session.jobs.start("Generating scenes", lecture_example, done)
 
     def train(self) -> None:
-        self._with_network(self.state.settings.deep, self._train)
+        with_weights(self.session, self.widget, self.state.settings.networks, self._train)
 
     def _train(self) -> None:
         state = self.state
@@ -159,17 +164,16 @@ class Classes(Subject):
             def change(state: SegmentState) -> SegmentState:
                 return replace(state.with_classes(model.classes), settings=model.settings, trained_on=None)
 
-            self._with_network(model.settings.deep, lambda: self._adopt("Open model", model, change))
+            use = partial(self._adopt, "Open model", model, change)
+            with_weights(self.session, self.widget, model.settings.networks, use)
 
         self.session.jobs.start("Opening the model", lambda _: SEGMENTER_FILE.load(path), adopt)
 
     def save_model(self, path: Path) -> None:
         if segmenter := self.segmenter:
             named = replace(segmenter, classes=self.state.classes[: len(segmenter.classes)])
-            self.session.jobs.start(
-                "Saving the model",
-                lambda _: SEGMENTER_FILE.save(named, path),
-                lambda _: self.session.notify(f"Saved {path}.", "success"),
+            self.session.start_saving(
+                "Saving the model", lambda _: SEGMENTER_FILE.save(named, path), f"Saved {path}."
             )
 
     def export(self, out: Path) -> None:
@@ -182,21 +186,13 @@ class Classes(Subject):
                 state.strokes.get(picture.digest, ())
             )
 
-        def work(observer: Observer) -> Exported:
-            return export_labels(segment, state.classes, pictures, out, observer)
-
         def done(exported: Exported) -> None:
             count = plural(len(pictures) - len(exported.skipped), "label image")
             self.session.notify(f"Wrote {count} to {out}.", "success")
             self._tell_skipped(exported.skipped)
 
+        work = partial(export_labels, segment, state.classes, pictures, out)
         self.session.jobs.start("Exporting label images", work, done)
-
-    def _with_network(self, needed: bool, then: Callable[[], None]) -> None:
-        if needed:
-            with_weights(self.session, self.widget, SegmentSettings(deep=True).networks, then)
-        else:
-            then()
 
     def _adopt(
         self, label: str, segmenter: Segmenter, change: Callable[[SegmentState], SegmentState]

@@ -1,12 +1,14 @@
-"""The workspace's two dialogs."""
+"""Ask where the pictures, their label images and the class list are."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
+from attrstudio.gui.common.dialogs import Dialog
+from attrstudio.gui.common.layout import row
 from attrstudio.gui.common.preferences import ask_file, ask_folder
-from attrstudio.gui.common.widgets import Dialog, button, label, row
+from attrstudio.gui.common.widgets import button, label, named
 
 
 class LabelImagesDialog(Dialog):
@@ -26,8 +28,7 @@ class LabelImagesDialog(Dialog):
             ("Label images", self.labels, "A folder"),
             ("Class list", self.classes, "Optional"),
         ):
-            line.setAccessibleName(title)
-            line.setPlaceholderText(hint)
+            named(line, title).setPlaceholderText(hint)
             line.textChanged.connect(self._check)
             form.addRow(title, row((line, 1), button("Browse…", partial(self._browse, line))))
         self.add_button = button("Add", self.accept, primary=True)
@@ -51,12 +52,3 @@ class LabelImagesDialog(Dialog):
         )
         if path:
             line.setText(str(path))
-
-
-def show_list(parent: QWidget, title: str, text: str) -> None:
-    dialog = Dialog(parent, title)
-    lines = QPlainTextEdit(text, readOnly=True)
-    lines.setAccessibleName(title)
-    dialog.body.addWidget(lines)
-    dialog.add_buttons(None, button("Close", dialog.accept, primary=True))
-    dialog.open()

@@ -16,21 +16,21 @@ from attrstudio.crf.training import Step
 from attrstudio.gui.common.grid import Tile
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
-from attrstudio.gui.segment.sheet import Sheet
-from attrstudio.gui.segment.subject import Subject
+from attrstudio.gui.segment.annotation import Annotation
+from attrstudio.gui.segment.mode import SegmentMode
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 from attrstudio.project.segment import Correction
 from attrstudio.project.state import Study
 
 
-class Masks(Subject):
+class MaskMode(SegmentMode):
     def __init__(self, session: Session, widget: QWidget) -> None:
         super().__init__(session, widget)
-        self._settling: set[tuple[str, str, Correction]] = set()
-        session.project_changed.connect(self._settle)
-        session.model_changed.connect(self._settle)
-        self._settle()
+        self._computing: set[tuple[str, str, Correction]] = set()
+        session.project_changed.connect(self._compute_masks)
+        session.model_changed.connect(self._compute_masks)
+        self._compute_masks()
 
     def classes(self) -> tuple[LabelClass, ...]:
         name = self.session.study.name
@@ -45,7 +45,7 @@ class Masks(Subject):
             else []
         )
 
-    def sheet(self, picture: Picture) -> Sheet | None:
+    def annotation(self, picture: Picture) -> Annotation | None:
         study, model = self.session.study, self.session.model
         if model is None:
             return None
@@ -54,7 +54,7 @@ class Masks(Subject):
         canvas = self._prepared((picture, picture.path, id(model), mask_weights), prepare)
         made = study.corrections.get(picture.digest, Correction())
         stored = (lambda size: corrections.open_mask(made.mask, size).astype(np.int16)) if made.mask else None
-        return Sheet(picture, canvas, self.classes(), made.strokes, stored, stored, clear=0)
+        return Annotation(picture, canvas, self.classes(), made.strokes, stored, stored, clear=0)
 
     def set_strokes(self, picture: Picture, strokes: tuple[Stroke, ...], label: str) -> None:
         self._set(picture, Correction(strokes) if strokes else None, label)
@@ -74,11 +74,19 @@ class Masks(Subject):
     def training(self) -> tuple[Sequence[Step], Sequence[str]]:
         steps = self._live[0]
         current = steps and tuple(steps[-1].weights.vector()) == self.session.study.mask_weights
-        return self._live if self.job or current else ((), ())
+        return self._live if self.trainer.job or current else ((), ())
 
     def finished(self) -> list[tuple[Picture, bytes]]:
         made = self.session.study.corrections
         return [(p, made[p.digest].mask) for p in self.session.pictures(made) if made[p.digest].mask]
+
+    @property
+    def can_train(self) -> bool:
+        return bool(self.session.model and self.finished())
+
+    @property
+    def can_export(self) -> bool:
+        return bool(self.finished())
 
     def train(self) -> None:
         model, study_id, masks = self.session.model, self.session.study.id, self.finished()
@@ -111,17 +119,19 @@ class Masks(Subject):
 
         self.session.edit_study(label, change)
 
-    def _settle(self) -> None:
+    def _compute_masks(self) -> None:
         """Strokes are saved at once. Their mask follows from a worker, also after an undo or a crash."""
         study = self.session.study
         for picture in self.session.pictures(d for d, made in study.corrections.items() if not made.mask):
             task = study.id, picture.digest, study.corrections[picture.digest]
-            if task not in self._settling and (sheet := self.sheet(picture)):
-                self._settling.add(task)
-                work = partial(_mask_of, sheet)
-                self.session.jobs.submit(work, partial(self._settled, task))
+            if task not in self._computing and (annotation := self.annotation(picture)):
+                self._computing.add(task)
+                work = partial(_mask_of, annotation)
+                self.session.jobs.submit(work, partial(self._mask_computed, task))
 
-    def _settled(self, task: tuple[str, str, Correction], mask: bytes | None, error: str | None) -> None:
+    def _mask_computed(
+        self, task: tuple[str, str, Correction], mask: bytes | None, error: str | None
+    ) -> None:
         study_id, digest, pending = task
 
         def fill(study: Study) -> Study:
@@ -131,12 +141,12 @@ class Masks(Subject):
                 study, corrections=study.corrections | {digest: replace(pending, mask=mask or b"")}
             )
 
-        if error:  # it stays in `_settling`, so that the message is not repeated at every edit
+        if error:  # it stays in `_computing`, so that the message is not repeated at every edit
             self.session.fail(error)
         else:
-            self._settling.discard(task)
+            self._computing.discard(task)
             self.session.amend(lambda project: project.with_study(study_id, fill), everywhere=True)
 
 
-def _mask_of(sheet: Sheet) -> bytes:
-    return corrections.corrected_mask(sheet.canvas(), sheet.strokes, sheet.picture)
+def _mask_of(annotation: Annotation) -> bytes:
+    return corrections.corrected_mask(annotation.canvas(), annotation.strokes, annotation.picture)

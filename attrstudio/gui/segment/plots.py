@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.base.arrays import Array
 from attrstudio.crf.training import Step
+from attrstudio.gui.common.layout import GAP, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import GAP, row
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
-from attrstudio.gui.plots.ink import RIGHT, faded, font, write
+from attrstudio.gui.plots.drawing import RIGHT, faded, font, write
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
-from attrstudio.gui.plots.plot import PaintedPlot, Spot, Table
+from attrstudio.gui.plots.plot import PaintedPlot, PlotPart, Table
 
 _SHOWN = 30  # features; 21 classes have nearly 260
 _ROW, _TALLEST_ROW = 26, 44
@@ -37,30 +37,30 @@ class MomentPlot(PaintedPlot[tuple[Moment, ...]]):
     def heightForWidth(self, width: int) -> int:
         return _ROW * len(self.data or ())
 
-    def draw(self, painter: QPainter, data: tuple[Moment, ...]) -> list[Spot]:
-        ink, spots, height = self.ink, [], min(_TALLEST_ROW, self.height() // len(data))
+    def draw(self, painter: QPainter, data: tuple[Moment, ...]) -> list[PlotPart]:
+        colours, parts, height = self.colours, [], min(_TALLEST_ROW, self.height() // len(data))
         for index, (title, empirical, expected, gaps) in enumerate(data):
             area = QRectF(4, index * height, self.width() - 8, _ROW)
             words = area.adjusted(0, 0, 0, -11)
-            used = write(painter, words, f"{empirical:.2f} · {expected:.2f}", ink.muted, font(10), RIGHT)
-            write(painter, words.adjusted(0, 0, -used - 6, 0), title, ink.text, font(11))
+            used = write(painter, words, f"{empirical:.2f} · {expected:.2f}", colours.muted, font(10), RIGHT)
+            write(painter, words.adjusted(0, 0, -used - 6, 0), title, colours.text, font(11))
             goal = QPointF(area.center().x(), area.bottom() - 6)
             offsets = gaps / (abs(gaps).max() or 1) * (area.width() / 2 - 4)
             *trail, dot = (goal + QPointF(offset, 0) for offset in offsets.tolist())
-            painter.setPen(QPen(ink.rule, 1))
+            painter.setPen(QPen(colours.border, 1))
             painter.drawLine(QPointF(area.left(), goal.y()), QPointF(area.right(), goal.y()))
-            painter.setPen(QPen(faded(ink.series(0), 0.4), 3))
+            painter.setPen(QPen(faded(colours.series(0), 0.4), 3))
             painter.drawLine(goal, dot)
-            painter.setPen(QPen(ink.text, 1.5))
+            painter.setPen(QPen(colours.text, 1.5))
             painter.drawLine(goal - QPointF(0, 5), goal + QPointF(0, 5))
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(ink.series(0), 0.3))
+            painter.setBrush(faded(colours.series(0), 0.3))
             for earlier in trail:
                 painter.drawEllipse(earlier, 2.5, 2.5)
-            painter.setBrush(ink.series(0))
+            painter.setBrush(colours.series(0))
             painter.drawEllipse(dot, 3.5, 3.5)
-            spots.append(Spot(area, index, title, f"Empirical {empirical:.4g}, expected {expected:.4g}"))
-        return spots
+            parts.append(PlotPart(area, index, title, f"Empirical {empirical:.4g}, expected {expected:.4g}"))
+        return parts
 
 
 class TrainingPlots(QWidget):
@@ -68,16 +68,20 @@ class TrainingPlots(QWidget):
         super().__init__()
         waiting = "Appears once the weights are being learnt."
         self.objective = Panel(
+            session,
             "Objective",
             "The regularised log conditional likelihood, per labelled superpixel.",
             LinePlot(),
             waiting,
         )
-        self.gradient = Panel("Gradient norm", "It falls toward zero as training ends.", LinePlot(), waiting)
+        self.gradient = Panel(
+            session, "Gradient norm", "It falls toward zero as training ends.", LinePlot(), waiting
+        )
         self.weights = Panel(
-            "Weights", "How much each feature counts (θ), the largest first.", BarPlot(), waiting
+            session, "Weights", "How much each feature counts (θ), the largest first.", BarPlot(), waiting
         )
         self.moments = Panel(
+            session,
             "Empirical and expected",
             "The tick is a feature's total under your labels, and the dot what the model expects (faint "
             "at earlier steps). Their gap is the gradient; regularisation keeps it a little open.",
@@ -90,8 +94,6 @@ class TrainingPlots(QWidget):
         )
         self.setFixedHeight(156)
         self._shown: Sequence[Step] | None = None
-        for panel in self.panels:
-            panel.failed.connect(session.fail)
 
     def show_steps(self, steps: Sequence[Step], titles: Sequence[str]) -> None:
         if steps is self._shown:

@@ -1,41 +1,28 @@
 """The Segment tab. It assembles the parts, and says when each action is available."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor, QKeyEvent
-from PySide6.QtWidgets import QColorDialog, QComboBox, QMenu, QStackedWidget, QToolButton
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QColorDialog
 
 from attrstudio.crf.classes import MAX_CLASSES
 from attrstudio.crf.segmenter import SUFFIX
 from attrstudio.crf.strokes import Stroke
+from attrstudio.gui.common.choosers import ChoiceButtons, combo_box
 from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
 from attrstudio.gui.common.preferences import ask_file, ask_files, ask_folder, ask_new_file
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import (
-    GAP,
-    MARGIN,
-    Card,
-    ElidedLabel,
-    EmptyState,
-    Segments,
-    action_button,
-    button,
-    column,
-    holder,
-    icon_button,
-    row,
-    tip,
-)  # fmt: skip
+from attrstudio.gui.common.widgets import Card, ElidedLabel, EmptyState, button, icon_button, icon_menu, tip
 from attrstudio.gui.common.workspace import Workspace
-from attrstudio.gui.segment.class_list import ClassList
-from attrstudio.gui.segment.classes import Classes
+from attrstudio.gui.segment.class_list import ClassListWidget
+from attrstudio.gui.segment.classes import ClassMode
 from attrstudio.gui.segment.dialogs import LabelImagesDialog
-from attrstudio.gui.segment.easel import TOOLS, Easel
-from attrstudio.gui.segment.masks import Masks
+from attrstudio.gui.segment.masks import MaskMode
+from attrstudio.gui.segment.paint_view import TOOLS, PaintView
 from attrstudio.gui.segment.plots import TrainingPlots
 from attrstudio.images.picture import Picture
 
@@ -50,156 +37,157 @@ _CUES = {  # each with its `deep` and `lecture`
 class SegmentWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.classes, self.masks = Classes(session, self), Masks(session, self)
-        self.mode = Segments(
+        self.classes, self.masks = ClassMode(session, self), MaskMode(session, self)
+        self.mode_switch = ChoiceButtons(
             "What to segment", ("Classes", "Attribute masks"),
             "Segment pictures into classes of your own, or correct the current attribute's masks.",
         )  # fmt: skip
-        self.class_list, self.easel, self.plots = ClassList(), Easel(session), TrainingPlots(session)
+        self.class_list, self.paint_view, self.plots = (
+            ClassListWidget(),
+            PaintView(session),
+            TrainingPlots(session),
+        )
         self.grid = ThumbnailGrid(session, "Pictures to segment", size=76)
         self.status = ElidedLabel(role="muted")
-        self.cues = QComboBox()
-        self.cues.setAccessibleName("Features")
-        self.cues.setToolTip(tip("What the model may look at when it is next trained."))
-        self.cues.addItems(list(_CUES))
-        self.named: dict[str, QAction] = {}
-        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self.cues = combo_box("Cues", _CUES, "What the model may look at when it is next trained.")
         self._add_actions()
         self._lay_out()
 
-        self.mode.chosen.connect(self.set_mode)
+        self.mode_switch.chosen.connect(self.set_mode)
         self.cues.textActivated.connect(self._choose_cues)
         self.grid.picked.connect(self._show_picture)
         self.class_list.currentRowChanged.connect(self._show_picture)
         self.class_list.renamed.connect(self._rename, Qt.ConnectionType.QueuedConnection)
-        self.easel.painted.connect(self._painted)
-        for subject in (self.classes, self.masks):
-            subject.stepped.connect(self._plot)
-        self.follow(
-            self.refresh,
-            session.project_changed,
-            session.model_changed,
-            self.classes.changed,
-            self.masks.changed,
-        )
+        self.paint_view.painted.connect(self._painted)
+        for mode in (self.classes, self.masks):
+            mode.stepped.connect(self._plot)
+        self.follow(self.refresh, self.classes.changed, self.masks.changed)
 
     @property
-    def subject(self) -> Classes | Masks:
-        return self.masks if self.mode.index else self.classes
+    def mode(self) -> ClassMode | MaskMode:
+        return self.masks if self.mode_switch.index else self.classes
 
     @property
     def picture(self) -> Picture | None:
         return self.grid.current_picture()
 
     def _add_actions(self) -> None:
-        classes, masks, easel = self.classes, self.masks, self.easel
+        classes, paint_view = self.classes, self.paint_view
 
-        def add(
-            text: str, slot: Callable[[], object], key: str = "", when: Callable[[], object] = lambda: True
-        ) -> None:
-            action = self.named[text.removesuffix("…")] = self.add_action(text, slot, key)
-            self._conditions[action] = when
+        add, add_separator = self.action_set.add, self.action_set.add_separator
 
         def own() -> bool:
-            return self.subject is classes
+            return self.mode is classes
 
         def painted() -> bool:
-            return bool(easel.sheet and (easel.sheet.strokes or (easel.sheet.settled and not own())))
+            return bool(
+                paint_view.annotation
+                and (paint_view.annotation.strokes or (paint_view.annotation.stored and not own()))
+            )
 
-        add("Train", lambda: self.subject.train(), "T", self._can_train)
-        add("Switch between classes and masks", lambda: self.set_mode(1 - self.mode.index), "M")
-        self.add_separator()
-        for tool in TOOLS:
-            add(tool, partial(easel.choose_tool, tool), tool[0], lambda: easel.sheet)
-        add("Smaller brush", partial(easel.resize_brush, -3), "[", lambda: easel.sheet)
-        add("Larger brush", partial(easel.resize_brush, 3), "]", lambda: easel.sheet)
-        add("Next class", self._next_class, "X", lambda: easel.sheet)
-        add("Next view", easel.next_view, "V", lambda: easel.sheet)
-        add("Training plots", self._plot, "P")
-        self.named["Training plots"].setCheckable(True)
-        self.named["Training plots"].setChecked(True)
-        add("Previous picture", partial(self._step, -1), "PgUp", lambda: self.picture)
-        add("Next picture", partial(self._step, 1), "PgDown", lambda: self.picture)
-        add("Keep this mask", self._keep, "Return; Enter", lambda: easel.sheet and not own())
-        add("Clear this picture's strokes", self._clear, when=painted)
-        self.add_separator()
-        add("Add a class", self._add_class, when=lambda: own() and len(classes.classes()) < MAX_CLASSES)
-        add("Rename the class", lambda: self.class_list.editItem(self.class_list.currentItem()), when=own)
-        add("Change the class's colour…", self._recolour, when=own)
-        add("Remove the class", self._remove_class, when=lambda: own() and len(classes.classes()) > 2)
-        self.add_separator()
-        add("Add pictures…", lambda: self.take_files(ask_files(self, "Add pictures")), when=own)
-        add("Add pictures with label images…", self._ask_label_images, when=own)
-        add("Remove the selected pictures", self._remove_pictures, when=lambda: own() and self.picture)
-        add("Try the grass and cow example", classes.try_lecture_example, when=own)
-        self.add_separator()
-        add("Open a segmentation model…", self._open, when=own)
-        add("Save the segmentation model…", self._save, when=lambda: own() and classes.segmenter)
-        add("Export…", self._export, when=lambda: self._can_export() if own() else masks.finished())
-        self.named["Export"].setToolTip(
-            tip("Label images of every picture, or the corrected masks as PNG and COCO JSON.")
+        def can_paint() -> bool:
+            return paint_view.annotation is not None
+
+        add(
+            "train",
+            "Train",
+            lambda: self.mode.train(),
+            "T",
+            lambda: self.mode.can_train and not self.mode.trainer.job,
         )
-
-    def _menu_button(self, icon: str, title: str, *names: str) -> QToolButton:
-        widget, menu = icon_button(icon, title), QMenu(self)
-        menu.addActions([self.named[name] for name in names])
-        widget.setMenu(menu)
-        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        return widget
+        add(
+            "switch_mode",
+            "Switch between classes and masks",
+            lambda: self.set_mode(1 - self.mode_switch.index),
+            "M",
+        )
+        add_separator()
+        for identifier, tool in zip(("brush", "superpixel", "eraser"), TOOLS, strict=True):
+            add(identifier, tool, partial(paint_view.choose_tool, tool), identifier[0].upper(), can_paint)
+        add("smaller_brush", "Smaller brush", partial(paint_view.resize_brush, -3), "[", can_paint)
+        add("larger_brush", "Larger brush", partial(paint_view.resize_brush, 3), "]", can_paint)
+        add("next_class", "Next class", self._next_class, "X", can_paint)
+        add("next_view", "Next view", paint_view.next_view, "V", can_paint)
+        add("plots", "Training plots", self._plot, "P", checked=True)
+        add("previous", "Previous picture", partial(self._step, -1), "PgUp", lambda: self.picture)
+        add("next", "Next picture", partial(self._step, 1), "PgDown", lambda: self.picture)
+        add("keep_mask", "Keep this mask", self._keep, "Return; Enter", lambda: can_paint() and not own())
+        add("clear_strokes", "Clear this picture's strokes", self._clear, when=painted)
+        add_separator()
+        add(
+            "add_class",
+            "Add a class",
+            self._add_class,
+            when=lambda: own() and len(classes.classes()) < MAX_CLASSES,
+        )
+        add("rename_class", "Rename the class", self.class_list.rename_current, when=own)
+        add("recolour_class", "Change the class's colour…", self._recolour, when=own)
+        add(
+            "remove_class",
+            "Remove the class",
+            self._remove_class,
+            when=lambda: own() and len(classes.classes()) > 2,
+        )
+        add_separator()
+        add(
+            "add_pictures",
+            "Add pictures…",
+            lambda: self.take_files(ask_files(self, "Add pictures")),
+            when=own,
+        )
+        add("add_labelled", "Add pictures with label images…", self._ask_label_images, when=own)
+        add(
+            "remove_pictures",
+            "Remove the selected pictures",
+            self._remove_pictures,
+            when=lambda: own() and self.picture,
+        )
+        add("example", "Try the grass and cow example", classes.try_lecture_example, when=own)
+        add_separator()
+        add("open_model", "Open a segmentation model…", self._open, when=own)
+        add(
+            "save_model", "Save the segmentation model…", self._save, when=lambda: own() and classes.segmenter
+        )
+        help = "Label images of every picture, or the corrected masks as PNG and COCO JSON."
+        add("export", "Export…", self._export, when=lambda: self.mode.can_export, help=help)
 
     def _lay_out(self) -> None:
-        named = self.named
+        actions = self.action_set
         palette, pictures = Card("Paint with", self.class_list), Card("Pictures", self.grid)
+        class_actions = actions.pick("rename_class", "recolour_class", "remove_class")
+        picture_actions = actions.pick("add_pictures", "add_labelled", "remove_pictures")
         self._editors = (
-            icon_button("add", "Add a class", named["Add a class"].trigger),
-            self._menu_button(
-                "more",
-                "Change the class",
-                "Rename the class",
-                "Change the class's colour",
-                "Remove the class",
-            ),
-            self._menu_button(
-                "more",
-                "Add or remove pictures",
-                "Add pictures",
-                "Add pictures with label images",
-                "Remove the selected pictures",
-            ),
+            icon_button("add", "Add a class", actions["add_class"].trigger),
+            icon_menu("more", "Change the class", class_actions),
+            icon_menu("more", "Add or remove pictures", picture_actions),
             self.cues,
         )
         for card, widget in zip((palette, palette, pictures), self._editors, strict=False):
             card.header.addWidget(widget)
         side = holder(column(palette, (pictures, 1), spacing=GAP))
         side.setFixedWidth(196)
-        work = Card(content=column((self.easel, 1), self.status))
-        self._desk = holder(row(side, (column((work, 1), self.plots, spacing=GAP), 1), spacing=GAP))
+        work = Card("", column((self.paint_view, 1), self.status))
+        self._editor = holder(row(side, (column((work, 1), self.plots, spacing=GAP), 1), spacing=GAP))
         self._no_pictures = EmptyState(
             "Label every part of a picture",
             "Drop pictures here and paint a few strokes, or train on pictures that have label images.",
-            button("Add pictures…", named["Add pictures"].trigger),
-            button("Add label images…", named["Add pictures with label images"].trigger),
-            button("Try grass and cow", named["Try the grass and cow example"].trigger, primary=True),
+            button("Add pictures…", actions["add_pictures"].trigger),
+            button("Add label images…", actions["add_labelled"].trigger),
+            button("Try grass and cow", actions["example"].trigger, primary=True),
         )
         self._no_attribute = EmptyState(
             "No masks to correct yet",
             "Learn the attribute first. Then paint here where its masks are wrong.",
-            button("Go to Learn", partial(self.session.workspace_requested.emit, "Learn"), primary=True),
+            button("Go to Learn", partial(self.session.workspace_requested.emit, "learn"), primary=True),
         )
-        self._pages = QStackedWidget()
-        for page in (self._desk, self._no_pictures, self._no_attribute):
-            self._pages.addWidget(page)
+        self._pages = stack(self._editor, self._no_pictures, self._no_attribute)
         bar = row(
-            self.mode,
-            None,
-            self.cues,
-            action_button(named["Export"]),
-            action_button(named["Train"], primary=True),
+            self.mode_switch, None, self.cues, actions.button("export"), actions.button("train", primary=True)
         )
         self.setLayout(column(bar, (self._pages, 1), spacing=GAP, margin=MARGIN))
 
     def set_mode(self, index: int) -> None:
-        self.mode.set_index(index)
+        self.mode_switch.set_index(index)
         self.refresh()
         self.class_list.setCurrentRow(index)  # for a mask, the attribute itself
         if index and any(tile.picture == self.session.picture for tile in self.grid.tiles):
@@ -207,7 +195,7 @@ class SegmentWorkspace(Workspace):
             self._show_picture()
 
     def take_files(self, paths: list[Path]) -> bool:
-        if self.subject is not self.classes:
+        if self.mode is not self.classes:
             return False
         if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX:
             self.classes.open_model(paths[0])
@@ -216,22 +204,22 @@ class SegmentWorkspace(Workspace):
         return True
 
     def refresh(self) -> None:
-        subject, own = self.subject, self.subject is self.classes
-        tiles, settings = subject.tiles(), self.classes.state.settings
+        mode, own = self.mode, self.mode is self.classes
+        tiles, settings = mode.tiles(), self.classes.state.settings
         self._pages.setCurrentWidget(
-            self._desk if tiles else self._no_pictures if own else self._no_attribute
+            self._editor if tiles else self._no_pictures if own else self._no_attribute
         )
-        self.class_list.show_classes(subject.classes(), own)
+        self.class_list.show_classes(mode.classes(), own)
         self.grid.set_tiles(tiles)
         if tiles and self.picture is None:
             self.grid.set_current(tiles[0].picture)
         for widget in self._editors:
             widget.setVisible(own)
         self.cues.setCurrentIndex(list(_CUES.values()).index((settings.deep, settings.lecture)))
-        self.named["Train"].setText("Train" if own else "Learn from corrections")
-        self.status.setText(subject.status())
+        self.action_set["train"].setText("Train" if own else "Learn from corrections")
+        self.status.setText(mode.status())
         notes = self.classes.segmenter.report.notes if own and self.classes.segmenter else ()
-        self.status.setToolTip(tip("\n".join((subject.status(), *notes))))
+        self.status.setToolTip(tip("\n".join((mode.status(), *notes))))
         self._plot()
         self._show_picture()
 
@@ -240,40 +228,27 @@ class SegmentWorkspace(Workspace):
         if 0 <= number < min(9, self.class_list.count()):
             self.class_list.setCurrentRow(number)
         elif event.key() == Qt.Key.Key_Delete and self.grid.hasFocus():
-            self.named["Remove the selected pictures"].trigger()
+            self.action_set["remove_pictures"].trigger()
         else:
             super().keyPressEvent(event)
 
     def _plot(self) -> None:
-        steps, titles = self.subject.training()
-        self.plots.setVisible(bool(steps or self.subject.job) and self.named["Training plots"].isChecked())
+        steps, titles = self.mode.training()
+        self.plots.setVisible(bool(steps or self.mode.trainer.job) and self.action_set["plots"].isChecked())
         self.plots.show_steps(steps, titles)
 
     def _show_picture(self, *_: object) -> None:
-        sheet = self.subject.sheet(self.picture) if self.picture else None
-        self.easel.show_sheet(sheet, max(0, self.class_list.currentRow()))
-        for action, condition in self._conditions.items():
-            action.setEnabled(bool(condition()))
-
-    def _can_train(self) -> bool:
-        ready = (
-            self.classes.can_train
-            if self.subject is self.classes
-            else self.session.model and self.masks.finished()
-        )
-        return bool(ready) and not self.subject.job
-
-    def _can_export(self) -> bool:
-        state = self.classes.state
-        return bool(state.pictures and self.classes.segmenter if state.model else state.strokes)
+        annotation = self.mode.annotation(self.picture) if self.picture else None
+        self.paint_view.show_annotation(annotation, max(0, self.class_list.currentRow()))
+        self.action_set.refresh()
 
     def _painted(self, picture: Picture, stroke: Stroke) -> None:
-        if sheet := self.subject.sheet(picture):
-            self.subject.set_strokes(picture, (*sheet.strokes, stroke), "Stroke")
+        if annotation := self.mode.annotation(picture):
+            self.mode.set_strokes(picture, (*annotation.strokes, stroke), "Stroke")
 
     def _clear(self) -> None:
         if self.picture:
-            self.subject.set_strokes(self.picture, (), "Clear strokes")
+            self.mode.set_strokes(self.picture, (), "Clear strokes")
 
     def _keep(self) -> None:
         if self.picture:
@@ -321,8 +296,7 @@ class SegmentWorkspace(Workspace):
     def _choose_cues(self, text: str) -> None:
         deep, lecture = _CUES[text]
         self.classes.edit(
-            "Change the features",
-            lambda s: replace(s, settings=replace(s.settings, deep=deep, lecture=lecture)),
+            "Change the cues", lambda s: replace(s, settings=replace(s.settings, deep=deep, lecture=lecture))
         )
 
     def _ask_label_images(self) -> None:
@@ -340,4 +314,4 @@ class SegmentWorkspace(Workspace):
 
     def _export(self) -> None:
         if folder := ask_folder(self, "Export to a folder"):
-            self.subject.export(folder)
+            self.mode.export(folder)

@@ -6,9 +6,10 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
+from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import make_action, tip
+from attrstudio.gui.common.widgets import tip
 from attrstudio.gui.shell.importer import Importer, dropped_paths
 from attrstudio.project.state import Study, unused_name
 
@@ -27,7 +28,9 @@ class AttributeList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.addActions([make_action(self, "Rename", self.rename), make_action(self, "Delete", self.delete)])
+        actions = ActionSet(self)
+        actions.add("rename", "Rename", self.rename)
+        actions.add("delete", "Delete", self.delete)
         self.currentRowChanged.connect(self._chosen)
         self.itemChanged.connect(self._renamed)
         session.project_changed.connect(self._refresh)

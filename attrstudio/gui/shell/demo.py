@@ -20,18 +20,18 @@ from attrstudio.project.state import Project, Study
 NAMES = ("striped", "dotted", "checked", "red", "round")
 
 
-class _Made(NamedTuple):
+class _DemoContent(NamedTuple):
     studies: list[Study]
     pictures: list[Picture]
     notice: str
     segment: SegmentState = SegmentState()
 
 
-def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
+def _make(names: Sequence[str], count: int, observer: Observer) -> _DemoContent:
     imports.load("demo.sets")
     from attrstudio.demo.sets import NOTICE, demo_set
 
-    made = _Made([], [], NOTICE)
+    content = _DemoContent([], [], NOTICE)
     for index, name in enumerate(names):
         part = span(observer, index / len(names), (index + 1) / len(names))
         scenes = demo_set(name, part, count=count, tests=count // 3)
@@ -40,18 +40,18 @@ def _make(names: Sequence[str], count: int, observer: Observer) -> _Made:
         positive, negative, present, absent, masks = (tuple(p.digest for p in pictures) for pictures in sets)
         test = tuple(digest for pair in zip(present, absent, strict=True) for digest in pair)
         truth = LabelledDigests(present, absent, dict(zip(present, masks, strict=True)))
-        made.studies.append(Study(name, positive=positive, negative=negative, test=test, truth=truth))
-        made.pictures.extend(picture for pictures in sets for picture in pictures)
-    return made
+        content.studies.append(Study(name, positive=positive, negative=negative, test=test, truth=truth))
+        content.pictures.extend(picture for pictures in sets for picture in pictures)
+    return content
 
 
-def _make_rest(names: Sequence[str], count: int, observer: Observer) -> _Made:
+def _make_rest(names: Sequence[str], count: int, observer: Observer) -> _DemoContent:
     imports.load("demo.pasture")
     from attrstudio.demo.pasture import lecture_example
 
-    made = _make(names, count, span(observer, 0, 0.8))
+    content = _make(names, count, span(observer, 0, 0.8))
     segment, pictures = lecture_example(span(observer, 0.8, 1))
-    return made._replace(segment=segment, pictures=[*made.pictures, *pictures])
+    return content._replace(segment=segment, pictures=[*content.pictures, *pictures])
 
 
 class Demo(QObject):
@@ -75,11 +75,11 @@ class Demo(QObject):
     def _generate(self, name: str) -> None:
         self._session.jobs.start("Generating scenes", partial(_make, [name], self.count), self._learn)
 
-    def _learn(self, made: _Made) -> None:
+    def _learn(self, content: _DemoContent) -> None:
         session, document = self._session, self._session.document
-        self._keep(made)
-        session.amend(lambda project: project.with_new(made.studies), everywhere=True)
-        others = partial(_make_rest, [name for name in NAMES if name != made.studies[0].name], self.count)
+        self._keep(content)
+        session.amend(lambda project: project.with_new(content.studies), everywhere=True)
+        others = partial(_make_rest, [name for name in NAMES if name != content.studies[0].name], self.count)
 
         def carry_on() -> None:
             if session.document is document:
@@ -87,15 +87,15 @@ class Demo(QObject):
 
         session.learn().ended.connect(carry_on)
 
-    def _add(self, made: _Made) -> None:
+    def _add(self, content: _DemoContent) -> None:
         def add(project: Project) -> Project:
-            segment = project.segment if project.segment.pictures else made.segment
-            return replace(project.with_new(made.studies), current=project.current, segment=segment)
+            segment = project.segment if project.segment.pictures else content.segment
+            return replace(project.with_new(content.studies), current=project.current, segment=segment)
 
-        self._keep(made)
+        self._keep(content)
         self._session.amend(add, everywhere=True)
 
-    def _keep(self, made: _Made) -> None:
-        self._notice = made.notice
-        self._session.document.remember(made.pictures)
-        self._projects.disposable |= {picture.digest for picture in made.pictures}
+    def _keep(self, content: _DemoContent) -> None:
+        self._notice = content.notice
+        self._session.document.remember(content.pictures)
+        self._projects.disposable |= {picture.digest for picture in content.pictures}

@@ -5,22 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtGui import QAction, QTextCursor
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from attrstudio import __version__
+from attrstudio.gui.common.actions import key_text
+from attrstudio.gui.common.dialogs import Dialog, TextDialog
+from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Dialog, ElidedLabel, button, column, holder, label, plural, row
-
-
-class TextDialog(Dialog):
-    def __init__(self, parent: QWidget, title: str, text: str, *extra: QWidget) -> None:
-        super().__init__(parent, title)
-        self.text = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName(title)
-        self.body.addWidget(self.text, 1)
-        self.add_buttons(*extra, None, button("Close", self.accept, primary=True))
-        self.resize(760, 440)
+from attrstudio.gui.common.widgets import ElidedLabel, button, label, named, plural
 
 
 class SkippedDialog(TextDialog):
@@ -59,22 +52,15 @@ def show_about(parent: QWidget) -> None:
 
 
 def keys_of(actions: Iterable[QAction]) -> list[tuple[str, str]]:
-    return [
-        (
-            action.data() or action.iconText(),
-            action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-        )
-        for action in actions
-        if not action.shortcut().isEmpty()
-    ]
+    """The words and key of each action that has one. An action's data, if any, are shorter words."""
+    return [(action.data() or action.iconText(), key) for action in actions if (key := key_text(action))]
 
 
-class KeysDialog(Dialog):
+class KeyListDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Keys")
         self.groups: Mapping[str, list[tuple[str, str]]] = {}
-        self._area = QScrollArea(widgetResizable=True)
-        self._area.setAccessibleName("Keys")
+        self._area = named(QScrollArea(widgetResizable=True), "Keys")
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.body.addWidget(self._area, 1)
         self.add_buttons(None, button("Close", self.accept, primary=True))

@@ -30,22 +30,22 @@ def dropped_paths(data: QMimeData | None) -> list[Path]:
     return [Path(os.path.normpath(url.toLocalFile())) for url in urls if url.isLocalFile()]
 
 
-class _Taken(NamedTuple):
+class _Scanned(NamedTuple):
     paths: list[Path]
     found: Found
     name: str
     groups: tuple[intake.Subfolder, ...]
 
 
-def _take(paths: list[Path], observer: Observer) -> _Taken:
+def _scan(paths: list[Path], observer: Observer) -> _Scanned:
     found = intake.scan(paths, observer)
     groups = intake.subfolders(paths[0], found.pictures) if len(paths) == 1 else ()
-    return _Taken(paths, found, intake.suggested_name(paths), groups)
+    return _Scanned(paths, found, intake.suggested_name(paths), groups)
 
 
 class Importer(QObject):
     started = Signal()
-    tried = Signal()  # new test pictures came for a learnt attribute
+    tests_added = Signal()  # new test pictures came for a learnt attribute
     changed = Signal()  # what is on its way
 
     def __init__(self, session: Session, window: QWidget) -> None:
@@ -111,15 +111,15 @@ class Importer(QObject):
                 self._arriving[job] = study_id, side, progress.snapshot
                 self.changed.emit()
 
-        def done(taken: _Taken) -> None:
+        def done(scanned: _Scanned) -> None:
             self._arriving[job] = study_id, side, ()
-            self._added(study_id, side, taken)
+            self._added(study_id, side, scanned)
 
         def ended() -> None:
             del self._arriving[job]
             self.changed.emit()
 
-        job = self._session.jobs.start("Finding pictures", partial(_take, paths), done)
+        job = self._session.jobs.start("Finding pictures", partial(_scan, paths), done)
         job.progressed.connect(progressed)
         job.ended.connect(ended)
         self._arriving[job] = study_id, side, ()
@@ -133,16 +133,16 @@ class Importer(QObject):
         ):
             return
 
-        def done(taken: _Taken) -> None:
-            if len(taken.groups) < 2:
+        def done(scanned: _Scanned) -> None:
+            if len(scanned.groups) < 2:
                 self._session.fail(f"{folder} needs at least two subfolders with pictures in them.")
             else:
-                self._split(taken.groups, taken.found, lambda project: project)
+                self._split(scanned.groups, scanned.found, lambda project: project)
 
-        self._session.jobs.start("Finding pictures", partial(_take, [folder]), done)
+        self._session.jobs.start("Finding pictures", partial(_scan, [folder]), done)
 
-    def _added(self, study_id: str, side: Side, taken: _Taken) -> None:
-        session, (paths, found, name, groups) = self._session, taken
+    def _added(self, study_id: str, side: Side, scanned: _Scanned) -> None:
+        session, (paths, found, name, groups) = self._session, scanned
         if (before := session.project.find(study_id)) is None:
             return
         present = set(before.side(side))
@@ -156,7 +156,7 @@ class Importer(QObject):
         self._tell(side, paths, found, len(new))
         if side == "test" and found.pictures and session.study.id == study_id and session.run:
             session.present(found.pictures[0])
-            self.tried.emit()
+            self.tests_added.emit()
         if side == "positive" and len(groups) > 1:
             session.notify(
                 f"{paths[0].name} has {len(groups)} subfolders. "

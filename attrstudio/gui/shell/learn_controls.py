@@ -11,9 +11,12 @@ from attrstudio.attributes.settings import METHODS, LearnSettings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import describe
 from attrstudio.features.networks import weights
+from attrstudio.gui.common.actions import ActionSet
+from attrstudio.gui.common.choosers import ChoiceButtons
 from attrstudio.gui.common.deep_dialog import with_weights
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Segments, action_button, column, icon_button, make_action, row, tip
+from attrstudio.gui.common.widgets import icon_button, tip
 from attrstudio.gui.shell.importer import Importer
 from attrstudio.gui.shell.settings_dialog import SettingsDialog
 
@@ -23,11 +26,14 @@ class LearnControls(QWidget):
         super().__init__()
         self._session, self._importer = session, importer
         described = describe(LearnSettings)
-        self.method = Segments("Method", [name.title() for name in METHODS], described["method"].help)
+        self.method = ChoiceButtons("Method", [name.title() for name in METHODS], described["method"].help)
         self.deep = QCheckBox(described["deep"].label)
         self.deep.setToolTip(tip(described["deep"].help))
-        self.learn_action = make_action(self, "Learn", self.learn, "Ctrl+L", "Learn from the two sets")
-        self.learn_button = action_button(self.learn_action, primary=True)
+        actions = ActionSet(self)
+        self.learn_action = actions.add(
+            "learn", "Learn", self.learn, "Ctrl+L", help="Learn from the two sets"
+        )
+        self.learn_button = actions.button("learn", primary=True)
         self.learn_button.setProperty("size_class", "large")
         # It is disabled once clicked, and would hand its focus to a neighbour.
         self.learn_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -97,6 +103,6 @@ class LearnControls(QWidget):
         self.method.set_index(METHODS.index(study.settings.method))
         self.deep.setChecked(study.settings.deep)
         self.deep.setEnabled(study.settings.method != "paper")
-        learning = session.learning_study == study.id
+        learning = session.is_learning_current
         self.learn_action.setText("Learning…" if learning else "Learn again" if study.runs else "Learn")
         self.learn_action.setEnabled(bool(study.positive) and not learning and not self._importer.busy)

@@ -2,24 +2,29 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from attrstudio.base.feature_store import user_store
 from attrstudio.base.jobs import Observer
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.generated import GeneratedDialog
 from attrstudio.gui.common.preferences import preferences
-from attrstudio.gui.common.widgets import make_action, menu_text
-from attrstudio.gui.shell.dialogs import KeysDialog, keys_of, show_about, show_log
-from attrstudio.gui.shell.projects import recent_projects
-from attrstudio.gui.shell.tabs import WORKSPACES
-
-if TYPE_CHECKING:
-    from attrstudio.gui.shell.window import MainWindow
+from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import menu_text
+from attrstudio.gui.shell.demo import Demo
+from attrstudio.gui.shell.dialogs import KeyListDialog, keys_of, show_about, show_log
+from attrstudio.gui.shell.importer import Importer
+from attrstudio.gui.shell.models import ModelFiles
+from attrstudio.gui.shell.notices import StatusBar
+from attrstudio.gui.shell.projects import Projects, recent_projects
+from attrstudio.gui.shell.sidebar import Sidebar
+from attrstudio.gui.shell.tabs import WORKSPACES, Tabs
+from attrstudio.gui.shell.watcher import PictureWatcher
 
 _PICTURE_KEYS = [
     ("Zoom", "Wheel, + or −"),
@@ -30,170 +35,145 @@ _PICTURE_KEYS = [
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    """The window fills each menu by handing over the parts that its entries need, then calls `refresh`."""
+
+    def __init__(self, window: QMainWindow, session: Session, tabs: Tabs) -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
-        self.actions: dict[str, QAction] = {}  # by their words
-        self._conditions: dict[QAction, Callable[[], object]] = {}
-        self._keys: KeysDialog | None = None
-        bar = window.menuBar()
-        self._menus = {name: bar.addMenu(f"&{name}") for name in ("File", "Edit", "Attribute")}
-        self._workspace_menu = bar.addMenu("")
-        self._menus |= {name: bar.addMenu(f"&{name}") for name in ("View", "Help")}
-        self._fill_file(self._menus["File"])
-        self._fill_edit(self._menus["Edit"])
-        self._fill_attribute(self._menus["Attribute"])
-        self._fill_view(self._menus["View"])
-        self._fill_help(self._menus["Help"])
-        session = self._session
-        for signal in (
-            session.project_changed,
-            session.model_changed,
-            session.learning_changed,
-            session.jobs.changed,
-        ):
-            signal.connect(self._refresh)
-        window.tabs.changed.connect(self._show_workspace_menu)
-        window.tabs.loaded.connect(self._list_keys)
-        self._show_workspace_menu()
-        self._refresh()
-
-    def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        slot: Callable[[], object],
-        key: str = "",
-        when: Callable[[], object] | None = None,
-    ) -> QAction:
-        action = make_action(self._window, text, slot, key)
-        menu.addAction(action)
-        self.actions[text.removesuffix("…")] = action
-        if when:
-            self._conditions[action] = when
-        return action
-
-    def _fill_file(self, menu: QMenu) -> None:
-        window, session, add = self._window, self._session, partial(self._add, menu)
-        projects, models = window.projects, window.models
-        add("New project", projects.new, "Ctrl+N")
-        add("Open project…", projects.open, "Ctrl+O")
-        recent = menu.addMenu("Open recent")
-        recent.aboutToShow.connect(partial(self._fill_recent, recent))
-        add("Save project", projects.save, "Ctrl+S")
-        add("Save project as…", projects.save_as, "Ctrl+Shift+S")
-        add("Relink missing pictures…", window.watcher.relink)
-        menu.addSeparator()
-        add("Open model…", models.open, "Ctrl+Shift+O")
-        add("Save model…", models.save, when=lambda: session.attribute)
-        add(
-            "Export overlays, masks and scores…",
-            models.export,
-            "Ctrl+Shift+X",
-            lambda: session.model and (session.study.test or session.study.positive),
-        ).setData("Export results")
-        menu.addSeparator()
-        add("Clear the cache", self._clear_cache)
-        add("Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
-
-    def _fill_recent(self, menu: QMenu) -> None:
-        menu.clear()
-        for title, folder in recent_projects():
-            menu.addAction(menu_text(title), partial(self._window.projects.open, folder))
-        if menu.isEmpty():
-            menu.addAction("None yet").setEnabled(False)
-
-    def _fill_edit(self, menu: QMenu) -> None:
-        session, add = self._session, partial(self._add, menu)
-        add("Undo", session.undo, "Ctrl+Z", lambda: session.document.history.past).setData("Undo")
-        add("Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: session.document.history.future).setData(
-            "Redo"
+        self._window, self._session, self._tabs = window, session, tabs
+        self.action_set = ActionSet(window)
+        self._keys: KeyListDialog | None = None
+        titles = "&File", "&Edit", "&Attribute", "", "&View", "&Help"
+        self._file, self._edit, self._attribute, self._workspace_menu, self._view, self._help = (
+            window.menuBar().addMenu(title) for title in titles
         )
-        menu.addSeparator()
-        add("Paste a picture", self._window.paste, "Ctrl+V")
+        signals = session.project_changed, session.model_changed, session.learning_changed
+        for signal in (*signals, session.jobs.changed):
+            signal.connect(self.refresh)
+        tabs.changed.connect(self._show_workspace_menu)
+        tabs.loaded.connect(self._list_keys)
+        self._show_workspace_menu()
 
-    def _fill_attribute(self, menu: QMenu) -> None:
-        window, session, add = self._window, self._session, partial(self._add, menu)
-        sidebar = window.sidebar
-        self.actions["Learn"] = sidebar.controls.learn_action
-        menu.addAction(self.actions["Learn"])
-        add("Learn every attribute", sidebar.controls.learn_all, "Ctrl+Shift+L", lambda: not session.learning)
-        add("Cancel", window.status.cancel, "Esc", lambda: window.status.job)
-        add("Settings…", sidebar.controls.show_settings, "Ctrl+,")
-        add("Generated pictures…", lambda: GeneratedDialog(session, window).open())
-        menu.addSeparator()
-        for zone in sidebar.zones.values():
-            menu.addMenu(zone.menu)
-        add("Skipped files…", sidebar.show_skipped, when=lambda: session.study.skipped)
-        menu.addSeparator()
-        add("New attribute", partial(self._in_sidebar, sidebar.attributes.add), "Ctrl+T")
-        add("New attributes from subfolders…", window.importer.add_subfolders)
-        add("Rename", partial(self._in_sidebar, sidebar.attributes.rename), "F2")
-        add("Delete", sidebar.attributes.delete, when=lambda: not session.project.is_empty)
+    def fill_file(self, projects: Projects, models: ModelFiles, watcher: PictureWatcher) -> None:
+        session, menu, add = self._session, self._file, partial(self.action_set.add, menu=self._file)
 
-    def _in_sidebar(self, act: Callable[[], object]) -> None:
-        self._window.show_studio()
-        self.actions["Sidebar"].setChecked(True)
-        act()
+        def can_export() -> object:
+            return session.model and (session.study.test or session.study.positive)
 
-    def _fill_view(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
-        for number, name in enumerate(WORKSPACES, 1):
-            add(f"Go to {name}", partial(window.open_workspace, name), f"Ctrl+{number}")
+        add("new_project", "New project", projects.new, "Ctrl+N")
+        add("open_project", "Open project…", projects.open, "Ctrl+O")
+        recent = menu.addMenu("Open recent")
+        recent.aboutToShow.connect(partial(_fill_recent, recent, projects))
+        add("save_project", "Save project", projects.save, "Ctrl+S")
+        add("save_project_as", "Save project as…", projects.save_as, "Ctrl+Shift+S")
+        add("relink", "Relink missing pictures…", watcher.relink)
         menu.addSeparator()
-        sidebar = add("Sidebar", lambda: None, "Ctrl+B")
-        sidebar.setCheckable(True)
-        sidebar.setChecked(True)
-        sidebar.toggled.connect(window.sidebar.setVisible)
-        add("Full screen", self._toggle_full_screen, "F11")
-        hide = add("Hide the overlay while held", self._hide_overlays, "H")
-        hide.setAutoRepeat(False)
+        add("open_model", "Open model…", models.open, "Ctrl+Shift+O")
+        add("save_model", "Save model…", models.save, when=lambda: session.attribute)
+        export = add(
+            "export", "Export overlays, masks and scores…", models.export, "Ctrl+Shift+X", can_export
+        )
+        export.setData("Export results")
         menu.addSeparator()
-        group = QActionGroup(self)
+        add("clear_cache", "Clear the cache", self._clear_cache)
+        add("quit", "Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def fill_edit(self, paste: Callable[[], object]) -> None:
+        session, add = self._session, partial(self.action_set.add, menu=self._edit)
+        add("undo", "Undo", session.undo, "Ctrl+Z", lambda: session.document.history.past).setData("Undo")
+        redo = add(
+            "redo", "Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: session.document.history.future
+        )
+        redo.setData("Redo")
+        self._edit.addSeparator()
+        add("paste", "Paste a picture", paste, "Ctrl+V")
+
+    def fill_attribute(
+        self, sidebar: Sidebar, importer: Importer, status: StatusBar, leave_welcome: Callable[[], object]
+    ) -> None:
+        session, menu, controls = self._session, self._attribute, sidebar.controls
+        add = partial(self.action_set.add, menu=menu)
+
+        def in_sidebar(act: Callable[[], object]) -> None:
+            leave_welcome()
+            self.action_set["sidebar"].setChecked(True)
+            act()
+
+        self.action_set["learn"] = controls.learn_action
+        menu.addAction(controls.learn_action)
+        add(
+            "learn_all",
+            "Learn every attribute",
+            controls.learn_all,
+            "Ctrl+Shift+L",
+            lambda: not session.learning,
+        )
+        add("cancel", "Cancel", status.cancel, "Esc", lambda: status.job)
+        add("settings", "Settings…", controls.show_settings, "Ctrl+,")
+        add("generated", "Generated pictures…", lambda: GeneratedDialog(session, self._window).open())
+        menu.addSeparator()
+        for set_view in sidebar.set_views.values():
+            menu.addMenu(set_view.menu)
+        add("skipped", "Skipped files…", sidebar.show_skipped, when=lambda: session.study.skipped)
+        menu.addSeparator()
+        add("new_attribute", "New attribute", partial(in_sidebar, sidebar.attributes.add), "Ctrl+T")
+        add("from_subfolders", "New attributes from subfolders…", importer.add_subfolders)
+        add("rename", "Rename", partial(in_sidebar, sidebar.attributes.rename), "F2")
+        add("delete", "Delete", sidebar.attributes.delete, when=lambda: not session.project.is_empty)
+
+    def fill_view(self, sidebar: Sidebar, hide_overlays: Callable[[], object]) -> None:
+        menu, add = self._view, partial(self.action_set.add, menu=self._view)
+        for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1):
+            request = partial(self._session.workspace_requested.emit, name)
+            add(f"go_to_{name}", f"Go to {title}", request, f"Ctrl+{number}")
+        menu.addSeparator()
+        shown = add("sidebar", "Sidebar", lambda: None, "Ctrl+B", checked=True)
+        shown.toggled.connect(sidebar.setVisible)
+        add("full_screen", "Full screen", self._toggle_full_screen, "F11")
+        add("hide_overlays", "Hide the overlay while held", hide_overlays, "H").setAutoRepeat(False)
+        menu.addSeparator()
+        group, chosen = QActionGroup(self), preferences().value("theme", "system")
         for mode in theme.MODES:
-            action = add(f"{mode.title()} colours", partial(self._set_theme, mode))
-            action.setCheckable(True)
-            action.setChecked(mode == preferences().value("theme", "system"))
-            group.addAction(action)
+            choose = partial(self._set_theme, mode)
+            group.addAction(add(f"{mode}_theme", f"{mode.title()} colours", choose, checked=mode == chosen))
 
-    def _fill_help(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
-        add("Watch the demo", window.demo.start)
-        add("Keys", self._show_keys, "F1")
-        add("Show log", lambda: show_log(window, window.log))
-        add("About attrstudio", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
+    def fill_help(self, demo: Demo, log: Path | None) -> None:
+        window, add = self._window, partial(self.action_set.add, menu=self._help)
+        add("demo", "Watch the demo", demo.start)
+        add("keys", "Keys", self._show_keys, "F1")
+        add("log", "Show log", partial(show_log, window, log))
+        add("about", "About attrstudio", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
 
-    def _refresh(self) -> None:
-        for action, condition in self._conditions.items():
-            action.setEnabled(bool(condition()))
+    def refresh(self) -> None:
+        self.action_set.refresh()
         history = self._session.document.history
-        for name, steps in (("Undo", history.past), ("Redo", history.future)):
-            self.actions[name].setText(f"{name}: {menu_text(steps[-1].label)}" if steps else name)
+        for action, steps in zip(
+            self.action_set.pick("undo", "redo"), (history.past, history.future), strict=True
+        ):
+            action.setText(action.data() + (f": {menu_text(steps[-1].label)}" if steps else ""))
 
     def _show_workspace_menu(self) -> None:
-        tabs, menu = self._window.tabs, self._workspace_menu
+        tabs, menu = self._tabs, self._workspace_menu
         for action in menu.actions():
             menu.removeAction(action)
         menu.addActions(tabs.current.actions() if tabs.current else [])
-        menu.setTitle(tabs.name)
+        menu.setTitle(WORKSPACES[tabs.name][0])
 
     def _show_keys(self) -> None:
-        self._keys = KeysDialog(self._window)
+        self._keys = KeyListDialog(self._window)
         self._keys.finished.connect(lambda: setattr(self, "_keys", None))
         self._list_keys()
         self._keys.open()
         for name in WORKSPACES:
-            self._window.tabs.load(name)
+            self._tabs.load(name)
 
     def _list_keys(self) -> None:
         if self._keys:
-            groups = {name: keys_of(menu.actions()) for name, menu in self._menus.items()}
-            loaded = self._window.tabs.workspaces
-            groups |= {f"In {name}": keys_of(loaded[name].actions()) for name in WORKSPACES if name in loaded}
+            menus = self._file, self._edit, self._attribute, self._view, self._help
+            groups = {menu.title().lstrip("&"): keys_of(menu.actions()) for menu in menus}
+            for name, (title, _) in WORKSPACES.items():
+                if workspace := self._tabs.workspaces.get(name):
+                    groups[f"In {title}"] = keys_of(workspace.actions())
             self._keys.show_keys(groups | {"Pictures": _PICTURE_KEYS})
-
-    def _hide_overlays(self) -> None:
-        self._window.hide_overlays(True)
 
     def _toggle_full_screen(self) -> None:
         (self._window.showNormal if self._window.isFullScreen() else self._window.showFullScreen)()
@@ -212,3 +192,11 @@ class Menus(QObject):
             self._session.notify(f"Freed {size / 10**6:,.0f} MB. Pictures are measured again when needed.")
 
         self._session.jobs.start("Clearing the cache", work, done)
+
+
+def _fill_recent(menu: QMenu, projects: Projects) -> None:
+    menu.clear()
+    for title, folder in recent_projects():
+        menu.addAction(menu_text(title), partial(projects.open, folder))
+    if menu.isEmpty():
+        menu.addAction("None yet").setEnabled(False)

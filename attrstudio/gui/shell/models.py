@@ -58,7 +58,7 @@ class ModelFiles(QObject):
 
             save_attribute(replace(attribute, name=name), path)
 
-        session.jobs.start("Saving the model", work, lambda _: session.notify(f"Saved {path}.", "success"))
+        session.start_saving("Saving the model", work, f"Saved {path}.")
 
     def export(self, folder: Path | None = None) -> None:
         """Scores, masks and overlays of the test pictures, or of the training ones if there are none."""

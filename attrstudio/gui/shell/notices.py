@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from attrstudio.base.jobs import COMPILING
 from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Notice, Session
-from attrstudio.gui.common.widgets import ElidedLabel, button, column, holder, icon_button, label, row
+from attrstudio.gui.common.widgets import ElidedLabel, button, icon_button, label, named
 
 _MOST_BANNERS = 2
 _REMARK_MS = 12_000
@@ -56,13 +57,11 @@ class Notices(QWidget):
         text = label(notice.text, wrap=True)
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         text.setMinimumWidth(100)  # a long path must not widen the window
-        line = row((text, 1))
-        line.setContentsMargins(14, 5, 8, 5)
+        line = row((text, 1), margin=(14, 5, 8, 5))
         if action := notice.action:
             line.addWidget(button(action[0], partial(self._answer, topic, action[1])))
         line.addWidget(icon_button("close", "Dismiss", lambda: self.dismiss(topic)))
-        self.banners[topic] = banner = QFrame()
-        banner.setAccessibleName(notice.text)
+        self.banners[topic] = banner = named(QFrame(), notice.text)
         banner.setProperty("role", "notice")
         banner.setProperty("level", notice.level)
         banner.setLayout(line)
@@ -76,13 +75,13 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session = session
         self.remark, self.stage = ElidedLabel(role="muted"), ElidedLabel()
-        self.bar = QProgressBar(maximum=1000, textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.bar = named(QProgressBar(maximum=1000, textVisible=False), "Progress")
         self.bar.setFixedWidth(200)
         self.cancel_button = button("Cancel", self.cancel, "Stop this, and keep things as they were (Esc)")
         self.cancel_button.setProperty("role", "quiet")
-        line = row((self.remark, 1), self.stage, self.bar, self.cancel_button, spacing=12)
-        line.setContentsMargins(10, 0, 6, 0)
+        line = row(
+            (self.remark, 1), self.stage, self.bar, self.cancel_button, spacing=12, margin=(10, 0, 6, 0)
+        )
         self.addWidget(holder(line), 1)
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self._standing = ""

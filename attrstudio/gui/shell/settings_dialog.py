@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import Description, describe
+from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.generated import GeneratedDialog
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Dialog, button, column, label, row
+from attrstudio.gui.common.widgets import button, label, named
 
 _IN_THE_SIDEBAR = ("method", "deep")
 
@@ -45,8 +47,7 @@ class SettingsDialog(Dialog):
                 box.setChecked(box.text() in value)
                 box.toggled.connect(self._apply)
             return [label(description.label), *boxes]
-        self.controls[name] = number = QSpinBox()
-        number.setAccessibleName(description.label)
+        self.controls[name] = number = named(QSpinBox(), description.label)
         number.setKeyboardTracking(False)
         number.setRange(*map(int, description.limits or (0, 99)))
         number.setValue(value)

@@ -2,37 +2,36 @@
 
 from PySide6.QtWidgets import QFrame
 
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import button, column, icon_button, label, plural, row
+from attrstudio.gui.common.widgets import button, icon_button, label, plural
 from attrstudio.gui.shell.attribute_list import AttributeList
 from attrstudio.gui.shell.dialogs import SkippedDialog
 from attrstudio.gui.shell.importer import Importer
 from attrstudio.gui.shell.learn_controls import LearnControls
-from attrstudio.gui.shell.zone import Zone
+from attrstudio.gui.shell.set_view import SetView
 from attrstudio.project.state import SIDES
 
 
 class Sidebar(QFrame):
     def __init__(self, session: Session, importer: Importer) -> None:
         super().__init__()
-        self.setObjectName("sidebar")
         self.setAccessibleName("Sidebar")
+        self.setObjectName("sidebar")
         self._session = session
         self.attributes = AttributeList(session, importer)
-        self.zones = {side: Zone(session, importer, side) for side in SIDES}
+        self.set_views = {side: SetView(session, importer, side) for side in SIDES}
         self.controls = LearnControls(session, importer)
         self.skipped = button(
             "", self.show_skipped, "List the files that could not be used, with the reasons."
         )
         self.skipped.setProperty("role", "quiet")
-        heading = row(
-            label("Attributes", "heading"), None, icon_button("add", "New attribute", self.attributes.add)
-        )
-        heading.setContentsMargins(8, 0, 5, 0)
+        add = icon_button("add", "New attribute", self.attributes.add)
+        heading = row(label("Attributes", "heading"), None, add, margin=(8, 0, 5, 0))
         self.setLayout(
             column(
                 column(heading, self.attributes, spacing=2),
-                *((zone, 1) for zone in self.zones.values()),
+                *((set_view, 1) for set_view in self.set_views.values()),
                 self.skipped,
                 self.controls,
                 margin=10,

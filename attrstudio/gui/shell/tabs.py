@@ -3,25 +3,27 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QTabBar, QWidget
 
 from attrstudio.gui.common import imports
+from attrstudio.gui.common.choosers import combo_box
+from attrstudio.gui.common.layout import column, row, stack
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import column, label, row, tip
+from attrstudio.gui.common.widgets import label, named, tip
 from attrstudio.gui.common.workspace import Workspace
 
-# Each is `attrstudio.gui.<name>.workspace.<Name>Workspace`.
+# By identifier, its title and purpose. Each is `attrstudio.gui.<identifier>.workspace.<Identifier>Workspace`.
 WORKSPACES = {
-    "Learn": "Watch the attribute being learnt, and see it on new pictures",
-    "Inspect": "See why the model says what it says, and replay the run",
-    "Evaluate": "Measure how good the model is, and compare runs",
-    "Review": "Find and mend wrong labels",
-    "Segment": "Label every region of a picture, from a few strokes",
+    "learn": ("Learn", "Watch the attribute being learnt, and see it on new pictures"),
+    "inspect": ("Inspect", "See why the model says what it says, and replay the run"),
+    "evaluate": ("Evaluate", "Measure how good the model is, and compare runs"),
+    "review": ("Review", "Find and mend wrong labels"),
+    "segment": ("Segment", "Label every region of a picture, from a few strokes"),
 }
 
 
 def _import(name: str) -> type[Workspace]:
-    return getattr(imports.load(f"gui.{name.lower()}.workspace"), f"{name}Workspace")
+    return getattr(imports.load(f"gui.{name}.workspace"), f"{name.title()}Workspace")
 
 
 class Tabs(QWidget):
@@ -33,30 +35,25 @@ class Tabs(QWidget):
         self._session = session
         self.workspaces: dict[str, Workspace] = {}
         self._loading: set[str] = set()
-        self.bar = QTabBar(expanding=False, usesScrollButtons=False)
-        self.bar.setAccessibleName("Workspaces")
-        for name, purpose in WORKSPACES.items():
-            self.bar.setTabToolTip(self.bar.addTab(name), tip(f"{purpose} (Ctrl+{self.bar.count()})"))
+        self.bar = named(QTabBar(expanding=False, usesScrollButtons=False), "Workspaces")
+        for title, purpose in WORKSPACES.values():
+            self.bar.setTabToolTip(self.bar.addTab(title), tip(f"{purpose} (Ctrl+{self.bar.count()})"))
         self.stale = label(
             "Out of date", "warning", help="Pictures or labels have changed since this run. Learn again."
         )
-        self.runs = QComboBox()
-        self.runs.setAccessibleName("Run")
-        self.runs.setToolTip(tip("The run whose model is shown."))
+        self.runs = combo_box("Run", help="The run whose model is shown.")
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.runs.setMinimumWidth(90)
         self.runs.setMaximumWidth(280)
         top = QFrame()
         top.setObjectName("tabs")
-        top.setLayout(line := row(self.bar, None, self.stale, self.runs, spacing=10))
-        line.setContentsMargins(8, 0, 12, 0)
+        top.setLayout(row(self.bar, None, self.stale, self.runs, spacing=10, margin=(8, 0, 12, 0)))
         self._waiting = label("Loading…", "muted")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._stack = QStackedWidget()
+        self._stack = stack(self._waiting)
         # Opening a crowded workspace must never push the window off a small screen.
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._stack.setMinimumSize(640, 380)
-        self._stack.addWidget(self._waiting)
         self.setLayout(column(top, (self._stack, 1), spacing=0))
 
         self.bar.currentChanged.connect(self._show_current)
@@ -87,9 +84,8 @@ class Tabs(QWidget):
         if error:
             self._session.fail(error)
             return
-        self.workspaces[name] = workspace = kind(self._session)
-        workspace.setAccessibleName(name)
-        self._stack.addWidget(workspace)
+        self.workspaces[name] = named(kind(self._session), WORKSPACES[name][0])
+        self._stack.addWidget(self.workspaces[name])
         self.loaded.emit()
         if name == self.name:
             self._show_current()

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.preferences import ask_folder
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
@@ -22,12 +22,12 @@ class PictureWatcher(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self.missing: frozenset[str] = frozenset()
-        self._job: Job | None = None
+        self._checking = JobSlot(session.jobs, self)
         self._checked = time.monotonic()
 
     def check_if_due(self) -> None:
         """Files change while the user is in another program."""
-        if time.monotonic() - self._checked > _REST_SECONDS and not (self._job and self._job.running):
+        if time.monotonic() - self._checked > _REST_SECONDS and not self._checking.job:
             self._check()
 
     def check(self) -> None:
@@ -47,15 +47,11 @@ class PictureWatcher(QObject):
             self._tell_missing()
 
     def _check(self) -> None:
-        if self._job:
-            self._job.cancel()
+        self._checking.cancel()
         self._checked = time.monotonic()
         if pictures := self._session.pictures(self._session.project.digests()):
-            self._job = self._session.jobs.start(
-                "Checking pictures",
-                lambda observer: check_files(pictures, observer),
-                self._files_checked,
-                quiet=True,
+            self._checking.start(
+                "Checking pictures", partial(check_files, pictures), self._files_checked, quiet=True
             )
 
     def _files_checked(self, found: FileCheck) -> None:

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from attrstudio.base.folders import resource
 from attrstudio.gui.common import theme
-from attrstudio.gui.common.widgets import button, column, label, row, tip
+from attrstudio.gui.common.layout import column, row
+from attrstudio.gui.common.pixels import SMOOTH
+from attrstudio.gui.common.widgets import button, label, named
 from attrstudio.gui.shell.demo import NAMES, Demo
 from attrstudio.gui.shell.projects import Projects, recent_projects
 
@@ -22,9 +24,8 @@ class _Sample(QAbstractButton):
 
     def __init__(self, name: str, start: Callable[[], object]) -> None:
         super().__init__(text=name)
-        self.setAccessibleName(f"Demo: {name}")
+        named(self, f"Demo: {name}", f"Watch “{name}” being learnt from generated scenes.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip(tip(f"Watch “{name}” being learnt from generated scenes."))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(lambda: start())
         self._image = QImage(resource(f"welcome/{name}.jpg"))
@@ -37,9 +38,7 @@ class _Sample(QAbstractButton):
         outline = QPainterPath()
         outline.addRoundedRect(box, 12, 12)
         with QPainter(self) as painter:
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
+            painter.setRenderHints(SMOOTH)
             painter.setClipPath(outline)
             painter.drawImage(box, self._image)
             painter.setClipping(False)

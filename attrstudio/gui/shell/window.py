@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow
 
+from attrstudio.gui.common.layout import column, holder, stack
 from attrstudio.gui.common.preferences import preferences, splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
-from attrstudio.gui.common.widgets import column, holder
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.shell.demo import Demo
 from attrstudio.gui.shell.importer import Importer, dropped_paths
@@ -23,15 +23,15 @@ from attrstudio.gui.shell.watcher import PictureWatcher
 from attrstudio.gui.shell.welcome import Welcome
 from attrstudio.project.document import is_project
 
-_REHEARSAL_MS = 30
-_ROOMY = QSize(1440, 860)
+_WARM_UP_MS = 30
+_PREFERRED_SIZE = QSize(1440, 860)
 
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session, log: Path | None = None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
-        self.session, self.log = session, log
+        self.session = session
         self.projects = Projects(session, self)
         self.watcher = PictureWatcher(session, self)
         self.importer = Importer(session, self)
@@ -44,38 +44,42 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
-        self._studio = splitter("sidebar", (self.sidebar, 264), (self.tabs, 1000), pinned=True)
-        self._studio.setHandleWidth(1)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self._studio)
+        self._main_page = splitter("sidebar", (self.sidebar, 264), (self.tabs, 1000), pinned=True)
+        self._main_page.setHandleWidth(1)
+        self._pages = stack(self.welcome, self._main_page)
         self.setCentralWidget(holder(column((self._pages, 1), self.notices, spacing=0)))
-        self.menus = Menus(self)
+        self.menus = Menus(self, session, self.tabs)
+        self.menus.fill_file(self.projects, self.models, self.watcher)
+        self.menus.fill_edit(self.paste)
+        self.menus.fill_attribute(self.sidebar, self.importer, self.status, self.show_workspaces)
+        self.menus.fill_view(self.sidebar, lambda: self.hide_overlays(True))
+        self.menus.fill_help(self.demo, log)
+        self.menus.refresh()
 
-        self.welcome.begun.connect(self.show_studio)
-        self.tabs.loaded.connect(lambda: QTimer.singleShot(_REHEARSAL_MS, self, self._rehearse))
+        self.welcome.begun.connect(self.show_workspaces)
+        self.tabs.loaded.connect(lambda: QTimer.singleShot(_WARM_UP_MS, self, self._warm_up))
         self.projects.opened.connect(self._resume)
         self.tabs.bar.currentChanged.connect(lambda: preferences().setValue("workspace", self.tabs.name))
         self.projects.opened.connect(self.notices.clear)
         self.projects.opened.connect(self.watcher.check)
         self.projects.changed.connect(self._show_title)
-        self.importer.started.connect(self.show_studio)
-        self.importer.tried.connect(self._show_picture)
-        for zone in self.sidebar.zones.values():
-            zone.grid.opened.connect(self._show_picture)
+        self.importer.started.connect(self.show_workspaces)
+        self.importer.tests_added.connect(self._show_picture)
+        for set_view in self.sidebar.set_views.values():
+            set_view.grid.opened.connect(self._show_picture)
         session.project_changed.connect(self._project_changed)
         session.workspace_requested.connect(self.open_workspace)
         self._show_title()
         self._project_changed()
         self._restore_geometry()
 
-    def show_studio(self) -> None:
-        if self._pages.currentWidget() is not self._studio:
-            self._pages.setCurrentWidget(self._studio)
+    def show_workspaces(self) -> None:
+        if self._pages.currentWidget() is not self._main_page:
+            self._pages.setCurrentWidget(self._main_page)
             self.sidebar.attributes.setFocus()
 
     def open_workspace(self, name: str) -> None:
-        self.show_studio()
+        self.show_workspaces()
         self.tabs.open(name)
 
     def workspace(self, name: str) -> Workspace | None:
@@ -141,33 +145,33 @@ class MainWindow(QMainWindow):
         self.session.jobs.close()
         event.accept()
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """A first layout and paint are slow, so they are done unseen while the welcome screen shows."""
         if self._pages.currentWidget() is self.welcome:
-            self._studio.resize(self._pages.size())
-            self._studio.grab()
+            self._main_page.resize(self._pages.size())
+            self._main_page.grab()
 
     def _resume(self) -> None:
-        """Someone who was reviewing goes on reviewing."""
-        name = str(preferences().value("workspace"))
-        self.open_workspace(name if name in WORKSPACES and not self.session.project.is_empty else "Learn")
+        """Return to the workspace that was last open."""
+        name = str(preferences().value("workspace")).lower()  # earlier versions saved the tab's title
+        self.open_workspace(name if name in WORKSPACES and not self.session.project.is_empty else "learn")
 
     def _show_picture(self) -> None:
-        if self.tabs.name != "Inspect":
-            self.open_workspace("Learn")
+        if self.tabs.name != "inspect":
+            self.open_workspace("learn")
 
     def _restore_geometry(self) -> None:
         room = self.screen().availableSize()
-        self.resize(_ROOMY.boundedTo(room * 0.9))
+        self.resize(_PREFERRED_SIZE.boundedTo(room * 0.9))
         if isinstance(geometry := preferences().value("layout/window"), QByteArray):
             self.restoreGeometry(geometry)
-        elif self.size() != _ROOMY:
+        elif self.size() != _PREFERRED_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _project_changed(self) -> None:
         self.status.set_standing(self.demo.remark)
         if not self.session.project.is_empty:
-            self.show_studio()
+            self.show_workspaces()
 
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self.session.document.name}[*] – attrstudio")

@@ -2,7 +2,7 @@ import threading
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress, counted
-from attrstudio.gui.common.jobs import Lookup
+from attrstudio.gui.common.jobs import JobSlot, Lookup
 
 
 def test_progress_rises_to_the_end_and_the_last_snapshot_is_never_lost(session, settle):
@@ -53,3 +53,26 @@ def test_only_the_latest_request_is_answered(session, settle):
     gate.set()
     settle()
     assert (worked, answers) == ([0, 4], [4])
+
+
+def test_a_slot_is_heard_from_only_for_its_latest_job(qtbot, session, settle):
+    gate, heard = threading.Event(), []
+    slot = JobSlot(session.jobs, session)
+    slot.ended.connect(lambda outcome: heard.append((outcome, slot.job)))
+    first = slot.start("First", lambda observer: "first", heard.append)
+    second = slot.start("Second", lambda observer: gate.wait(60) and "second", heard.append)
+    qtbot.waitUntil(lambda: not first.running)
+    assert (first.outcome, slot.job, heard) == ("cancelled", second, [])
+    gate.set()
+    settle()
+    assert heard == ["second", ("finished", None)]
+
+
+def test_a_slot_tells_of_a_cancelled_job_but_not_of_a_discarded_one(session, settle):
+    heard, slot = [], JobSlot(session.jobs, session)
+    slot.ended.connect(heard.append)
+    for stop in (slot.cancel, slot.discard):
+        slot.start("Quick", lambda observer: "result", heard.append)
+        stop()
+        settle()
+    assert (heard, slot.job) == (["cancelled"], None)

@@ -11,7 +11,7 @@ from attrstudio.gui.common.viewer import Viewer, value_at
 from attrstudio.images.overlay import colour_table
 from attrstudio.images.picture import Picture
 from tests.evaluation.toy import ToyModel, banded
-from tests.gui.acting import click_tile, colour_at
+from tests.gui.user_input import click_tile, colour_at
 from tests.project.pictures import folder_of
 
 LEFT = Qt.MouseButton.LeftButton

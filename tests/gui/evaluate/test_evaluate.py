@@ -57,7 +57,10 @@ def test_a_dropped_test_folder_is_evaluated_and_undo_forgets_it(evaluate, sessio
     session.undo()
     settle()
     assert evaluate.empty.isVisible()
-    assert (evaluate.export.isEnabled(), evaluate.start.text()) == (False, "Cross-validate")
+    assert (evaluate.action_set["export"].isEnabled(), evaluate.action_set["evaluate"].text()) == (
+        False,
+        "Cross-validate",
+    )
 
 
 def test_dragging_the_threshold_changes_the_mistakes_and_a_click_inspects_one(evaluate, session, qtbot):
@@ -83,7 +86,7 @@ def test_dragging_the_threshold_changes_the_mistakes_and_a_click_inspects_one(ev
     grid = evaluate.curves.grids[1]
     with qtbot.waitSignal(session.workspace_requested) as request:
         qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(0, 0)).center())
-    assert (request.args, session.picture.name) == (["Inspect"], "b.png")
+    assert (request.args, session.picture.name) == (["inspect"], "b.png")
 
 
 def test_runs_and_an_edited_model_stand_side_by_side(evaluate, session, settle, qtbot):
@@ -135,17 +138,17 @@ def test_after_a_cancel_or_a_failure_it_can_start_again(evaluate, session, settl
             return super().detect(picture)
 
     session.add_run(session.study.id, toy_attribute(model=Slow()), None, "slow")
-    assert not evaluate.start.isEnabled()
+    assert not evaluate.action_set["evaluate"].isEnabled()
     session.jobs.cancel_all()
     gate.set()
     settle()
-    assert evaluate.start.isEnabled()
+    assert evaluate.action_set["evaluate"].isEnabled()
     (folder / "negative").rename(folder / "away")
-    evaluate.start.trigger()
+    evaluate.action_set["evaluate"].trigger()
     settle()
     assert "only negative" in evaluate.empty.hint.text()
     (folder / "away").rename(folder / "negative")
-    evaluate.start.trigger()
+    evaluate.action_set["evaluate"].trigger()
     settle()
     assert figures(evaluate)["Run 2: slow"][0] == "0.750"
 
@@ -154,7 +157,7 @@ def test_one_export_holds_the_report_the_plots_and_the_manifest(
     evaluate, session, settle, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
-    evaluate.export.trigger()
+    evaluate.action_set["export"].trigger()
     settle()
     out = tmp_path / "attribute evaluation"
     for name in (
@@ -183,8 +186,8 @@ def test_without_test_pictures_it_cross_validates_when_asked(
     session.add_run(session.study.id, toy_attribute(pictures), session.study.inputs())
     workspace = show(EvaluateWorkspace(session))
     settle()
-    assert not workspace.bench.results
-    workspace.start.trigger()
+    assert not workspace.evaluator.results
+    workspace.action_set["evaluate"].trigger()
     settle()
     assert workspace.basis.text().startswith("Cross-validated on 4 positive and 4 negative")
     assert mistakes(workspace) == [[], ["4.png"]]
@@ -200,7 +203,7 @@ def test_one_action_makes_the_paper_s_ablation(session, fill, show, settle):
     workspace.take_files([scenes.test_positive.parent])
     settle()
     for _ in range(2):
-        workspace.ablate.trigger()
+        workspace.action_set["ablate"].trigger()
         settle()
     assert [(run.settings.layout, run.settings.geometry) for run in session.study.runs] == [
         (True, True),

@@ -7,7 +7,8 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.demo.sets import demo_set
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.pixels import to_array
-from attrstudio.gui.inspect.workspace import REPLAY, TOGETHER, InspectWorkspace
+from attrstudio.gui.inspect.workspace import ALL_ATTRIBUTES, REPLAY, InspectWorkspace
+from attrstudio.gui.plots.live import cue_names
 from attrstudio.images.decode import load_image
 from attrstudio.images.find import find_pictures
 from attrstudio.project.state import Study
@@ -55,7 +56,7 @@ def badges(grid):
 def test_without_a_model_it_says_what_to_do(session, show):
     workspace = show(InspectWorkspace(session))
     assert workspace.empty.isVisible()
-    assert not any(action.isEnabled() for action in workspace.actions())
+    assert {action.isEnabled() for action in workspace.action_set.values()} == {False}
 
 
 def test_a_click_is_explained_and_marked_until_the_picture_changes(inspect, session, click, press):
@@ -76,34 +77,34 @@ def test_a_click_is_explained_and_marked_until_the_picture_changes(inspect, sess
 
 
 def test_a_bar_leads_to_its_training_regions_and_those_to_their_explanation(inspect, session, click):
-    plot, grid = inspect.explain.distributions.plot, inspect.behind.grid
-    area = plot.spots[0].area
+    plot, grid = inspect.explain.distributions.plot, inspect.regions.grid
+    area = plot.parts[0].area
     click(plot, QPointF(area.right() - 8, area.center().y()))
     assert (
-        inspect.behind.title.text()
+        inspect.regions.title.text()
         == "Red, from 0.9: 2 regions of the attribute and 1 of the negatives, in 2 pictures"
     )
     assert badges(grid) == ["", "", "negative"]
     click(grid.viewport(), grid.visualRect(grid.model().index(1, 0)).center())
     assert (session.picture.name, inspect.explain.result.region) == ("p.png", 2)
     swatches = inspect.explain.swatches.plot
-    click(swatches, swatches.spots[0].area.center())
-    assert inspect.behind.title.text().startswith("Blue: 0 regions of the attribute and 3 of")
-    inspect.behind.closed.emit()
+    click(swatches, swatches.parts[0].area.center())
+    assert inspect.regions.title.text().startswith("Blue: 0 regions of the attribute and 3 of")
+    inspect.regions.closed.emit()
     assert inspect.strip.isVisible()
     assert inspect.strip.sets.currentText() == "Positive"
 
 
-def test_switching_a_property_or_the_model_changes_scores_and_overlays(inspect, session, click, press):
+def test_switching_a_cue_or_the_model_changes_scores_and_overlays(inspect, session, click, press):
     view, plot = inspect.explain, inspect.explain.distributions.plot
     click(view.viewer, view.viewer.to_widget(0.1, 0.5))
     before = to_array(view.viewer.image)
     assert badges(inspect.strip.grid) == ["✓ 0.60", "0.05"]
-    click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
+    click(plot, plot.parts[0].area.topLeft() + QPointF(10, 8))
     assert badges(inspect.strip.grid) == ["0.00", "0.00"]
     assert view.result.explanation.total == -0.5
     assert not np.array_equal(to_array(view.viewer.image), before)
-    click(plot, plot.spots[0].area.topLeft() + QPointF(10, 8))
+    click(plot, plot.parts[0].area.topLeft() + QPointF(10, 8))
     assert session.override is None
     press(inspect.models, Qt.Key.Key_Down)
     assert badges(inspect.strip.grid) == ["0.40", "✓ 0.95"]
@@ -133,15 +134,15 @@ def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, pres
 
 def test_the_replay_plays_full_screen_and_escape_leaves(inspect, qtbot, settle):
     inspect.show_view(REPLAY)
-    inspect.present.trigger()
-    audience = inspect.audience
-    qtbot.waitUntil(audience.isActiveWindow)
-    assert audience.isFullScreen()
-    assert audience.replay.timer.isActive()
-    qtbot.waitUntil(lambda: audience.replay.count.text() == "2 of 3", timeout=20_000)
+    inspect.action_set["full_screen"].trigger()
+    full_screen = inspect.full_screen
+    qtbot.waitUntil(full_screen.isActiveWindow)
+    assert full_screen.isFullScreen()
+    assert full_screen.replay.timer.isActive()
+    qtbot.waitUntil(lambda: full_screen.replay.count.text() == "2 of 3", timeout=20_000)
     settle()
-    with qtbot.waitSignal(audience.destroyed):
-        qtbot.keyClick(audience, Qt.Key.Key_Escape)
+    with qtbot.waitSignal(full_screen.destroyed):
+        qtbot.keyClick(full_screen, Qt.Key.Key_Escape)
 
 
 def test_all_attributes_lie_on_one_picture_each_in_its_colour(inspect, session, settle):
@@ -150,12 +151,12 @@ def test_all_attributes_lie_on_one_picture_each_in_its_colour(inspect, session, 
     session.add_run(session.study.id, toy_attribute(model=ToyModel(("blue",), 0.3)), None)
     session.select_study(first)
     session.set_picture(picture)
-    inspect.show_view(TOGETHER)
+    inspect.show_view(ALL_ATTRIBUTES)
     settle()
-    assert dict(inspect.together.scores.plot.table()[1]) == pytest.approx(
+    assert dict(inspect.all_attributes.scores.plot.table()[1]) == pytest.approx(
         {"attribute: yes": 0.6, "blue: yes": 0.4}
     )
-    pixels = to_array(inspect.together.viewer.image)[15, :, :3].astype(int)
+    pixels = to_array(inspect.all_attributes.viewer.image)[15, :, :3].astype(int)
     colours = np.array([list(bytes.fromhex(name[1:])) for name in theme.LIGHT.series[:2]])
     assert [np.abs(colours - pixels[x]).sum(axis=1).argmin() for x in (15, 35)] == [0, 1]
 
@@ -163,20 +164,20 @@ def test_all_attributes_lie_on_one_picture_each_in_its_colour(inspect, session, 
 def test_exports_never_replace_an_earlier_one_or_a_user_s_picture(
     inspect, session, settle, tmp_path, monkeypatch
 ):
-    actions = {action.text(): action for action in inspect.actions()}
+    actions = inspect.action_set
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     for _ in range(2):
-        actions["Export plots…"].trigger()
+        actions["export_plots"].trigger()
         settle()
     assert (tmp_path / "attribute plots 2" / "distributions.svg").exists()
     original = (tmp_path / "a.png").read_bytes()
-    for text, name in (
-        ("Export contact sheet…", "sheet.png"),
-        ("Export picture…", "one.png"),
-        ("Export picture…", "a.png"),
+    for identifier, name in (
+        ("export_contact_sheet", "sheet.png"),
+        ("export_picture", "one.png"),
+        ("export_picture", "a.png"),
     ):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(tmp_path / name), ""))
-        actions[text].trigger()
+        actions[identifier].trigger()
         settle()
     assert load_image(tmp_path / "sheet.png").shape[0] > 2 * 192
     assert np.array_equal(load_image(tmp_path / "one.png"), to_array(inspect.explain.viewer.image)[..., :3])
@@ -190,13 +191,15 @@ def test_a_picture_that_has_gone_leaves_every_view_usable(inspect, session, sett
     inspect.explain.explain_next()
     settle()
     assert (inspect.explain.result, inspect.explain.verdict.text()) == (None, "")
-    inspect.show_view(TOGETHER)
+    inspect.show_view(ALL_ATTRIBUTES)
     settle()
-    assert "b.png" in inspect.together.scores.plot.placeholder
+    assert "b.png" in inspect.all_attributes.scores.plot.placeholder
 
 
 @pytest.mark.parametrize("method", ["paper", "refined"])
-def test_a_learnt_model_s_contributions_add_up(session, fill, show, settle, method):
+def test_a_learnt_model_s_contributions_are_shown_for_its_strongest_region(
+    session, fill, show, settle, method
+):
     scenes = demo_set("striped", count=8, tests=3)
     folders = {"positive": scenes.positive, "negative": scenes.negative, "test": scenes.test_positive}
     fill(**{side: find_pictures([folder]).pictures for side, folder in folders.items()})
@@ -205,11 +208,14 @@ def test_a_learnt_model_s_contributions_add_up(session, fill, show, settle, meth
     settle()
     workspace.explain.explain_next()
     settle()
-    (_, total), *parts = workspace.explain.contributions.plot.table()[1]
-    assert total > 0
-    assert sum(value for _, value in parts) == pytest.approx(total, abs=1e-4)
+    shown = dict(workspace.explain.contributions.plot.table()[1])
+    region, model = workspace.explain.result.region, session.model
+    assert model.detect(session.picture).foreground[region] and shown.pop("total") > 0
+    terms = {term.key: term.contribution for term in model.explain(session.picture, region).terms}
+    del shown["baseline"]
+    assert shown == {cue_names(model)[cue.key]: terms[cue.key] for cue in model.cues if cue.active}
     cue = next(cue for cue in session.model.cues if cue.active)
     workspace.show_bar(cue.key, int(cue.foreground.argmax()))
     settle()
-    assert workspace.behind.examples[0].foreground
-    assert workspace.behind.grid.thumbnail(workspace.behind.grid.tiles[0]) is not None
+    assert workspace.regions.examples[0].foreground
+    assert workspace.regions.grid.thumbnail(workspace.regions.grid.tiles[0]) is not None

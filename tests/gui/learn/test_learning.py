@@ -17,7 +17,7 @@ from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels
 from attrstudio.project.file import read_state
 from attrstudio.project.state import Study
-from tests.gui.acting import PATIENCE, click_tile, colour_at, drop
+from tests.gui.user_input import PATIENCE, click_tile, colour_at, drop
 from tests.project.pictures import plain
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -50,7 +50,7 @@ def ready(window, session, settle, fill, folders):
     fill(**{side: find_pictures([folder]).pictures for side, folder in folders.items()})
     session.change_settings(QUICK)
     settle()
-    return window.workspace("Learn")
+    return window.workspace("learn")
 
 
 @pytest.fixture
@@ -65,14 +65,14 @@ def pause(monkeypatch):
     """Hold the real learner at the first report that `pause.when` accepts, until `pause.gate` is set."""
     real = learning.learn
 
-    def held(positives, negatives, settings, observer, **options):
+    def held(labelled, settings, observer, **options):
         def observe(progress):
             observer(progress)
             if held.when(progress) and not held.gate.is_set():
                 held.reached.set()
                 held.gate.wait(60)
 
-        return real(positives, negatives, settings, observe, **options)
+        return real(labelled, settings, observe, **options)
 
     held.gate, held.reached = threading.Event(), threading.Event()
     monkeypatch.setattr(learning, "learn", held)
@@ -81,19 +81,19 @@ def pause(monkeypatch):
 
 
 def enabled(window):
-    names = "Learn", "Cancel", "Save model", "Export overlays, masks and scores"
-    return [name.split()[0] for name in names if window.menus.actions[name].isEnabled()]
+    names = "learn", "cancel", "save_model", "export"
+    return [name for name in names if window.menus.action_set[name].isEnabled()]
 
 
 @pytest.mark.parametrize("method", ["Refined", "Paper"])
 def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle, folders, method):
     assert enabled(window) == []
     for side, folder in folders.items():
-        assert drop(window.sidebar.zones[side], folder) == Qt.DropAction.CopyAction
+        assert drop(window.sidebar.set_views[side], folder) == Qt.DropAction.CopyAction
     settle()
-    assert [zone.count.text() for zone in window.sidebar.zones.values()] == ["8", "8", "4"]
+    assert [set_view.count.text() for set_view in window.sidebar.set_views.values()] == ["8", "8", "4"]
     assert session.study.name == "red"
-    controls, learn = window.sidebar.controls, window.workspace("Learn")
+    controls, learn = window.sidebar.controls, window.workspace("learn")
     qtbot.mouseClick(next(item for item in controls.method.buttons if item.text() == method), LEFT)
     qtbot.mouseClick(controls.learn_button, LEFT)
     settle()
@@ -103,6 +103,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert learn.headline.sentence.text() == model.sentence
     assert "red" in model.sentence.lower()
     assert f"{session.attribute.report.auc:.2f}" in learn.headline.score.text()
+    assert model.cues
     for drawn, cue in zip(learn.panels.distributions.plot.data.cues, model.cues, strict=True):
         assert np.array_equal(drawn.foreground, cue.foreground)
     objective = session.attribute.history[-1].curves[0].values
@@ -121,7 +122,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert colour_at(viewer.image, 0.77, 0.5) == pytest.approx(GREEN, abs=15)
     qtbot.keyRelease(learn.results.grid, Qt.Key.Key_H)
     assert colour_at(viewer.image, 0.77, 0.5) == (0, 0, 0)
-    assert enabled(window) == ["Learn", "Save", "Export"]
+    assert enabled(window) == ["learn", "save_model", "export"]
 
 
 def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, pause, settle):
@@ -134,7 +135,7 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
     qtbot.waitUntil(lambda: ready.strip.thumbnail(tile) is not None, timeout=PATIENCE)
     assert ready.strip.thumbnail(tile) != to_image(tile.picture.pixels())
     assert session.model is None
-    assert enabled(window) == ["Cancel"]
+    assert enabled(window) == ["cancel"]
     pause.gate.set()
     window.close()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("attrstudio:")]
@@ -154,7 +155,7 @@ def test_cancelling_keeps_the_model_and_the_next_run_works(
     settle()
     assert (job.outcome, learnt.headline.sentence.text()) == ("cancelled", before.sentence)
     assert session.model is before
-    assert enabled(window) == ["Learn", "Save", "Export"]
+    assert enabled(window) == ["learn", "save_model", "export"]
     session.learn()
     settle()
     assert session.run.number == 2
@@ -167,7 +168,7 @@ def test_too_few_pictures_give_a_message_and_leave_the_window_usable(window, ses
     settle()
     assert [notice.level for notice in session.notices] == ["error"]
     assert session.model is before
-    assert enabled(window) == ["Learn", "Save", "Export"]
+    assert enabled(window) == ["learn", "save_model", "export"]
     session.undo()
     session.learn()
     assert not window.notices.banners
@@ -227,7 +228,7 @@ def test_runs_survive_reopening_and_models_and_results_leave_as_files(
         step()
         settle()
     assert [tile.badge for tile in learnt.strip.tiles] == scores
-    assert enabled(window) == ["Learn", "Save", "Export"]
+    assert enabled(window) == ["learn", "save_model", "export"]
     rows = list(csv.DictReader((tmp_path / "out/scores.csv").read_text("utf-8-sig").splitlines()))
     assert [row["present"] for row in rows] == ["0", "1", "0", "1"]
     with Image.open(tmp_path / "out" / rows[1]["mask"]) as mask:
@@ -236,15 +237,15 @@ def test_runs_survive_reopening_and_models_and_results_leave_as_files(
     drop(window, tmp_path / "red.attr")
     settle()
     assert (len(session.project.studies), session.model.sentence) == (2, sentence)
-    assert enabled(window) == ["Save"]
+    assert enabled(window) == ["save_model"]
 
 
 def test_generated_pictures_can_be_seen_and_switched_off(window, session, ready, settle):
     session.change_settings(LearnSettings())
-    window.menus.actions["Generated pictures"].trigger()
+    window.menus.action_set["generated"].trigger()
     settle()
     dialog = window.findChild(GeneratedDialog)
-    assert all(grid.tiles for grid in dialog.grids.values())
+    assert [name for name, grid in dialog.grids.items() if grid.tiles] == ["clutter", "augment"]
     for switch in dialog.switches.values():
         switch.click()
     assert session.study.settings == LearnSettings(clutter=False, augment=False)
@@ -254,7 +255,7 @@ def test_every_attribute_that_is_due_is_learnt_in_turn(window, session, learnt, 
     red, first = session.study, session.run
     blue = Study("blue", positive=red.negative, negative=red.positive, settings=QUICK)
     session.edit("Add", lambda project: project.with_new([Study("empty"), blue]))
-    window.menus.actions["Learn every attribute"].trigger()
+    window.menus.action_set["learn_all"].trigger()
     settle()
     assert [study.run and study.run.number for study in session.project.studies] == [first.number, None, 1]
     assert (session.attribute.name, session.run.inputs.positive) == ("blue", red.negative)
@@ -265,7 +266,7 @@ def test_one_click_on_the_welcome_screen_gives_a_result(qtbot, window, session, 
     qtbot.mouseClick(window.welcome.demo_button, LEFT)
     settle()
     assert tuple(study.name for study in session.project.studies) == NAMES
-    assert window.workspace("Learn").strip.tiles[0].badge
+    assert window.workspace("learn").strip.tiles[0].badge
     assert "generated" in window.status.remark.text()
     window.close()
     assert not session.document.folder.exists()

@@ -22,13 +22,13 @@ from tests.evaluation.toy import ToyModel, cue, snapshot
 
 
 @pytest.fixture
-def live(qtbot):
-    panels = LivePanels()
+def live(qtbot, session):
+    panels = LivePanels(session)
     qtbot.addWidget(panels)
     panels.resize(960, 400)
     panels.show()
     panels.show_snapshot(snapshot(ToyModel(("red", "blue"))))
-    qtbot.waitUntil(lambda: bool(panels.distributions.plot.spots and panels.swatches.plot.spots))
+    qtbot.waitUntil(lambda: bool(panels.distributions.plot.parts and panels.swatches.plot.parts))
     return panels
 
 
@@ -44,7 +44,7 @@ def test_the_panels_hold_the_snapshot_and_empty_again(live):
 
 def test_a_click_names_the_bar_under_it(live, qtbot):
     plot = live.distributions.plot
-    area = next(spot.area for spot in plot.spots if spot.item.key == "green")
+    area = next(part.area for part in plot.parts if part.item.key == "green")
     with qtbot.waitSignal(live.bar_clicked) as clicked:
         point = QPointF(area.left() + 0.25 * area.width(), area.center().y())
         qtbot.mouseClick(plot, Qt.MouseButton.LeftButton, pos=point.toPoint())
@@ -53,7 +53,7 @@ def test_a_click_names_the_bar_under_it(live, qtbot):
 
 def test_a_swatch_shows_its_colour_and_answers_the_keyboard(live, qtbot):
     plot = live.swatches.plot
-    middle = plot.spots[1].area.center().toPoint()
+    middle = plot.parts[1].area.center().toPoint()
     assert plot.grab().toImage().pixelColor(middle) == QColor("red")
     with qtbot.waitSignal(live.swatch_clicked) as clicked:
         for key in (Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Return):
@@ -98,12 +98,11 @@ def test_each_plot_exports_on_white_and_its_svg_looks_like_its_png(live, session
     assert [float(row["attribute"]) for row in rows] == pytest.approx(cue("red").foreground)
 
 
-def test_a_failed_export_is_reported(live, qtbot, tmp_path, monkeypatch):
+def test_a_failed_export_is_reported(live, session, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "file" / "plot"), ""))
-    with qtbot.waitSignal(live.failed) as failure:
-        live.candidates.menu.actions()[0].trigger()
-    assert "plot.svg" in failure.args[0]
+    live.candidates.menu.actions()[0].trigger()
+    assert [(notice.level, "plot.svg" in notice.text) for notice in session.notices] == [("error", True)]
 
 
 def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):

@@ -4,8 +4,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.gui.review import background, transfer
-from attrstudio.gui.review.keys import KeysDialog
+from attrstudio.gui.common.preferences import preferences
+from attrstudio.gui.review import ranker, transfer
+from attrstudio.gui.review.keys import ChangeKeysDialog
 from attrstudio.gui.review.workspace import ReviewWorkspace
 from attrstudio.project.document import Document
 from attrstudio.review import judge
@@ -50,7 +51,7 @@ def test_fifty_pictures_take_fifty_keys_and_survive_a_restart(start, press, sess
         if number % 10 == 0:
             settle()
     assert len(expected) == 50 and session.study.decisions == expected
-    assert review.tally.panel.plot.data.point == (50, 7)
+    assert review.progress.panel.plot.data.point == (50, 7)
     last = shown(review)
     session.document.save_as(tmp_path / "red.attrstudio")
     review.close()
@@ -76,8 +77,8 @@ def test_a_suspect_shows_its_overlay_and_reason_and_undo_returns_to_it(start, pr
 
 
 def go_to(review, name):
-    entries = review.background.ranking.review_set.entries
-    review.place.go_to(next(entry.digest for entry in entries if entry.picture.path.stem == name))
+    entries = review.ranker.ranking.review_set.entries
+    review.queue_cursor.go_to(next(entry.digest for entry in entries if entry.picture.path.stem == name))
 
 
 def test_a_group_goes_in_one_decision_and_one_undo_and_leaves_the_test_set(qtbot, start, press, session):
@@ -109,24 +110,24 @@ def test_easy_cases_go_page_by_page_with_every_tile_in_sight(start, press, sessi
         assert review.page.grid.verticalScrollBar().maximum() == 0
         press(Qt.Key.Key_Return)
     assert len(session.study.decisions) == 40 and len(session.document.history.past) <= 3 + 3
-    assert review.finished.isVisible() and not review.choices["keep"].isEnabled()
+    assert review.finished.isVisible() and not review.action_set["keep"].isEnabled()
 
 
 def test_learning_in_the_background_never_moves_the_cursor(qtbot, start, press, settle, calls, monkeypatch):
-    monkeypatch.setattr(background, "RELEARN_AFTER_MS", 0)
+    monkeypatch.setattr(ranker, "RELEARN_AFTER_MS", 0)
     review = start()
     first = shown(review)
     press("f")
-    before = shown(review), review.place.upcoming(2)
+    before = shown(review), review.queue_cursor.upcoming(2)
     qtbot.waitUntil(lambda: len(calls) == 2, timeout=60_000)
     settle()
     assert calls[-1].trusted == {first.digest}
-    assert (shown(review), review.place.upcoming(2)) == before
+    assert (shown(review), review.queue_cursor.upcoming(2)) == before
 
 
 def test_the_audit_is_blind_and_ends_in_an_interval(start, press, session, settle):
     review = start()
-    review.audit_action.trigger()
+    review.action_set["audit"].trigger()
     settle()
     single = review.single
     assert single.viewer.detection is None and not single.side.isVisible() and not review.alike.grid.tiles
@@ -151,24 +152,37 @@ def test_a_colleagues_table_shows_disagreements_until_they_are_settled(
     assert review.single.reason.text() == "You kept it. Your colleague flipped it to negative."
     press("f")
     assert review.finished.title.text() == "No disagreements"
-    transfer.export_decisions(session, review.background.ranking, tmp_path / "ours.csv")
-    transfer.export_set(session, review.background.ranking, tmp_path / "clean")
+    transfer.export_decisions(session, review.ranker.ranking, tmp_path / "ours.csv")
+    transfer.export_set(session, review.ranker.ranking, tmp_path / "clean")
     settle()
     assert "sign0.png,positive,1.0,flip" in (tmp_path / "ours.csv").read_text()
     assert [path.parent.name for path in (tmp_path / "clean").glob("*/sign[01].png")] == ["negative"]
 
 
-def test_keys_can_be_changed_but_not_to_one_in_use(start, press, session, show):
+def test_keys_that_an_earlier_version_saved_still_decide(start, press, session):
+    saved = {"keep": "1", "flip": "2", "exclude": "3", "unsure": "4", "yes": "5", "no": "6"}
+    for name, key in saved.items():
+        preferences().setValue(f"review-keys/{name}", key)
     review = start()
-    dialog = KeysDialog(review, review.choices, review.refresh)
+    assert {name: review.action_set[name].shortcut().toString() for name in saved} == saved
+    press("3")
+    assert list(session.study.decisions.values()) == ["exclude"]
+
+
+def test_keys_can_be_changed_but_not_to_one_in_use(qtbot, start, press, session):
+    review = start()
+    review.action_set["change_keys"].trigger()
+    dialog = review.findChild(ChangeKeysDialog)
     dialog.editors["keep"].setKeySequence(QKeySequence("G"))
     dialog.accept()
     assert "no other use" in dialog.problem.text()
     dialog.editors["keep"].setKeySequence(QKeySequence("1"))
     dialog.accept()
+    review.activateWindow()
+    qtbot.waitUntil(review.isActiveWindow)
     press("1")
     assert len(session.study.decisions) == 1 and "(1)" in review.bar.buttons["keep"].text()
-    assert ReviewWorkspace(session).choices["keep"].shortcut() == QKeySequence("1")
+    assert ReviewWorkspace(session).action_set["keep"].shortcut() == QKeySequence("1")
 
 
 def test_without_a_model_one_can_still_review(start, press, session, monkeypatch):
@@ -185,4 +199,4 @@ def test_without_a_model_one_can_still_review(start, press, session, monkeypatch
 def test_an_empty_project_says_what_to_do(session, show):
     review = show(ReviewWorkspace(session))
     assert review.waiting.isVisible() and "Add positive and negative" in review.waiting.hint.text()
-    assert not any(action.isEnabled() for action in review.choices.values())
+    assert not any(action.isEnabled() for action in review.action_set.pick("keep", "flip", "yes", "no"))

@@ -23,23 +23,26 @@ from PySide6.QtWidgets import (
     QScrollBar,
 )
 
+from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.feature_store import user_store
-from attrstudio.features.networks import weights
+from attrstudio.features.networks import backbone, weights
+from attrstudio.features.networks.registry import BACKBONES
 from attrstudio.gui import launch
 from attrstudio.gui.common import deep_dialog, theme
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.shell import projects
-from attrstudio.gui.shell.dialogs import KeysDialog, SkippedDialog
+from attrstudio.gui.shell.dialogs import KeyListDialog, SkippedDialog
 from attrstudio.gui.shell.settings_dialog import SettingsDialog
 from attrstudio.gui.shell.tabs import WORKSPACES
 from attrstudio.gui.shell.window import MainWindow
 from attrstudio.project.file import read_state
-from tests.gui.acting import PATIENCE, click_tile, drop
+from tests.gui.user_input import PATIENCE, click_tile, drop
 from tests.project.pictures import contents, digests, folder_of
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+NETWORKS = LearnSettings(deep=True).networks
 
 
 @pytest.fixture(autouse=True)
@@ -59,18 +62,18 @@ def answer(window, topic):
 
 
 def test_pictures_are_moved_and_removed_and_undo_is_autosaved(qtbot, window, session, pictures, settle):
-    zone = window.sidebar.zones["positive"]
-    click_tile(qtbot, zone.grid, 1)
-    zone.move_selected("test")
-    zone.grid.selectAll()
-    qtbot.keyClick(zone.grid, Qt.Key.Key_Delete)
+    set_view = window.sidebar.set_views["positive"]
+    click_tile(qtbot, set_view.grid, 1)
+    set_view.move_selected("test")
+    set_view.grid.selectAll()
+    qtbot.keyClick(set_view.grid, Qt.Key.Key_Delete)
     settle()
     assert read_state(session.document.folder)[0].study.positive == ()
-    assert window.menus.actions["Undo"].text() == "Undo: Remove 4 pictures"
+    assert window.menus.action_set["undo"].text() == "Undo: Remove 4 pictures"
     qtbot.keyClick(window, Qt.Key.Key_Z, CONTROL)
     settle()
     saved = read_state(session.document.folder)[0].study
-    assert (len(saved.positive), saved.test, zone.count.text()) == (4, digests(pictures[1:2]), "4")
+    assert (len(saved.positive), saved.test, set_view.count.text()) == (4, digests(pictures[1:2]), "4")
     assert all(picture.path.exists() for picture in pictures)
 
 
@@ -79,7 +82,7 @@ def test_unusable_files_are_listed_and_an_empty_folder_is_named(tmp_path, window
     (tmp_path / "photos/page.jpg").write_text("<html>")
     (tmp_path / "empty").mkdir()
     for side, name in (("positive", "photos"), ("test", "empty"), ("negative", "photos")):
-        drop(window.sidebar.zones[side], tmp_path / name)
+        drop(window.sidebar.set_views[side], tmp_path / name)
         settle()
     warnings = [notice.text for notice in session.notices if notice.level == "warning"]
     assert warnings[0] == f"There are no pictures in {tmp_path / 'empty'}."
@@ -98,7 +101,7 @@ def test_a_folder_of_subfolders_offers_one_attribute_each(tmp_path, window, sess
     green = session.project.studies[1]
     assert (green.positive, green.negative) == (digests(sets["green"]), digests(sets["blue"] + sets["red"]))
     window.sidebar.attributes.setCurrentRow(1)
-    assert [tile.picture for tile in window.sidebar.zones["positive"].grid.tiles] == sets["green"]
+    assert [tile.picture for tile in window.sidebar.set_views["positive"].grid.tiles] == sets["green"]
 
 
 def test_attributes_are_added_renamed_and_deleted(qtbot, window, session, pictures):
@@ -106,7 +109,7 @@ def test_attributes_are_added_renamed_and_deleted(qtbot, window, session, pictur
     qtbot.keyClicks(QApplication.focusWidget(), "hip & <i>shiny")
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: session.study.name == "hip & <i>shiny")
-    window.menus.actions["Delete"].trigger()
+    window.menus.action_set["delete"].trigger()
     assert window.sidebar.attributes.count() == 1
     session.undo()
     assert window.sidebar.attributes.currentItem().text() == "hip & <i>shiny"
@@ -133,13 +136,13 @@ def test_a_failing_autosave_is_told_once_and_recovers(window, session, pictures,
 
 def test_the_next_launch_recovers_a_project_that_was_never_closed(qtbot, window, session, pictures, show):
     second = show(MainWindow(Session()))
-    preferences().setValue("workspace", "Inspect")
+    preferences().setValue("workspace", "Inspect")  # as earlier versions wrote it
     second.projects.recover()
     assert not second.session.jobs.running  # the first window still has it
     session.document._release()  # as the system does for a process that is killed
     with qtbot.waitSignal(second.projects.opened, timeout=PATIENCE):
         second.projects.recover()
-    assert (second.session.study.positive, second.tabs.name) == (digests(pictures), "Inspect")
+    assert (second.session.study.positive, second.tabs.name) == (digests(pictures), "inspect")
     assert projects.recent_projects() == [("Untitled: attribute", session.document.folder)]
     second.close()
     window.projects.recover()
@@ -160,7 +163,7 @@ def test_missing_pictures_are_relinked_in_one_step(tmp_path, window, session, pi
     settle()
     assert "missing" not in window.notices.banners
     assert {p.path.parent.name for p in read_state(session.document.folder)[1].values()} == {"moved"}
-    grid = window.sidebar.zones["positive"].grid
+    grid = window.sidebar.set_views["positive"].grid
     assert grid.thumbnail(grid.tiles[0]) is not None
 
 
@@ -185,7 +188,8 @@ def test_settings_apply_at_once_and_an_impossible_choice_is_explained(window, se
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    """A stand-in on loopback for the server of the weights."""
+    """A stand-in on loopback for Hugging Face. Every network is a file of one megabyte."""
+    constants = pytest.importorskip("huggingface_hub.constants")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -193,19 +197,33 @@ def hub(tmp_path, monkeypatch):
             server.gate.wait(60)
             self.send_response(server.status)
             self.end_headers()
-            self.wfile.write(b"weights")
+            self.wfile.write(next(content for name, content in server.files.items() if name in self.path))
 
         def log_message(self, *arguments):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.gate = 0, 200, threading.Event()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        # huggingface_hub reads its environment once, at import, so its constants are replaced instead.
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/{filename}")
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        assert pytest.importorskip("huggingface_hub").hf_hub_url("a/b", "c").startswith(address)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("ATTRSTUDIO_WEIGHTS", str(tmp_path / "weights"))
-        monkeypatch.setattr(weights, "_SHA256", hashlib.sha256(b"weights").hexdigest())
-        monkeypatch.setattr(weights, "installed", lambda: True)
+        server.files = {}
+        for number, (name, real) in enumerate(list(BACKBONES.items())):
+            # Weights in a folder are told apart by their sizes.
+            content = server.files[real.repository] = name.encode().ljust(1_000_000 + number)
+            digest = hashlib.sha256(content).hexdigest()
+            monkeypatch.setitem(BACKBONES, name, replace(real, sha256=digest, download_bytes=len(content)))
+        for module in (backbone, weights):
+            monkeypatch.setattr(module, "installed", lambda: True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.gate.set()
@@ -220,27 +238,30 @@ def ask_for_deep_cues(window):
 def test_the_deep_switch_asks_first_and_can_be_cancelled(window, session, settle, hub):
     dialog = ask_for_deep_cues(window)
     settle()
-    assert (hub.requests, dialog.download_button.text()) == (0, "Download 88 MB")
+    assert (hub.requests, dialog.download_button.text()) == (0, f"Download {len(NETWORKS)} MB")
     dialog.download_button.click()
     dialog.reject()
     hub.gate.set()
     settle()
-    assert not (weights.ready() or session.study.settings.deep or window.sidebar.controls.deep.isChecked())
+    assert len(weights.missing(NETWORKS)) == len(NETWORKS)
+    assert not (session.study.settings.deep or window.sidebar.controls.deep.isChecked())
     hub.status, dialog = 503, ask_for_deep_cues(window)
     dialog.download_button.click()
     settle()
-    assert "Cannot download" in dialog.state.text()
+    assert "Cannot download" in dialog.state.text() and "HTTP 503" in dialog.state.text()
     hub.status = 200
     dialog.download_button.click()
     settle()
-    assert session.study.settings.deep
+    assert session.study.settings.deep and not weights.missing(NETWORKS)
     window.sidebar.controls.method.buttons[1].click()
     assert (session.study.settings.method, session.study.settings.deep) == ("paper", False)
 
 
 def test_the_weights_can_come_from_a_folder(tmp_path, window, session, settle, hub, monkeypatch):
-    (tmp_path / weights.FILE).write_bytes(b"weights")
-    monkeypatch.setattr(deep_dialog, "ask_folder", lambda *arguments: tmp_path)
+    for repository, content in hub.files.items():
+        (folder := tmp_path / "copied" / repository).mkdir(parents=True)
+        (folder / backbone.FILE).write_bytes(content)
+    monkeypatch.setattr(deep_dialog, "ask_folder", lambda *arguments: tmp_path / "copied")
     ask_for_deep_cues(window).folder_button.click()
     settle()
     assert (session.study.settings.deep, hub.requests) == (True, 0)
@@ -249,34 +270,35 @@ def test_the_weights_can_come_from_a_folder(tmp_path, window, session, settle, h
 def test_the_cache_is_cleared_from_the_menu(tmp_path, window, settle, monkeypatch):
     monkeypatch.setenv("ATTRSTUDIO_CACHE", str(tmp_path))
     user_store().put("entry", {"zeros": np.zeros(3_000_000, np.uint8)})
-    window.menus.actions["Clear the cache"].trigger()
+    window.menus.action_set["clear_cache"].trigger()
     settle()
     assert user_store().get("entry") is None
     assert window.status.remark.text().startswith("Freed 3 MB")
 
 
 def test_the_theme_and_the_layout_are_remembered(window, session, pictures, show):
-    window.menus.actions["Dark colours"].trigger()
+    window.menus.action_set["dark_theme"].trigger()
     assert window.palette().color(QPalette.ColorRole.Window).name() == theme.DARK.window
     window.sidebar.parent().moveSplitter(340, 1)
     second = show(MainWindow(Session()), (1280, 720))
-    second.show_studio()
-    assert second.menus.actions["Dark colours"].isChecked()
+    second.show_workspaces()
+    assert second.menus.action_set["dark_theme"].isChecked()
     assert second.sidebar.width() == window.sidebar.width() == 340
 
 
 def test_every_workspace_fits_has_named_controls_and_keys_of_its_own(window, session, pictures, settle):
     window.resize(1024, 700)
-    window.menus.actions["Keys"].trigger()
+    window.menus.action_set["keys"].trigger()
     settle()
-    groups = window.findChild(KeysDialog).groups
+    groups = window.findChild(KeyListDialog).groups
     shared = [key for title, keys in groups.items() if not title.startswith("In ") for _, key in keys]
-    for name in WORKSPACES:
-        window.open_workspace(name)
+    for name, (title, _) in WORKSPACES.items():
+        window.menus.action_set[f"go_to_{name}"].trigger()
         settle()
-        keys = Counter(shared + [key for _, key in groups[f"In {name}"]])
+        keys = Counter(shared + [key for _, key in groups[f"In {title}"]])
         assert [key for key, count in keys.items() if count > 1 and key != "Del"] == []
         workspace = window.workspace(name)
+        assert workspace.isVisible()
         assert workspace.minimumSizeHint().boundedTo(workspace.size()) == workspace.minimumSizeHint(), name
         for kind in (QAbstractButton, QAbstractItemView, QAbstractSlider, QComboBox):
             for widget in window.findChildren(kind):

@@ -1,7 +1,8 @@
-"""One picture as the easel paints it. Everything here runs on a worker thread."""
+"""A picture with its classes and strokes, and how to draw them. Everything here runs on a worker thread."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -16,59 +17,66 @@ from attrstudio.images.decode import fitted
 from attrstudio.images.overlay import OverlayStyle, borders, paint_overlay, resize_labels
 from attrstudio.images.picture import Picture
 
-LABELS, PROBABILITY, UNCERTAINTY, COMPARISON, GIVEN = (
-    "Labels", "Probability", "Uncertainty", "With and without edges", "Your labels",
-)  # fmt: skip
 _CRISP_SIDE = 900  # a smaller picture is enlarged first, so that borders are drawn as fine lines
 ClassMap = Callable[[tuple[int, int]], Array]  # each pixel's class, at a width and height
 
 
+class View(StrEnum):
+    LABELS = "Labels"
+    PROBABILITY = "Probability"
+    UNCERTAINTY = "Uncertainty"
+    COMPARISON = "With and without edges"
+    GIVEN = "Your labels"
+
+
 @dataclass(frozen=True)
-class Sheet:
+class Annotation:
     picture: Picture
     canvas: Callable[[], Canvas]  # slow the first time
     classes: tuple[LabelClass, ...]
     strokes: tuple[Stroke, ...]
     given: ClassMap | None = None  # a label image
-    settled: ClassMap | None = None  # a stored result, which is shown in place of the model's
+    stored: ClassMap | None = None  # a stored result, which is shown in place of the model's
     clear: int = UNLABELLED  # a class that is not tinted, such as the background of a mask
 
 
-def render(sheet: Sheet, view: str, label: int, style: OverlayStyle, edges: bool, rgb: Array) -> Array:
+def render(
+    annotation: Annotation, view: View, label: int, style: OverlayStyle, edges: bool, rgb: Array
+) -> Array:
     if max(rgb.shape) < _CRISP_SIDE:
         rgb = cv2.resize(
             rgb, fitted((rgb.shape[1], rgb.shape[0]), _CRISP_SIDE), interpolation=cv2.INTER_CUBIC
         )
-    size, canvas = (rgb.shape[1], rgb.shape[0]), sheet.canvas()
-    if view == GIVEN:
-        classes = sheet.given(size) if sheet.given else np.full(size[::-1], UNLABELLED, np.int16)
-        _tint(rgb, classes, sheet, style.opacity)
-    elif view == LABELS and sheet.settled:
-        _tint(rgb, sheet.settled(size), sheet, style.opacity)
-    elif view in (LABELS, COMPARISON):
-        _tint(rgb, canvas.segment(sheet.strokes, edges=edges).class_map(size), sheet, style.opacity)
+    size, canvas = (rgb.shape[1], rgb.shape[0]), annotation.canvas()
+    if view == View.GIVEN:
+        classes = annotation.given(size) if annotation.given else np.full(size[::-1], UNLABELLED, np.int16)
+        _tint(rgb, classes, annotation, style.opacity)
+    elif view == View.LABELS and annotation.stored:
+        _tint(rgb, annotation.stored(size), annotation, style.opacity)
+    elif view in (View.LABELS, View.COMPARISON):
+        _tint(rgb, canvas.segment(annotation.strokes, edges=edges).class_map(size), annotation, style.opacity)
     else:
-        found = canvas.segment(sheet.strokes)
-        values = found.marginals[:, label] if view == PROBABILITY else found.uncertainty
+        found = canvas.segment(annotation.strokes)
+        values = found.marginals[:, label] if view == View.PROBABILITY else found.uncertainty
         plain = OverlayStyle(style.colormap, opacity=style.opacity)
         rgb = paint_overlay(rgb, canvas.regions, values, np.ones(len(values), bool), plain)
     if style.outlines:
         _lighten(rgb, borders(resize_labels(canvas.regions, size)), 0.35)
-    if sheet.strokes:
-        painted = paint_strokes(sheet.strokes, canvas.regions, size)
-        _blend(rgb, painted, painted != UNLABELLED, sheet, 0.8)
+    if annotation.strokes:
+        painted = paint_strokes(annotation.strokes, canvas.regions, size)
+        _blend(rgb, painted, painted != UNLABELLED, annotation, 0.8)
         _lighten(rgb, borders(painted), 1)
     return rgb
 
 
-def _tint(rgb: Array, classes: Array, sheet: Sheet, opacity: float) -> None:
-    _blend(rgb, classes, (classes != UNLABELLED) & (classes != sheet.clear), sheet, 0.8 * opacity)
+def _tint(rgb: Array, classes: Array, annotation: Annotation, opacity: float) -> None:
+    _blend(rgb, classes, (classes != UNLABELLED) & (classes != annotation.clear), annotation, 0.8 * opacity)
     _lighten(rgb, borders(classes), 0.7)
 
 
-def _blend(rgb: Array, classes: Array, where: Array, sheet: Sheet, share: float) -> None:
+def _blend(rgb: Array, classes: Array, where: Array, annotation: Annotation, share: float) -> None:
     table = np.zeros((256, 1, 3), np.uint8)
-    table[: len(sheet.classes), 0] = palette(sheet.classes)
+    table[: len(annotation.classes), 0] = palette(annotation.classes)
     colours = cv2.applyColorMap(classes.astype(np.uint8), table)
     cv2.copyTo(cv2.addWeighted(rgb, 1 - share, colours, share, 0, dst=colours), where.view(np.uint8), rgb)
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.jobs import Observer
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.networks import weights
-from attrstudio.gui.common.jobs import Job, Lookup
+from attrstudio.gui.common.jobs import JobSlot, Lookup
 from attrstudio.gui.common.session import Session
 from attrstudio.review.decisions import Decisions
 from attrstudio.review.judge import Judgement, judge
@@ -23,7 +24,7 @@ def _usable(settings: LearnSettings) -> LearnSettings:
     return replace(settings, method="refined", deep=settings.deep and not weights.missing(settings.networks))
 
 
-class Background(QObject):
+class Ranker(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, owner: QObject) -> None:
@@ -31,9 +32,10 @@ class Background(QObject):
         self._session = session
         self.ranking: SuspectRanking | None = None
         self.queues: dict[str, list[str]] = {}
-        self.job: Job | None = None
-        self.trouble = ""  # why there is no ranking, or no model behind it
-        self._subject: object = None
+        self.slot = JobSlot(session.jobs, self)
+        self.slot.ended.connect(self._ended)
+        self.error = ""  # why there is no ranking, or why it was made without a model
+        self._inputs: object = None
         self._review_set: ReviewSet | None = None
         self._judgement: Judgement | None = None
         self._ranked: Decisions = {}
@@ -47,49 +49,37 @@ class Background(QObject):
         session, study = self._session, self._session.study
         sets = session.pictures(study.positive), session.pictures(study.negative)
         paths = [[picture.path for picture in pictures] for pictures in sets]  # which relinking changes
-        subject = study.id, study.positive, study.negative, paths, study.settings
-        if subject != self._subject:
+        inputs = study.id, study.positive, study.negative, paths, study.settings
+
+        def describe(observer: Observer) -> ReviewSet:
+            return describe_set(LabelledSet.binary(*sets), _usable(study.settings).deep, observer)
+
+        if inputs != self._inputs:
             self._forget()
-            self._subject = subject
+            self._inputs = inputs
             if any(sets):
-                self._watch(
-                    session.jobs.start(
-                        "Comparing pictures",
-                        lambda observer: describe_set(
-                            LabelledSet.binary(*sets), _usable(study.settings).deep, observer
-                        ),
-                        self._described,
-                        on_error=self._failed,
-                    )
-                )
+                self.slot.start("Comparing pictures", describe, self._described, on_error=self._failed)
         elif self._review_set and study.decisions != self._ranked:
             self._rank()
             self._schedule()
 
     def restart(self) -> None:
-        self._subject = None
+        self._inputs = None
         self.update()
         self.changed.emit()
 
     def _forget(self) -> None:
-        if self.job:
-            self.job.cancel()
+        self.slot.discard()
         self._lookup.cancel()
         self._relearn.stop()
-        self.job = self.ranking = self._review_set = self._judgement = None
-        self.queues, self.trouble = {}, ""
+        self.ranking = self._review_set = self._judgement = None
+        self.queues, self.error = {}, ""
 
-    def _watch(self, job: Job) -> None:
-        def ended(outcome: str) -> None:
-            if self.job is job:
-                self.job = None
-                if outcome == "cancelled" and self._judgement is None:
-                    self._failed("SuspectRanking was cancelled.")
-                self._schedule()
-                self.changed.emit()
-
-        self.job = job
-        job.ended.connect(ended)
+    def _ended(self, outcome: str) -> None:
+        if outcome == "cancelled" and self._judgement is None:
+            self._failed("Ranking was cancelled.")
+        self._schedule()
+        self.changed.emit()
 
     def _described(self, found: ReviewSet) -> None:
         self._review_set = found
@@ -102,29 +92,27 @@ class Background(QObject):
         found, study = self._review_set, self._session.study
         if found is not None:
             self._judged = study.decisions
-            self._watch(
-                self._session.jobs.start(
-                    "SuspectRanking suspects",
-                    lambda observer: judge(found, study.decisions, _usable(study.settings), observer),
-                    self._judged_anew,
-                    on_error=self._failed,
-                    quiet=self._judgement is not None,
-                )
+            self.slot.start(
+                "Ranking suspects",
+                lambda observer: judge(found, study.decisions, _usable(study.settings), observer),
+                self._judged_anew,
+                on_error=self._failed,
+                quiet=self._judgement is not None,
             )
             self.changed.emit()
 
     def _judged_anew(self, judgement: Judgement) -> None:
-        self._judgement, self.trouble = judgement, ""
+        self._judgement, self.error = judgement, ""
         self._rank()
 
     def _failed(self, message: str) -> None:
         """Without a model, look-alikes and decisions still order the pictures."""
-        self._judgement, self.trouble = self._judgement or Judgement(), message
+        self._judgement, self.error = self._judgement or Judgement(), message
         self._rank()
 
     def _schedule(self) -> None:
         due = self._review_set and self._session.study.decisions != self._judged
-        if due and not self.job and not self._relearn.isActive():
+        if due and not self.slot.job and not self._relearn.isActive():
             self._relearn.start()
 
     def _rank(self) -> None:

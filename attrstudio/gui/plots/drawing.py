@@ -19,19 +19,23 @@ def faded(colour: QColor, opacity: float) -> QColor:
     return made
 
 
-class Ink:
+class PlotColours:
     def __init__(self, theme: Theme) -> None:
-        self.paper, self.text, self.muted = QColor(theme.surface), QColor(theme.text), QColor(theme.muted)
-        self.faint, self.rule, self.accent = QColor(theme.faint), QColor(theme.border), QColor(theme.accent)
+        self.background, self.text, self.muted = (
+            QColor(theme.surface),
+            QColor(theme.text),
+            QColor(theme.muted),
+        )
+        self.faint, self.border, self.accent = QColor(theme.faint), QColor(theme.border), QColor(theme.accent)
         self._series = [QColor(name) for name in (*theme.series, theme.negative, theme.muted)]
-        self.mark = self._series[1]
+        self.highlight = self._series[1]
 
     def series(self, index: int) -> QColor:
         """Index 0 is the accent, and -1 the grey of whatever serves as the background."""
         return self.faint if index < 0 else self._series[index % len(self._series)]
 
 
-ink_of = cache(Ink)
+plot_colours = cache(PlotColours)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Close-ups of the training regions behind a bar or an appearance."""
+"""Close-ups of the training regions that fall in a bar or an appearance."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,9 +11,9 @@ from attrstudio.base.jobs import Observer
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.evidence import Evidence, RegionExample, behind_bar, behind_swatch, close_up
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Card, icon_button, plural, tip
+from attrstudio.gui.common.widgets import Card, icon_button, plural
 from attrstudio.gui.inspect.strip import HEIGHT
 from attrstudio.gui.plots.live import cue_names
 
@@ -22,19 +22,17 @@ def _close_up(model: Model, example: RegionExample, thumbnail: Array) -> Array:
     return close_up(example.picture.pixels(640), model.detect(example.picture).labels == example.region)
 
 
-class RegionsBehind(Card):
-    chosen = Signal(object)  # an RegionExample
+class TrainingRegions(Card):
+    chosen = Signal(object)  # a RegionExample
     closed = Signal()
 
     def __init__(self, session: Session) -> None:
         self.grid = ThumbnailGrid(session, "Training regions", strip=True)
-        super().__init__("Training regions", self.grid)
+        super().__init__("Training regions", self.grid, spacing=0, margin=(10, 2, 4, 0))
         self.header.addWidget(icon_button("close", "Back to the pictures", self.closed.emit))
-        self.body.setContentsMargins(10, 2, 4, 0)
-        self.body.setSpacing(0)
         self.setFixedHeight(HEIGHT)
         self._session = session
-        self._job: Job | None = None
+        self._searching = JobSlot(session.jobs, self)
         self.examples: tuple[RegionExample, ...] = ()
         self.grid.picked.connect(lambda: self.chosen.emit(self.examples[self.grid.currentIndex().row()]))
 
@@ -53,8 +51,7 @@ class RegionsBehind(Card):
             self.grid.setCurrentIndex(self.grid.model().index(row, 0))
 
     def stop(self) -> None:
-        if self._job:
-            self._job.cancel()
+        self._searching.cancel()
         self.examples = ()
         self.grid.set_tiles([])
 
@@ -74,16 +71,15 @@ class RegionsBehind(Card):
         def found(evidence: Evidence) -> None:
             self.examples = evidence.examples
             self.grid.set_empty("No training region falls here.")
-            self.title.setText(
+            self.title.set_text_and_tip(
                 f"{what}: {plural(evidence.in_attribute, 'region')} of the attribute and "
                 f"{evidence.in_negatives:,} of the negatives, in {plural(evidence.pictures, 'picture')}"
             )
-            self.title.setToolTip(tip(self.title.text()))
             self.grid.set_tiles([_tile(model, example) for example in evidence.examples])
             self.grid.horizontalScrollBar().setValue(0)
 
         if training:
-            self._job = self._session.jobs.start("Finding regions", partial(search, training), found)
+            self._searching.start("NamedDetection regions", partial(search, training), found)
         else:
             self.grid.set_empty("This project does not hold the pictures that the model was learnt from.")
 

@@ -12,7 +12,7 @@ from attrstudio.base.jobs import Observer
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.ablation import learn_each, variants
 from attrstudio.evaluation.evaluate import Result, assess
-from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Run
@@ -20,14 +20,14 @@ from attrstudio.project.state import Run
 EDITED = "edited"
 
 
-class Entry(NamedTuple):
+class ComparedModel(NamedTuple):
     key: str  # a run's file, or `EDITED`
     title: str
     run: Run
     override: Model | None = None
 
 
-class Bench(QObject):
+class Evaluator(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -36,8 +36,9 @@ class Bench(QObject):
         self.results: dict[str, Result] = {}  # by an entry's key
         self.errors: dict[str, str] = {}
         self.paused = False  # by Cancel, or until cross-validation is asked for
-        self.ablation: Job | None = None
-        self._job: Job | None = None
+        self.ablation, self._scoring = JobSlot(session.jobs, self), JobSlot(session.jobs, self)
+        self.ablation.ended.connect(self.changed)
+        self._scoring.ended.connect(self._scoring_ended)
         self._basis: object = None
         self._override: Model | None = None
         self._known: object = None
@@ -45,20 +46,20 @@ class Bench(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        return self._scoring.job is not None
 
     @property
     def has_tests(self) -> bool:
         truth = self._session.study.truth
         return bool(truth.positive and truth.negative)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ComparedModel]:
         """A model edited in Inspect has no folds, so it needs test pictures."""
         session, shown = self._session, self._session.run
-        entries = [Entry(run.file, run.title, run) for run in session.study.runs]
+        entries = [ComparedModel(run.file, run.title, run) for run in session.study.runs]
         if shown and session.override and self.has_tests:
             entries.append(
-                Entry(EDITED, f"Run {shown.number}, as edited in Inspect", shown, session.override)
+                ComparedModel(EDITED, f"Run {shown.number}, as edited in Inspect", shown, session.override)
             )
         return entries
 
@@ -74,7 +75,7 @@ class Bench(QObject):
         self.errors.clear()
         self.changed.emit()
 
-    def update(self, wanted: Callable[[Entry], bool]) -> None:
+    def update(self, wanted: Callable[[ComparedModel], bool]) -> None:
         """Forget what no longer holds, and start on the first wanted entry that has no figures."""
         session = self._session
         basis = session.document, session.study.id, session.study.truth if self.has_tests else None
@@ -101,40 +102,33 @@ class Bench(QObject):
         for key in keys:
             self.results.pop(key, None)
             self.errors.pop(key, None)
-        if stop and self._job:
-            self._job.cancel()
-            self._job = None
+        if stop:
+            self._scoring.discard()
 
-    def _start(self, entry: Entry) -> None:
-        document, test, training = (
-            self._session.document,
-            self.test_set(),
-            self.resolved(entry.run.inputs),
-        )
+    def _scoring_ended(self, outcome: str) -> None:
+        self.paused = outcome == "cancelled"
+        self.changed.emit()
+
+    def _start(self, entry: ComparedModel) -> None:
+        document, test, training = self._session.document, self.test_set(), self.resolved(entry.run.inputs)
 
         def work(observer: Observer) -> Result:
             attribute = document.attribute(entry.run)
             attribute = replace(attribute, model=entry.override or attribute.model)
             return assess(entry.title, attribute, training, test, observer)
 
-        def ended(outcome: str) -> None:
-            if self._job is job:
-                self._job, self.paused = None, outcome == "cancelled"
-                self.changed.emit()
-
         self._working_on = entry.key
-        self._job = job = self._session.jobs.start(
+        self._scoring.start(
             f"Evaluating {entry.title}",
             work,
             lambda result: self.results.update({entry.key: result}),
             on_error=lambda message: self.errors.update({entry.key: message}),
         )
-        job.ended.connect(ended)
 
     def ablate(self, on_done: Callable[[list[str]], object]) -> None:
         """Learn the variants of the shown run that are not there yet. `on_done` gets all their keys."""
         session, study, run = self._session, self._session.study, self._session.run
-        if run is None or self.ablation:
+        if run is None or self.ablation.job:
             return
         inputs = run.inputs or study.inputs()
         training, wanted = self.resolved(inputs), variants(run.settings)
@@ -148,12 +142,7 @@ class Bench(QObject):
                 self.paused = False
                 on_done([present[settings] for settings in wanted.values()])
 
-        def ended() -> None:
-            self.ablation = None
-            self.changed.emit()
-
-        self.ablation = session.jobs.start(
+        self.ablation.start(
             "Ablation", lambda observer: list(learn_each(missing, training, study.name, observer)), done
         )
-        self.ablation.ended.connect(ended)
         self.changed.emit()

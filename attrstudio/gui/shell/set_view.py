@@ -5,11 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtWidgets import QFrame, QMenu
 
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import column, icon_button, label, plural, restyle, row
+from attrstudio.gui.common.widgets import icon_menu, label, plural, restyle
 from attrstudio.gui.shell.importer import Importer, dropped_paths
 from attrstudio.project.state import SIDES, Side
 
@@ -56,7 +57,7 @@ class _SetGrid(ThumbnailGrid):
             self.browse_requested.emit()
 
 
-class Zone(QFrame):
+class SetView(QFrame):
     def __init__(self, session: Session, importer: Importer, side: Side) -> None:
         super().__init__()
         self.setAcceptDrops(True)
@@ -72,15 +73,10 @@ class Zone(QFrame):
         self.menu.addAction("From a folder…", partial(importer.browse_folder, side))
         self.menu.addAction("From files…", partial(importer.browse_files, side))
         self.menu.addAction("From the web…", partial(importer.collect, side))
-        add = icon_button("add", self.menu.title())
-        add.setMenu(self.menu)
-        add.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        dot, title = (
-            label("●", "muted" if side == "test" else side),
-            label(side.title(), "heading", help=_WORDS[side][1]),
-        )
-        heading = row(dot, title, self.count, None, add, spacing=6)
-        heading.setContentsMargins(4, 0, 0, 0)
+        add = icon_menu("add", self.menu.title(), self.menu.actions())
+        dot = label("●", "muted" if side == "test" else side)
+        title = label(side.title(), "heading", help=_WORDS[side][1])
+        heading = row(dot, title, self.count, None, add, spacing=6, margin=(4, 0, 0, 0))
         self.setLayout(column(heading, (self.grid, 1), spacing=0, margin=4))
         self.setProperty("role", "zone")
 
@@ -123,10 +119,10 @@ class Zone(QFrame):
         else:
             self._importer.take_drop(event, partial(self._importer.add, self.side))
 
-    def _dragged_from(self, event: QDropEvent) -> "Zone | None":
+    def _dragged_from(self, event: QDropEvent) -> "SetView | None":
         source = event.source()
-        zone = source.parent() if isinstance(source, _SetGrid) else None
-        return zone if isinstance(zone, Zone) and zone is not self else None
+        set_view = source.parent() if isinstance(source, _SetGrid) else None
+        return set_view if isinstance(set_view, SetView) and set_view is not self else None
 
     def _selected(self) -> list[str]:
         return [picture.digest for picture in self.grid.selected_pictures()]

@@ -1,17 +1,19 @@
 """ROC, precision and recall, and a threshold to drag, with the mistakes that it makes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
 from attrstudio.evaluation.evaluate import Case, Evaluation, Result
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.layout import GAP, column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import GAP, Card, column, row
+from attrstudio.gui.common.widgets import Card, throttled
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.images.picture import Picture
@@ -20,22 +22,25 @@ _BINS, _UNIT = 25, (0, 1)
 _MOST_MISTAKES = 200
 
 
-class Curves(QWidget):
+class ThresholdView(QWidget):
     opened = Signal(object)  # the Picture of a mistake
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.roc = Panel(
+            session,
             "ROC",
             "Detections against false alarms at every threshold. The dot is the present one.",
             LinePlot(),
         )
         self.precision = Panel(
+            session,
             "Precision and recall",
             "How many of the yeses are right, against how many positives are found.",
             LinePlot(),
         )
         self.scores = Panel(
+            session,
             "Scores",
             "Drag the line, or press [ and ], to try another threshold. The model keeps its own.",
             LinePlot(),
@@ -46,19 +51,15 @@ class Curves(QWidget):
             ThumbnailGrid(session, name, strip=True, empty=f"No {name.lower()} at this threshold.")
             for name in ("False alarms", "Misses")
         ]
+        help = "The worst first. Click one to inspect it."
         self.cards = [
-            Card(grid.accessibleName(), grid, "The worst first. Click one to inspect it.")
-            for grid in self.grids
+            Card(grid.accessibleName(), grid, help, spacing=2, margin=(10, 6, 10, 0)) for grid in self.grids
         ]
         for card, grid in zip(self.cards, self.grids, strict=True):
-            card.body.setContentsMargins(10, 6, 10, 0)
-            card.body.setSpacing(2)
             card.setMinimumHeight(104)
             card.setMaximumHeight(220)
             grid.opened.connect(self.opened)
             grid.clicked.connect(grid.activated)
-        for panel in self.panels:
-            panel.failed.connect(session.fail)
         plots = row(*((panel, 1) for panel in self.panels), spacing=GAP)
         self.setLayout(
             column((plots, 2), (row(*((card, 1) for card in self.cards), spacing=GAP), 1), spacing=GAP)
@@ -66,8 +67,7 @@ class Curves(QWidget):
         self.threshold = 0.5
         self.focus: Evaluation | None = None
         self._series: tuple[tuple[Series, ...], tuple[Series, ...]] = (), ()
-        self._throttle = QTimer(self, singleShot=True, interval=40)
-        self._throttle.timeout.connect(self._draw)
+        self._draw_soon = throttled(self, 40, self._draw)
         self.scores.plot.handle_moved.connect(self.set_threshold)
 
     def show_results(self, results: Sequence[tuple[Result, int]]) -> None:
@@ -91,8 +91,7 @@ class Curves(QWidget):
 
     def set_threshold(self, threshold: float) -> None:
         self.threshold = min(max(threshold, 0.0), 1.0)
-        if not self._throttle.isActive():
-            self._throttle.start()
+        self._draw_soon()
 
     def step_threshold(self, by: int) -> None:
         """Past the next picture's score."""
@@ -110,27 +109,10 @@ class Curves(QWidget):
         if (focus := self.focus) is None:
             return
         verdicts = focus.verdicts(self.threshold)
-        for panel, axes, series, point in (
-            (
-                self.roc,
-                ("false alarm rate", "detection rate"),
-                self._series[0],
-                (verdicts.false_alarm_rate, verdicts.recall),
-            ),
-            (self.precision, ("recall", "precision"), self._series[1], (verdicts.recall, verdicts.precision)),
-        ):
-            caption = f"{point[1]:.0%} at {point[0]:.0%}"
-            panel.show_data(
-                Lines(
-                    axes,
-                    series,
-                    x_range=_UNIT,
-                    y_range=_UNIT,
-                    point=point,
-                    caption=caption,
-                    diagonal=panel is self.roc,
-                )
-            )
+        roc = Lines(("false alarm rate", "detection rate"), self._series[0], diagonal=True)
+        self.roc.show_data(_marked(roc, verdicts.false_alarm_rate, verdicts.recall))
+        precision = Lines(("recall", "precision"), self._series[1])
+        self.precision.show_data(_marked(precision, verdicts.recall, verdicts.precision))
         scores, positive = focus.columns
         sides = _histogram("positive", scores[positive], 0), _histogram("negative", scores[~positive], -1)
         self.scores.show_data(
@@ -149,6 +131,11 @@ class Curves(QWidget):
         ):
             card.title.setText(f"{grid.accessibleName()}: {len(cases):,} of {total:,}")
             grid.set_tiles([_tile(case) for case in cases[:_MOST_MISTAKES]])
+
+
+def _marked(lines: Lines, x: float, y: float) -> Lines:
+    """On the unit square, with a dot at the present threshold."""
+    return replace(lines, x_range=_UNIT, y_range=_UNIT, point=(x, y), caption=f"{y:.0%} at {x:.0%}")
 
 
 def _histogram(name: str, scores: Array, colour: int) -> Series:

@@ -5,46 +5,44 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.strokes import Stroke
+from attrstudio.gui.common.choosers import ChoiceButtons, combo_box, slider
+from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Point, Viewer
-from attrstudio.gui.common.widgets import ElidedLabel, Segments, column, holder, icon_button, row, tip
-from attrstudio.gui.segment.sheet import COMPARISON, GIVEN, LABELS, PROBABILITY, UNCERTAINTY, Sheet, render
+from attrstudio.gui.common.widgets import ElidedLabel, icon_button, tip
+from attrstudio.gui.segment.annotation import Annotation, View, render
 
 BRUSH, SUPERPIXEL, ERASER = TOOLS = ("Brush", "Superpixel", "Eraser")
 VIEWS = {
-    LABELS: "The likeliest class of each part.",
-    PROBABILITY: "How likely each part is to be of the chosen class: its marginal.",
-    UNCERTAINTY: "Where the model cannot decide, which is where a stroke helps most.",
-    COMPARISON: "The CRF beside a model that judges each superpixel alone.",
-    GIVEN: "Just the label image and the strokes.",
+    View.LABELS: "The likeliest class of each part.",
+    View.PROBABILITY: "How likely each part is to be of the chosen class: its marginal.",
+    View.UNCERTAINTY: "Where the model cannot decide, which is where a stroke helps most.",
+    View.COMPARISON: "The CRF beside a model that judges each superpixel alone.",
+    View.GIVEN: "Just the label image and the strokes.",
 }
 
 
-class Easel(QWidget):
+class PaintView(QWidget):
     painted = Signal(object, object)  # the Picture and its new Stroke
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.sheet: Sheet | None = None
+        self.annotation: Annotation | None = None
         self.label = 0
-        self.tools = Segments(
+        self.tools = ChoiceButtons(
             "Tool", TOOLS, "Paint freely (B), take whole superpixels (S), or wipe strokes away (E)."
         )
-        self.size_slider = QSlider(Qt.Orientation.Horizontal)
+        self.size_slider = slider("Brush size", "Brush size ([ and ])")
         self.size_slider.setRange(4, 60)  # the radius, in thousandths of the long side
         self.size_slider.setValue(14)
-        self.size_slider.setAccessibleName("Brush size")
-        self.size_slider.setToolTip(tip("Brush size ([ and ])"))
         self.size_slider.setMaximumWidth(110)
-        self.view = QComboBox()
-        self.view.setAccessibleName("View")
-        for index, (name, help) in enumerate(VIEWS.items()):
-            self.view.addItem(name)
+        self.view = combo_box("View", VIEWS)
+        for index, help in enumerate(VIEWS.values()):
             self.view.setItemData(index, tip(help), Qt.ItemDataRole.ToolTipRole)
         self.viewer, self.unary_viewer = Viewer(session, "Picture to paint"), Viewer(session, "Without edges")
         self.viewer.link(self.unary_viewer)
@@ -54,11 +52,8 @@ class Easel(QWidget):
             "fit", "Fit the picture. Scroll to zoom, and drag with the right button to pan.", self.viewer.fit
         )
         bar = row(self.tools, (self.size_slider, 9), None, self.view, fit)
-        self.setLayout(
-            column(
-                bar, (row((holder(column(self._caption, self.viewer, spacing=3)), 1), (self._beside, 1)), 1)
-            )
-        )
+        painted_on = holder(column(self._caption, self.viewer, spacing=3))
+        self.setLayout(column(bar, (row((painted_on, 1), (self._beside, 1)), 1)))
         for viewer in (self.viewer, self.unary_viewer):
             viewer.stroke_grew.connect(lambda points: self._redraw(self._stroke(points)))
             viewer.stroke_ended.connect(self._finish)
@@ -81,8 +76,8 @@ class Easel(QWidget):
     def resize_brush(self, step: int) -> None:
         self.size_slider.setValue(self.size_slider.value() + step)
 
-    def show_sheet(self, sheet: Sheet | None, label: int) -> None:
-        self.sheet, self.label = sheet, label
+    def show_annotation(self, annotation: Annotation | None, label: int) -> None:
+        self.annotation, self.label = annotation, label
         self._redraw()
 
     def _stroke(self, points: tuple[Point, ...]) -> Stroke:
@@ -93,35 +88,40 @@ class Easel(QWidget):
         return 0.0 if self.tool == SUPERPIXEL else self.size_slider.value() / 1000
 
     def _finish(self, points: tuple[Point, ...]) -> None:
-        if self.sheet and (self.sheet.strokes or self.tool != ERASER):
-            self.painted.emit(self.sheet.picture, self._stroke(points))
+        if self.annotation and (self.annotation.strokes or self.tool != ERASER):
+            self.painted.emit(self.annotation.picture, self._stroke(points))
 
     def _set_brush(self) -> None:
         coloured = (
-            self.sheet.classes[self.label].colour if self.sheet and self.tool != ERASER else (255, 255, 255)
+            self.annotation.classes[self.label].colour
+            if self.annotation and self.tool != ERASER
+            else (255, 255, 255)
         )
         for viewer in (self.viewer, self.unary_viewer):
-            viewer.set_brush(self._radius() if self.sheet else None, QColor(*coloured))
+            viewer.set_brush(self._radius() if self.annotation else None, QColor(*coloured))
 
     def _redraw(self, growing: Stroke | None = None) -> None:
-        sheet, view = self.sheet, self.view.currentText()
+        annotation, view = self.annotation, View(self.view.currentText())
         self._set_brush()
         self.size_slider.setEnabled(self.tool != SUPERPIXEL)
         self.view.setToolTip(tip(f"{VIEWS[view]} (V for the next view)"))
-        self._beside.setVisible(view == COMPARISON)
-        self.viewer.colour_bar = view in (PROBABILITY, UNCERTAINTY)
-        if sheet is None:
+        self._beside.setVisible(view == View.COMPARISON)
+        self.viewer.colour_bar = view in (View.PROBABILITY, View.UNCERTAINTY)
+        if annotation is None:
             self.viewer.show_picture(None)
             self.unary_viewer.show_picture(None)
             return
-        captions = {COMPARISON: "With edges", PROBABILITY: f"Probability of {sheet.classes[self.label].name}"}
-        self._caption.setText(captions.get(view, sheet.picture.name))
+        captions = {
+            View.COMPARISON: "With edges",
+            View.PROBABILITY: f"Probability of {annotation.classes[self.label].name}",
+        }
+        self._caption.setText(captions.get(view, annotation.picture.name))
         if growing:
-            sheet = replace(sheet, strokes=(*sheet.strokes, growing), settled=None)
+            annotation = replace(annotation, strokes=(*annotation.strokes, growing), stored=None)
         style = self._session.style
         style = replace(style, outlines=style.outlines or self.tool == SUPERPIXEL)
-        paint = partial(render, sheet, view, self.label, style)
-        self.viewer.show_picture(sheet.picture, paint=partial(paint, True))
+        paint = partial(render, annotation, view, self.label, style)
+        self.viewer.show_picture(annotation.picture, paint=partial(paint, True))
         self.unary_viewer.show_picture(
-            sheet.picture if view == COMPARISON else None, paint=partial(paint, False)
+            annotation.picture if view == View.COMPARISON else None, paint=partial(paint, False)
         )

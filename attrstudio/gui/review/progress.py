@@ -2,11 +2,12 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.gui.common.actions import ActionSet
+from attrstudio.gui.common.layout import GAP, column
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import GAP, Card, action_button, column, label, plural
+from attrstudio.gui.common.widgets import Card, label, plural
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.review.audit import errors_found, estimate
@@ -16,19 +17,18 @@ _RECENT = 20
 _INVITATION = "Once the curve goes flat, a blind random sample tells how many errors are left."
 
 
-class Tally(QWidget):
-    def __init__(self, session: Session, audit: QAction) -> None:
+class ReviewProgress(QWidget):
+    def __init__(self, session: Session, actions: ActionSet) -> None:
         super().__init__()
         self._session = session
         self._counts: list[int] | None = None
         help = "Pictures that you flipped or excluded, against those that you have decided."
-        self.panel = Panel("Errors found", help, LinePlot(), "Your decisions will be counted here.")
-        self.panel.failed.connect(session.fail)
+        self.panel = Panel(session, "Errors found", help, LinePlot(), "Your decisions will be counted here.")
         self.verdict = label(_INVITATION, "muted", wrap=True)
         self.verdict.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         card = Card("When to stop", self.verdict)
-        card.header.addWidget(action_button(audit))
+        card.header.addWidget(actions.button("audit"))
         self.setLayout(column((self.panel, 1), card, spacing=GAP))
 
     def show_progress(self, found: ReviewSet, *, auditing: bool) -> None:
