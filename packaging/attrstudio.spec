@@ -24,8 +24,11 @@ def icon():
 
 analysis = Analysis(
     [str(ROOT / "packaging/entry.py")],
-    # Commands and workspaces are imported by name, when they are first used.
-    hiddenimports=collect_submodules("attrstudio", lambda name: not name.endswith("__main__")),
+    hiddenimports=[
+        # Commands, workspaces and the public classes are imported by name, when they are first used.
+        *collect_submodules("attrstudio", lambda name: not name.endswith("__main__")),
+        *collect_submodules("huggingface_hub.utils"),  # so are the parts of the download client
+    ],
     datas=[
         (str(ROOT / "resources"), "attrstudio/resources"),
         *collect_data_files("skimage", subdir="data"),  # the demo's backgrounds
