@@ -33,7 +33,7 @@ from attrstudio.crf.segmenter import SEGMENTER_FILE, Segmenter
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke
 from attrstudio.features.descriptors import class_superpixels
-from attrstudio.gui.segment.sheet import LABELS, Sheet, render
+from attrstudio.gui.segment.annotation import Annotation, View, render
 from attrstudio.images.overlay import OverlayStyle
 
 
@@ -76,7 +76,7 @@ def strokes(
         truth, rgb = each.painted(size), cv2.resize(each.picture.pixels(), (1400, 1400 * size[1] // size[0]))
         present = np.unique(truth[truth >= 0]).tolist()
         first = () if segmenter else tuple(dab(truth == label, label)[1] for label in present)
-        sheet = Sheet(each.picture, lambda canvas=canvas: canvas, classes, first)
+        sheet = Annotation(each.picture, lambda canvas=canvas: canvas, classes, first)
         for turn in range(len(right)):
             wrong = (truth >= 0) & (canvas.segment(sheet.strokes).class_map(size) != truth)
             right[turn] += (1 - wrong.sum() / (truth >= 0).sum()) / len(tests)
@@ -84,7 +84,7 @@ def strokes(
                 dabs = (dab(wrong & (truth == label), label) for label in present)
                 sheet = replace(sheet, strokes=(*sheet.strokes, max(dabs, key=lambda pair: pair[0])[1]))
                 began = time.perf_counter()
-                render(sheet, LABELS, 0, OverlayStyle(), True, rgb.copy())
+                render(sheet, View.LABELS, 0, OverlayStyle(), True, rgb.copy())
                 times.append(1000 * (time.perf_counter() - began))
     print(
         f"Strokes {'with' if segmenter else 'without'} a model, drawn 1400 px wide: median "

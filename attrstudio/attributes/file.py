@@ -22,6 +22,10 @@ class _StoredModel:
     paper: PaperModel | None = None
     refined: RefinedModel | None = None
 
+    def __post_init__(self) -> None:
+        if sum(map(bool, vars(self).values())) != 1:
+            raise ValueError("a model has exactly one method")
+
     @classmethod
     def of(cls, model: Any) -> "_StoredModel":
         return cls(**{model.method: model})
@@ -62,8 +66,7 @@ def save_attribute(attribute: Attribute, path: Path) -> None:
 
 def load_attribute(path: Path) -> Attribute:
     stored = _FORMAT.load(path)
-    with _FORMAT.reporting_damage(path):
-        attribute = _converted(stored, _StoredModel.model)
+    attribute = _converted(stored, _StoredModel.model)
     ours = _versions(attribute)
     for name, version in (dict.fromkeys(ours, 1) | stored.versions).items():
         if version != ours.get(name):
