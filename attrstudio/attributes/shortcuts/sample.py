@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.shortcuts.edited import Edit, edited
-from attrstudio.attributes.verdicts import area_under_roc
 from attrstudio.base.arrays import Array
 from attrstudio.images.picture import Picture
 
@@ -34,7 +34,7 @@ class Contrast:
 
     @property
     def auc(self) -> float:
-        return area_under_roc(self.values, self.side)
+        return float(roc_auc_score(self.side, self.values))
 
     def sentence(self, predicate: str) -> str:
         here, there = (np.mean(self.values[side] > self.cut) for side in (self.side, ~self.side))
