@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.shortcuts.edited import Edit, edited
 from attrstudio.base.arrays import Array
@@ -34,6 +33,8 @@ class Contrast:
 
     @property
     def auc(self) -> float:
+        from sklearn.metrics import roc_auc_score  # slow to import, and most sets have no shortcut
+
         return float(roc_auc_score(self.side, self.values))
 
     def sentence(self, predicate: str) -> str:
