@@ -6,12 +6,12 @@ from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
 
 
-def best_threshold(scores: Array, positive: Array) -> float:
+def best_threshold(scores: Array, positive: Array, weights: Array | int = 1) -> float:
     """The cut with the best balanced accuracy, midway between two scores. Wrong labels do not move it."""
     levels, level_of = np.unique(scores, return_inverse=True)
     if len(levels) == 1:
         return float(levels[0])
-    votes = np.where(positive, -1 / positive.sum(), 1 / (~positive).sum())
+    votes = weights * np.where(positive, -1 / (weights * positive).sum(), 1 / (weights * ~positive).sum())
     cut = int(np.cumsum(np.bincount(level_of, votes))[:-1].argmax())
     return float(levels[cut : cut + 2].mean())
 

@@ -17,6 +17,7 @@ from attrstudio.features.networks.registry import BACKBONES
 from attrstudio.gui.plots.live import LivePanels
 from tests.attributes import toy_family
 from tests.attributes.shapes import accuracy, pictures
+from tests.gui.conftest import session  # noqa: F401 (a fixture)
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -36,17 +37,17 @@ def toy_file(tmp_path):
         FAMILIES[:] = released
 
 
-def test_a_new_family_reaches_the_model_the_sentence_and_the_plots(toy_file, qtbot):
+def test_a_new_family_reaches_the_model_the_sentence_and_the_plots(toy_file, qtbot, session):  # noqa: F811
     attribute = load_attribute(toy_file)
     assert attribute.model.title == "toy"
     assert attribute.model.sentence.startswith("Regions that are blushing")
     assert accuracy(attribute.model, "red") >= 0.9
-    qtbot.addWidget(panels := LivePanels())
+    qtbot.addWidget(panels := LivePanels(session))
     panels.resize(960, 400)
     panels.show()
     panels.show_snapshot(attribute.history[-1])
-    qtbot.waitUntil(lambda: bool(panels.distributions.plot.spots))
-    drawn = [spot.item for spot in panels.distributions.plot.spots]
+    qtbot.waitUntil(lambda: bool(panels.distributions.plot.parts))
+    drawn = [part.item for part in panels.distributions.plot.parts]
     assert [(cue.group, cue.title) for cue in drawn if cue.active] == [("Toy", "redness")]
     assert panels.activations.plot.table()[1][0][0] == "redness"
 

@@ -8,18 +8,12 @@ from attrstudio.attributes.refined.additive import ByCue, contributions_of, sigm
 from attrstudio.attributes.refined.bags import Bags
 from attrstudio.attributes.refined.model import RefinedModel
 from attrstudio.attributes.refined.objective import Objective, Solution
-from attrstudio.attributes.verdicts import best_threshold
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues.cue import RegionWeights
 from attrstudio.features.cues.registry import cue_of, family_of
 from attrstudio.features.superpixels import superpixels
 from attrstudio.features.texture import SCALE_STEP
 from attrstudio.features.working import working
-
-
-def cut_between(covered: Array, positive: Array) -> float:
-    """The covered share from which a picture counts as having the attribute."""
-    return float(np.clip(np.exp(best_threshold(np.log(covered), positive)), *constants.CUT_RANGE))
 
 
 def build_model(
@@ -38,7 +32,7 @@ def build_model(
         fitted | {key: axes @ fitted[key] for key, axes in bags.projections.items() if key in fitted},
         solution.bias,
         float(np.median(log_odds[~positive])),
-        cut_between(objective.coverage(chances), objective.positive),
+        objective.best_cut(objective.coverage(chances)),
         _distributions(bags, fitted, RegionWeights(chances * positive, scales)),
         _distributions(bags, fitted, RegionWeights((~positive & in_picture).astype(np.float32), scales)),
         {key: patches for key, patches in exemplars.items() if key in fitted},

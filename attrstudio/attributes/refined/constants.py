@@ -21,12 +21,8 @@ CUT_RANGE = 0.005, 0.5  # of the covered share that means "present"; beyond, a f
 
 # L-BFGS. A free bias would at first run off to "absent everywhere", where no gradient is left.
 WARM_UP, WARM_UP_BIAS = 6, -3.0
-ITERATIONS, JOINING_ITERATIONS, REFIT_ITERATIONS, PRUNING_ITERATIONS = (
-    30,
-    15,
-    20,
-    10,
-)  # warm starts need fewer
+ITERATIONS, CLUSTER_ITERATIONS = 30, 20  # from nothing; a cluster's model is one of many that are averaged
+WARM_ITERATIONS, PRUNING_ITERATIONS = 15, 10  # from an earlier solution
 TOLERANCE = 2e-5  # far under any charge
 
 # Choosing families and cues.
@@ -35,6 +31,8 @@ CUE_CHANCE = 0.03  # over the pictures: with a handful, a group of many cues fit
 CUE_CHARGE = 0.002  # what a cue must gain to stay
 CUES_TRIED, PRUNED_ONE_IN = 4, 5  # at each step of ordering and of pruning, which bounds their time
 CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
+FEW_POSITIVES = 10  # below this, any family fits the pictures, and only the pastings tell them apart
+LEAST_KEPT = 0.5  # of a gain; a refit that keeps less is on its way to "absent everywhere"
 DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
 
 # Judging labels.

@@ -15,7 +15,7 @@ from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.additive import log_odds_of, sigmoid
 from attrstudio.attributes.refined.bags import Bags
 from attrstudio.attributes.training import TrainingSet
-from attrstudio.attributes.verdicts import wrong_share
+from attrstudio.attributes.verdicts import best_threshold, wrong_share
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues.cue import RegionWeights
 from attrstudio.features.cues.registry import cue_of
@@ -46,7 +46,9 @@ class Objective:
         self._wrong = np.where(self.positive, constants.WRONG_POSITIVE, constants.WRONG_NEGATIVE)
         self._wrong[training.trusted[bags.parents]] = constants.WRONG_TRUSTED
         self.training, self._judged, self._sizes = training, np.flatnonzero(included), np.diff(bags.starts)
-        self._bases = {key: cue_of(key).basis(column) for key, column in bags.columns.items()}
+        rows = bags.starts[len(training.pictures)]  # not the pastings', which vary with the seed
+        self._bases = {key: cue_of(key).basis(column[:rows]) for key, column in bags.columns.items()}
+        self._is_added, self._added_weight = ~(self._is_picture & included[bags.parents]), 1.0
         self._weigh(included)
 
     def restricted(self, included: Array) -> "Objective":
@@ -54,9 +56,22 @@ class Objective:
         other._weigh(included)
         return other
 
+    def with_added_weight(self, weight: float) -> "Objective":
+        """The weight, from 0 to 1, of the pastings and of the pictures that were not included at first."""
+        other = copy.copy(self)
+        other._added_weight = weight
+        return other.restricted(self.included)
+
     def _weigh(self, included: Array) -> None:
         self.included, is_host = included, ~self._is_picture & ~self.positive
-        weights = included[self.bags.parents] * np.where(is_host, constants.HOST_WEIGHT, 1)
+        self._votes = included[self.bags.parents] * np.where(self._is_added, self._added_weight, 1.0)
+        # However few the user's negatives are, the generated ones together never outweigh them.
+        weights = self._votes * np.where(is_host, constants.HOST_WEIGHT, 1)
+        generated = ~self.training.own[self.bags.parents]
+        own, others = weights[~self.positive & ~generated].sum(), weights[generated].sum()
+        if 0 < own < others:
+            weights[generated] *= own / others
+            self._votes[generated] *= own / others
         sides = self.positive, ~self.positive
         self.count = max(1, min(int(np.count_nonzero(weights[side & self._is_picture])) for side in sides))
         for side in sides:
@@ -78,6 +93,12 @@ class Objective:
 
     def covered(self, solution: Solution) -> Array:
         return self.coverage(sigmoid(self.log_odds(solution)[0]))
+
+    def best_cut(self, covered: Array) -> float:
+        """From each bag's covered share, the share from which a picture counts as having the attribute."""
+        kept = self._votes > 0
+        threshold = best_threshold(np.log(covered[kept]), self.positive[kept], self._votes[kept])
+        return float(np.clip(np.exp(threshold), *constants.CUT_RANGE))
 
     def wrong_share(self, covered: Array) -> float:
         """Among the pictures that were included at first."""
@@ -126,6 +147,15 @@ class Objective:
             start = self._descend(keys, Solution(bias, {}), constants.WARM_UP, on_step, bias)
             iterations -= constants.WARM_UP
         return self._descend(keys, start, iterations, on_step, -np.inf)
+
+    def fit_to_reach(self, keys: Sequence[str], gain: float, on_step: OnStep) -> Solution:
+        """From nothing, where such a `gain` is known to exist. Far short of it, warm up for longer."""
+        solution = self.fit(keys, None, constants.ITERATIONS, on_step)
+        if self.gain(solution) >= constants.LEAST_KEPT * gain:
+            return solution
+        bias, iterations = constants.WARM_UP_BIAS, constants.WARM_ITERATIONS
+        warm = self._descend(keys, Solution(bias, {}), iterations, on_step, bias)
+        return max(solution, self.fit(keys, warm, iterations, on_step), key=self.gain)
 
     def _descend(
         self, keys: Sequence[str], start: Solution, iterations: int, on_step: OnStep, lowest_bias: float

@@ -68,7 +68,7 @@ def _support(search: FamilySearch, rng: np.random.Generator) -> Array | None:
             included = np.zeros_like(positive)
             for side in (positives[~outside], negatives):
                 included[rng.permutation(side)[: constants.MOST_PER_SIDE]] = True
-            solution = objective.restricted(included).fit(keys, None, constants.REFIT_ITERATIONS, on_step)
+            solution = objective.restricted(included).fit(keys, None, constants.CLUSTER_ITERATIONS, on_step)
             covered.append(objective.covered(solution)[positives])
         reach = np.average(np.sqrt(covered), axis=1, weights=others)
         weights = (np.bincount(clusters) * reach**constants.REACH_POWER)[:, None] * others

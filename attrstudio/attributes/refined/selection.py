@@ -34,12 +34,15 @@ def by_gain(objective: Objective, solution: Solution, on_step: OnStep) -> list[s
 
 def pruned(objective: Objective, solution: Solution, on_step: OnStep) -> Solution:
     """Drop the least important cues, a few at a time, for as long as the rest make up for them."""
+    least = constants.LEAST_KEPT * objective.gain(solution)
     while len(solution.weights) > 1:
         order = _by_importance(objective, solution)
         dropped = order[-max(1, len(order) // constants.PRUNED_ONE_IN) :]
         kept = {key: weights for key, weights in solution.weights.items() if key not in dropped}
         smaller = objective.fit(tuple(kept), objective.rebiased(kept), constants.PRUNING_ITERATIONS, on_step)
-        if objective.gain(solution) - objective.gain(smaller) > constants.CUE_CHARGE * len(dropped):
+        if objective.gain(smaller) < max(
+            objective.gain(solution) - constants.CUE_CHARGE * len(dropped), least
+        ):
             break
         solution = smaller
     return solution
