@@ -12,7 +12,7 @@ from attrstudio.features.networks import runtime, weights
 from attrstudio.features.networks.backbone import Backbone
 from attrstudio.features.networks.dinov2 import DINOV2, dinov2_features, exact_dinov2_features, run_dinov2
 from attrstudio.features.networks.quantised import balance, round_weights
-from attrstudio.features.networks.runtime import Network, patches
+from attrstudio.features.networks.runtime import Network, example_pictures, patches
 from attrstudio.features.networks.siglip2 import run_siglip2, siglip2_features
 from attrstudio.images.picture import Picture
 
@@ -79,7 +79,9 @@ def toy(tmp_path, monkeypatch):
     monkeypatch.setattr(Backbone, "has_hash", lambda self, path: True)
     monkeypatch.setattr(runtime, "cache_folder", lambda: tmp_path)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
-    return Network(replace(DINOV2, name="toy"), toy_assemble, toy_inputs, side=32, exact_steps=0)
+    return Network(
+        replace(DINOV2, name="toy"), toy_assemble, toy_inputs, lambda: example_pictures(32), exact_steps=0
+    )
 
 
 def test_the_exact_graph_is_a_transformer(toy):

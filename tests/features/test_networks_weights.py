@@ -20,6 +20,7 @@ BODIES = {
     "dinov2": np.random.default_rng(0).bytes(2_000_000),
     "siglip2": np.random.default_rng(1).bytes(3_000_000),
 }
+TOKENIZER = np.random.default_rng(2).bytes(1000)
 DINO = BODIES["dinov2"]
 
 
@@ -41,14 +42,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def address(name):
-    return f"/{BACKBONES[name].repository}/resolve/{BACKBONES[name].revision}/{FILE}"
+    return f"/{BACKBONES[name].repository}/resolve/{BACKBONES[name].revision}/{BACKBONES[name].filename}"
 
 
 @pytest.fixture(autouse=True)
 def hub(tmp_path, monkeypatch):
     """A stand-in on loopback, whose files count as the right weights, and a machine that has none."""
     server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.files = {address(name): body for name, body in BODIES.items()}
+    bodies = BODIES | {"siglip2-text": TOKENIZER}
+    server.files = {address(name): body for name, body in bodies.items()}
     server.starts, server.ranges, server.cut_after = [], True, None
     server.handle_error = lambda *arguments: None  # a cancelled download hangs up
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -58,7 +60,7 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(backbone, "data_folder", lambda: tmp_path / "data")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    for name, body in BODIES.items():
+    for name, body in bodies.items():
         small = replace(BACKBONES[name], download_bytes=len(body), sha256=hashlib.sha256(body).hexdigest())
         monkeypatch.setitem(BACKBONES, name, small)
     yield server
@@ -73,7 +75,7 @@ def put(path, body):
 
 
 def missing():
-    return [network.name for network in weights.missing(BACKBONES)]
+    return [network.name for network in weights.missing(BODIES)]
 
 
 def on_disk(name):
@@ -95,7 +97,28 @@ def test_weights_are_downloaded_once_with_progress_in_megabytes():
     assert fractions == sorted(fractions)
     assert (seen[0].stage, seen[0].fraction, seen[0].total) == ("Downloading DINOv2, MB", 0, 2)
     assert (seen[-1].stage, seen[-1].fraction, seen[-1].done) == ("Downloading SigLIP 2, MB", 1, 3)
-    weights.obtain(BACKBONES, pytest.fail)
+    weights.obtain(BODIES, pytest.fail)
+
+
+def test_words_need_the_picture_tower_s_file_and_the_tokenizer_but_pictures_need_no_tokenizer(
+    hub, monkeypatch
+):
+    assert [network.name for network in weights.missing(["siglip2-text"])] == ["siglip2", "siglip2-text"]
+    weights.obtain(["siglip2"])
+    assert len(hub.starts) == 1
+    with pytest.raises(AttrstudioError, match="tokenizer"):
+        weights.require(["siglip2-text"])
+    weights.obtain(["siglip2-text"])
+    assert (len(hub.starts), on_disk("siglip2-text")) == (2, TOKENIZER)
+    monkeypatch.setattr(backbone, "find_spec", lambda name: name != "tokenizers")
+    assert weights.missing(["siglip2", "siglip2-text"]) == (BACKBONES["siglip2-text"],)
+
+
+def test_a_folder_gives_the_tokenizer_too(tmp_path):
+    put(tmp_path / "stick" / FILE, BODIES["siglip2"])
+    put(tmp_path / "stick" / "tokenizer.json", TOKENIZER)
+    weights.use_folder(tmp_path / "stick")
+    assert not weights.missing(["siglip2-text"])
 
 
 @pytest.mark.parametrize("ranges", [True, False])
@@ -197,7 +220,7 @@ def test_a_folder_gives_whichever_weights_it_holds(hub, tmp_path):
     assert not [path for path in (tmp_path / "data").rglob("*") if path.is_file()]
     assert weights.use_folder(folder) == (BACKBONES["siglip2"],)
     put(folder / "z" / FILE, DINO)
-    assert weights.use_folder(folder) == tuple(BACKBONES.values())
+    assert weights.use_folder(folder) == tuple(map(BACKBONES.get, BODIES))
     assert {name: on_disk(name) for name in BODIES} == BODIES
     assert not hub.starts
 

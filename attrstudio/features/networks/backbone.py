@@ -12,8 +12,9 @@ from attrstudio.base.folders import data_folder
 FILE = "model.safetensors"
 
 
-def installed() -> bool:
-    return all(map(find_spec, ("onnx", "onnxruntime", "safetensors", "huggingface_hub")))
+def installed(*packages: str) -> bool:
+    """Whether the packages that every network needs are there, and these too."""
+    return all(map(find_spec, ("onnx", "onnxruntime", "safetensors", "huggingface_hub", *packages)))
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Backbone:
     revision: str
     sha256: str  # saved models and stored features mean something only with these very weights
     download_bytes: int
+    filename: str = FILE  # in the repository
+    needs: tuple[str, ...] = ()  # names of the backbones whose files it also reads
+    packages: tuple[str, ...] = ()  # that it needs and the other networks do not
 
     def places(self) -> list[Path]:
         """Where the weights may lie. New ones go to the first."""
@@ -37,7 +41,7 @@ class Backbone:
         folders = (
             [own, Path(chosen), hub] if chosen else [hub, own] if os.environ.get("HF_HOME") else [own, hub]
         )
-        return [folder / FILE for folder in folders]
+        return [folder / self.filename for folder in folders]
 
     def has_size(self, path: Path) -> bool:
         return os.path.isfile(path) and path.stat().st_size == self.download_bytes  # noqa: PTH113 (never raises)
@@ -48,7 +52,7 @@ class Backbone:
 
     def file(self) -> Path:
         """The weights on this disk, judged by their size alone."""
-        if not installed():
+        if not installed(*self.packages):
             raise AttrstudioError(
                 'Deep cues need more packages. In the source folder, run: pip install ".[deep]"'
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.features.networks.backbone import Backbone
-from attrstudio.features.networks.runtime import Inputs, Network, patches
+from attrstudio.features.networks.runtime import Inputs, Network, example_pictures, patches
 from attrstudio.features.store import stored
 from attrstudio.images.picture import Picture
 
@@ -92,7 +92,7 @@ def _inputs(rgb: Array) -> Inputs:
     }
 
 
-_NETWORK = Network(DINOV2, _assemble, _inputs, side=20 * PATCH, exact_steps=0)
+_NETWORK = Network(DINOV2, _assemble, _inputs, lambda: example_pictures(20 * PATCH), exact_steps=0)
 
 
 def run_dinov2(rgb: Array, *, exact: bool = False) -> Dinov2Features:

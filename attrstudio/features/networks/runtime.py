@@ -31,18 +31,19 @@ class Network:
 
     backbone: Backbone
     assemble: Callable[["Builder"], Sequence[str]]  # builds the graph, and names its outputs
-    inputs: Callable[[Array], Inputs]  # from height × width × 3 uint8 pixels
-    side: int  # of a typical picture, in pixels
+    inputs: Callable[[Array], Inputs]  # from a sample: height × width × 3 uint8 pixels, or a text's tokens
+    examples: Callable[[], Sequence[Array]]  # typical samples, by which the 8-bit graph is scaled
     exact_steps: int  # see `QuantisedBuilder`
+    weights: Backbone | None = None  # whose file holds the tensors, if it is not the backbone's own
     _sessions: dict[bool, Any] = field(default_factory=dict, init=False, compare=False)
 
-    def run(self, rgb: Array, *, exact: bool) -> list[Array]:
+    def run(self, sample: Array, *, exact: bool) -> list[Array]:
         """Each output, as tokens × channels in float16."""
         if exact not in self._sessions:
             with _loading:
                 if exact not in self._sessions:
                     self._sessions[exact] = self._open(exact)
-        return [tokens.astype(np.float16) for tokens in self._sessions[exact].run(None, self.inputs(rgb))]
+        return [tokens.astype(np.float16) for tokens in self._sessions[exact].run(None, self.inputs(sample))]
 
     def _open(self, exact: bool) -> Any:
         self.backbone.file()
@@ -76,7 +77,7 @@ class Network:
         from attrstudio.features.networks.quantised import QuantisedBuilder
         from attrstudio.features.networks.transformer import Builder
 
-        path = self.backbone.verified_file()
+        path = (self.weights or self.backbone).verified_file()
 
         def tensor(name: str) -> Array:
             with safe_open(path, "numpy") as file:  # what was read stays in memory while the file is open
@@ -85,8 +86,7 @@ class Network:
         if exact:
             build = Builder(tensor)
         else:
-            examples = [self.inputs(_ellipses(self.side, seed)) for seed in (0, 1)]
-            build = QuantisedBuilder(tensor, examples, self.exact_steps)
+            build = QuantisedBuilder(tensor, list(map(self.inputs, self.examples())), self.exact_steps)
         return build.serialised(self.assemble(build))
 
 
@@ -102,6 +102,11 @@ def patches(pixels: Array, side: int) -> Array:
     """Cut height × width × 3 pixels into cells × (3 · side · side), row by row."""
     rows, columns = pixels.shape[0] // side, pixels.shape[1] // side
     return pixels.reshape(rows, side, columns, side, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
+
+
+def example_pictures(side: int) -> list[Array]:
+    """Two pictures of side × side × 3 uint8 pixels."""
+    return [_ellipses(side, seed) for seed in (0, 1)]
 
 
 def _ellipses(side: int, seed: int) -> Array:

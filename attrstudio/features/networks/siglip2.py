@@ -8,7 +8,7 @@ from PIL import Image
 
 from attrstudio.base.arrays import Array
 from attrstudio.features.networks.backbone import Backbone
-from attrstudio.features.networks.runtime import Inputs, Network, patches
+from attrstudio.features.networks.runtime import Inputs, Network, example_pictures, patches
 from attrstudio.features.store import stored
 from attrstudio.images.picture import Picture
 
@@ -41,13 +41,19 @@ class Siglip2Features:
 def _assemble(build: "Builder") -> list[str]:
     x = build.linear(build.input("patches"), build.layer("vision_model.embeddings.patch_embedding"))
     x = build.op("Add", x, build.tensor("vision_model.embeddings.position_embedding.weight"))
+    x = encoder(build, x, "vision_model")
+    x = _pool(build, build.norm(x, build.layer("vision_model.post_layernorm")))
+    return [_mlp(build, x, _HEAD, "layernorm")]
+
+
+def encoder(build: "Builder", x: str, tower: str) -> str:
+    """The transformer blocks, which have one shape in both towers."""
     for depth in range(_BLOCKS):
-        name = f"vision_model.encoder.layers.{depth}"
+        name = f"{tower}.encoder.layers.{depth}"
         projections = (build.layer(f"{name}.self_attn.{part}_proj") for part in ("q", "k", "v", "out"))
         x = build.attention(x, build.layer(f"{name}.layer_norm1"), *projections)
         x = _mlp(build, x, name, "layer_norm2")
-    x = _pool(build, build.norm(x, build.layer("vision_model.post_layernorm")))
-    return [_mlp(build, x, _HEAD, "layernorm")]
+    return x
 
 
 def _mlp(build: "Builder", x: str, name: str, norm: str) -> str:
@@ -84,7 +90,7 @@ def _inputs(rgb: Array) -> Inputs:
     return {"patches": patches(rgb / np.float32(127.5) - 1, PATCH)}
 
 
-_NETWORK = Network(SIGLIP2, _assemble, _inputs, SIDE, exact_steps=2)
+_NETWORK = Network(SIGLIP2, _assemble, _inputs, lambda: example_pictures(SIDE), exact_steps=2)
 
 
 def run_siglip2(rgb: Array, *, exact: bool = False) -> Siglip2Features:

@@ -23,14 +23,17 @@ class _WrongWeights(AttrstudioError):
 
 def _backbones(names: Iterable[str]) -> list[Backbone]:
     try:
-        return [BACKBONES[name] for name in dict.fromkeys(names)]
+        needed = (each for name in names for each in (*BACKBONES[name].needs, name))
+        return [BACKBONES[name] for name in dict.fromkeys(needed)]
     except KeyError as error:
         raise AttrstudioError(f"This attrstudio has no network named {error}. Please upgrade.") from error
 
 
 def missing(names: Iterable[str]) -> tuple[Backbone, ...]:
     """Those that cannot run yet, for lack of weights or packages. Opens no file and no connection."""
-    return tuple(b for b in _backbones(names) if not (installed() and any(map(b.has_size, b.places()))))
+    return tuple(
+        b for b in _backbones(names) if not (installed(*b.packages) and any(map(b.has_size, b.places())))
+    )
 
 
 def require(names: Iterable[str]) -> None:
@@ -41,7 +44,7 @@ def require(names: Iterable[str]) -> None:
 def obtain(names: Iterable[str], observer: Observer = ignore) -> None:
     """Download what is missing. A download that was cancelled or cut off goes on where it stopped."""
     for backbone, part in _shares(missing(names), observer):
-        if installed():
+        if installed(*backbone.packages):
             _download(backbone, part)
         backbone.file()
 
@@ -51,7 +54,7 @@ def use_folder(folder: Path, observer: Observer = ignore) -> tuple[Backbone, ...
     if not installed():
         require(BACKBONES)
     try:
-        files = sorted(folder.rglob("*.safetensors"))
+        files = sorted([*folder.rglob("*.safetensors"), *folder.rglob("*.json")])
         candidates = {b: paths for b in BACKBONES.values() if (paths := list(filter(b.has_size, files)))}
         taken = tuple(
             backbone
@@ -64,7 +67,7 @@ def use_folder(folder: Path, observer: Observer = ignore) -> tuple[Backbone, ...
         return taken
     for backbone, paths in candidates.items():
         raise _wrong(paths[0], backbone)
-    repositories = " or ".join(backbone.repository for backbone in BACKBONES.values())
+    repositories = " or ".join(dict.fromkeys(backbone.repository for backbone in BACKBONES.values()))
     raise AttrstudioError(f"{folder} has no {FILE} of {repositories}.")
 
 
@@ -127,7 +130,7 @@ def _append_rest(backbone: Backbone, file: IO[bytes]) -> Iterator[int]:
     from huggingface_hub import get_session, hf_hub_url
 
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None  # the library reads it only on import
-    url = hf_hub_url(backbone.repository, FILE, revision=backbone.revision, endpoint=endpoint)
+    url = hf_hub_url(backbone.repository, backbone.filename, revision=backbone.revision, endpoint=endpoint)
     size, total = file.tell(), backbone.download_bytes
     headers = {"Range": f"bytes={size}-", "Accept-Encoding": "identity"}
     try:
@@ -145,5 +148,6 @@ def _append_rest(backbone: Backbone, file: IO[bytes]) -> Iterator[int]:
     except Exception as error:  # the client's errors differ between versions of huggingface_hub
         raise AttrstudioError(
             f"Cannot download {backbone.repository} from Hugging Face ({str(error).rstrip('.')}). Try again, "
-            f"or put its {FILE} in {backbone.places()[0].parent}. Everything but deep cues works without it."
+            f"or put its {backbone.filename} in {backbone.places()[0].parent}. "
+            "Everything but deep cues works without it."
         ) from error
