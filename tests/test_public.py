@@ -15,7 +15,7 @@ from tests.attributes.shapes import learnt
 
 PARAMETERS = {
     "load_image": "path",
-    "AttributeModel.learn": "positive negative name settings",
+    "AttributeModel.learn": "positive negative name masks settings",
     "AttributeModel.load": "path",
     "AttributeModel.save": "self path",
     "AttributeModel.inspect": "self",
@@ -30,10 +30,10 @@ PARAMETERS = {
 FLAGS = {
     "demo": "out",
     "learn": "positive negative out method deep seed clutter no-clutter augment no-augment without "
-    "layout no-layout geometry no-geometry scheduler",
+    "layout no-layout geometry no-geometry scheduler masks accept",
     "inspect": "json",
     "apply": "out scores-only scheduler",
-    "evaluate": "positive negative masks train-positive train-negative ablation out",
+    "evaluate": "positive negative masks train-positive train-negative train-masks ablation out",
     "repeat": "pictures out",
     "review": "positive negative out decisions cleaned deep seed scheduler",
     "collect": "out service count megabytes contact",
@@ -48,7 +48,7 @@ def test_the_exported_names_and_settings():
     assert issubclass(attrstudio.AttrstudioError, Exception)
     assert isinstance(attrstudio.SegmentationModel.classes, property)
     assert {item.name for item in fields(LearnSettings)} == {
-        "method", "deep", "seed", "clutter", "augment", "without", "layout", "geometry",
+        "method", "deep", "seed", "clutter", "augment", "without", "layout", "geometry", "accept",
     }  # fmt: skip
 
 
@@ -77,6 +77,7 @@ def test_the_keys_of_inspect(method, own):
         "name",
         "method",
         "sentence",
+        "resembles",
         "active",
         "threshold",
         "settings",
@@ -85,5 +86,5 @@ def test_the_keys_of_inspect(method, own):
     }
     assert set(found["report"]) == {
         "positives", "negatives", "generated_negatives", "pasted_positives", "auc", "held_out", "wrong_share",
-        "separates", "notes",
+        "separates", "notes", "wrong_range", "masks", "shortcuts", "auc_with_shortcuts",
     }  # fmt: skip

@@ -12,11 +12,13 @@ from attrstudio.attributes.apply import export_detections
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.file import load_attribute, save_attribute
 from attrstudio.attributes.learn import learn
+from attrstudio.attributes.networks import obtain_networks
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.summary import summary
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.datasets.masks import require_masks
 from attrstudio.features.networks import weights
 from attrstudio.images.picture import Picture
 
@@ -44,20 +46,23 @@ class AttributeModel:
         negative: PathLike | Iterable[PathLike] | None = None,
         *,
         name: str = "attribute",
+        masks: PathLike | Iterable[PathLike] | None = None,
         **settings: object,
     ) -> "AttributeModel":
         """Learn from folders or files. The settings are the flags of `attrstudio learn`, such as `seed=1`."""
-        if "without" in settings:
-            settings["without"] = tuple(np.atleast_1d(settings["without"]).tolist())  # type: ignore[call-overload]
-        chosen = LearnSettings(**settings)  # type: ignore[arg-type]
-        labelled = LabelledSet.binary(
-            pictures_in(positive), () if negative is None else pictures_in(negative)
-        )
-        weights.obtain(chosen.networks)
+        for listed in settings.keys() & {"without", "accept"}:
+            settings[listed] = tuple(np.atleast_1d(settings[listed]).tolist())  # type: ignore[call-overload]
+        chosen, positives = LearnSettings(**settings), pictures_in(positive)  # type: ignore[arg-type]
+        paired = {} if masks is None else require_masks(positives, pictures_in(masks), warn_of)
+        labelled = LabelledSet.binary(positives, () if negative is None else pictures_in(negative), paired)
+        if lacking := obtain_networks(chosen.networks, chosen.best_networks):
+            warnings.warn(lacking, stacklevel=2)
         attribute = learn(labelled, chosen, name=name)
         warn_of(attribute.skipped)
         if not attribute.report.separates:
             warnings.warn(attribute.report.notes[0], stacklevel=2)
+        for shortcut in attribute.report.shortcuts:
+            warnings.warn(f"A shortcut: {shortcut.sentence}", stacklevel=2)
         return cls(attribute)
 
     @classmethod
@@ -83,9 +88,8 @@ class AttributeModel:
             )
         weights.obtain(self._attribute.model.networks)
         found = self._attribute.model.detect(picture)
-        return Finding(
-            found.score, found.present, found.mask(picture.size()), found.overlay(picture.pixels())
-        )
+        rgb = picture.pixels()
+        return Finding(found.score, found.present, found.mask(rgb), found.overlay(rgb))
 
     def apply(
         self, paths: PathLike | Iterable[PathLike], out: PathLike, *, scores_only: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from attrstudio.attributes.contract import Detection, Model
+from attrstudio.attributes.contract import OUTLINE_SIDE, Detection, Model
 from attrstudio.attributes.file import fingerprint
 from attrstudio.attributes.resume import ledger
 from attrstudio.base.executor import LOCAL, Executor
@@ -45,9 +45,11 @@ def export_detections(
 
     def paint(found: Detection, picture: Picture) -> float:
         mask, overlay, likelihood = files(picture)
-        save_pixels(found.mask(picture.size()), out / mask)
-        save_pixels(found.overlay(picture.pixels(OVERLAY_SIDE), style), out / overlay)
-        save_pixels(found.likelihood.astype("float32")[found.labels], out / likelihood)
+        rgb = picture.pixels(OUTLINE_SIDE if found.outline and found.present else OVERLAY_SIDE)
+        save_pixels(found.mask(rgb, picture.size()), out / mask)
+        rgb = rgb if max(rgb.shape) <= OVERLAY_SIDE else picture.pixels(OVERLAY_SIDE)
+        save_pixels(found.overlay(rgb, style), out / overlay)
+        save_pixels(found.likelihoods(rgb), out / likelihood)
         return found.score
 
     def painted(item: tuple[Picture, Detection | Skipped]) -> float | Skipped:

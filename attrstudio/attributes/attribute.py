@@ -17,3 +17,4 @@ class Attribute:
     history: tuple[Snapshot, ...]  # the replay; its last snapshot holds `model`
     trained_on: tuple[str, ...]  # the digests of the user's pictures
     skipped: tuple[Skipped, ...]  # pictures that turned out unreadable, or lay on both sides
+    resembles: tuple[str, ...] = ()  # words that the networks match to it, best first

@@ -6,9 +6,19 @@ Whatever takes a `Picture` may decode and measure it, so it belongs on a worker 
 from dataclasses import dataclass
 from typing import Protocol
 
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from attrstudio.attributes.outline import Outline
+from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.base.arrays import Array
+from attrstudio.images.decode import fitted
 from attrstudio.images.overlay import OverlayStyle, paint_overlay, resize_mask
 from attrstudio.images.picture import Picture
+
+OUTLINE_SIDE = 4096  # pixels; a larger picture's mask is interpolated
+WEAK_AUC, FAIR_AUC = 0.75, 0.85  # a third of the positives being wrong caps the AUC at 0.83
 
 
 @dataclass(frozen=True)
@@ -44,14 +54,39 @@ class Detection:
     present: bool
     labels: Array  # the region of each pixel, at the working size
     likelihood: Array  # per region, from 0 to 1
-    foreground: Array  # per region: whether it is in the mask
+    foreground: Array  # per region: whether it is in the mask; none is unless the attribute is present
+    outline: Outline | None = None  # finer than the regions
 
-    def mask(self, size: tuple[int, int]) -> Array:
-        """The boolean mask at a width and height."""
-        return resize_mask(self.foreground[self.labels], size)
+    def mask(self, rgb: Array, size: tuple[int, int] | None = None) -> Array:
+        """Boolean, for the picture's pixels at any size; or, from those, at another width and height."""
+        size = size or (rgb.shape[1], rgb.shape[0])
+        if self.outline is None or not self.present:
+            return resize_mask(self.foreground[self.labels], size)
+        return cv2.resize(self._levels(rgb), size, interpolation=cv2.INTER_LINEAR) > 127
+
+    def likelihoods(self, rgb: Array) -> Array:
+        """From 0 to 1, float32, at the working size."""
+        if self.outline is None:
+            return self.likelihood.astype(np.float32)[self.labels]
+        return expit(
+            self.outline.log_odds(cv2.resize(rgb, self.labels.shape[::-1], interpolation=cv2.INTER_AREA))
+        )
 
     def overlay(self, rgb: Array, style: OverlayStyle = OverlayStyle()) -> Array:  # noqa: B008 (frozen)
-        return paint_overlay(rgb, self.labels, self.likelihood, self.foreground, style)
+        if self.outline is None:
+            return paint_overlay(rgb, self.labels, self.likelihood, self.foreground, style)
+        levels = np.arange(256)
+        foreground = (levels > 127) & self.present
+        return paint_overlay(rgb, self._levels(rgb), levels / 255, foreground, style, self.labels)
+
+    def _levels(self, rgb: Array) -> Array:
+        """The likelihood as bytes, at the pixels' size or, for a huge picture, at a smaller one."""
+        assert self.outline
+        if max(rgb.shape) > OUTLINE_SIDE:
+            rgb = cv2.resize(
+                rgb, fitted((rgb.shape[1], rgb.shape[0]), OUTLINE_SIDE), interpolation=cv2.INTER_AREA
+            )
+        return (expit(self.outline.log_odds(rgb)) * 255 + 0.5).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -62,8 +97,17 @@ class Term:
 
 
 @dataclass(frozen=True)
+class ScoreStep:
+    """What a step after the cues adds to a region's log odds."""
+
+    title: str
+    help: str
+    contribution: float
+
+
+@dataclass(frozen=True)
 class Explanation:
-    """Why a region scores as it does. `baseline` plus the contributions is exactly `total`."""
+    """Why a region scores as it does. `baseline`, the terms and the steps add up to `total`."""
 
     total: float  # log odds against the background; foreground is above 0
     baseline: float
@@ -71,6 +115,7 @@ class Explanation:
     partner: int | None  # the region that it pairs with best
     swatch: int | None  # its appearance, as an index of `swatches`
     note: str  # a short sentence on what the terms do not say, or ""
+    steps: tuple[ScoreStep, ...] = ()
 
 
 class Model(Protocol):
@@ -124,6 +169,8 @@ class Model(Protocol):
     def with_cue(self, key: str, active: bool) -> "Model":
         """The model with one cue switched on or off. Nothing is learnt again."""
 
+    def with_threshold(self, threshold: float) -> "Model": ...
+
 
 @dataclass(frozen=True)
 class Activation:
@@ -167,6 +214,15 @@ class Report:
     pasted_positives: int
     auc: float  # against the folder labels, wrong ones included
     held_out: bool  # whether `auc` comes from pictures that were left out of fitting
-    wrong_share: float | None  # estimated share of positives that lack the attribute
+    wrong_share: float | None  # estimated share of positives that lack the attribute; None if unknown
     separates: bool  # False when the sets differ no more than by chance
     notes: tuple[str, ...]  # sentences that the user should read, the gravest first
+    wrong_range: tuple[float, float] | None = None  # round `wrong_share`, with 90% confidence
+    masks: int = 0  # that it learnt from
+    shortcuts: tuple[Shortcut, ...] = ()  # what else tells the sides apart, the gravest first
+    auc_with_shortcuts: float | None = None  # before the sides were made alike, if they were
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it does worse than wrong labels alone would explain."""
+        return self.auc < (WEAK_AUC if self.wrong_share is not None else FAIR_AUC)

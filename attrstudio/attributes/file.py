@@ -3,32 +3,36 @@
 import hashlib
 import io
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model, Snapshot
+from attrstudio.attributes.deep.model import DeepModel
+from attrstudio.attributes.outline import OutlineModel
 from attrstudio.attributes.paper.model import PaperModel
 from attrstudio.attributes.refined.model import RefinedModel
+from attrstudio.attributes.settings import upgrade_settings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import FileFormat
 
 
 @dataclass(frozen=True)
 class _StoredModel:
-    """A field for each method, of which one is filled."""
+    """A field for each kind of model, of which one is filled."""
 
     paper: PaperModel | None = None
     refined: RefinedModel | None = None
+    deep: DeepModel | None = None
 
     def __post_init__(self) -> None:
         if sum(map(bool, vars(self).values())) != 1:
-            raise ValueError("a model has exactly one method")
+            raise ValueError("a model has exactly one kind")
 
     @classmethod
     def of(cls, model: Any) -> "_StoredModel":
-        return cls(**{model.method: model})
+        return cls(**{"deep" if isinstance(model, DeepModel) else model.method: model})
 
     def model(self) -> Model:
         (model,) = filter(None, vars(self).values())
@@ -45,11 +49,22 @@ class _StoredAttribute(Attribute):
     model: _StoredModel  # type: ignore[assignment]
     runners_up: tuple[_StoredModel, ...]  # type: ignore[assignment]
     history: tuple[_StoredSnapshot, ...]
-    versions: dict[str, int]  # of its models' cues and networks; one that is not named is at version 1
+    # Of its models' cues and networks; one that is not named is at version 1.
+    versions: dict[str, int] = field(default_factory=dict)
 
 
-# In version 1, every cue and network was at its first version.
-_FORMAT = FileFormat("attribute model", _StoredAttribute, (lambda stored: stored | {"versions": {}},))
+def _to_version_2(stored: Any) -> Any:
+    """In version 1, every cue and network was at its first version."""
+    for model in (stored["model"], *stored["runners_up"], *(each["model"] for each in stored["history"])):
+        model["deep"] = None
+        if model["refined"]:
+            model["refined"] |= {"outline": OutlineModel(), "threshold": 0.5}
+    stored["report"] |= {"wrong_range": None, "masks": 0, "shortcuts": [], "auc_with_shortcuts": None}
+    upgrade_settings(stored["settings"])
+    return stored | {"versions": {}, "resembles": []}
+
+
+_FORMAT = FileFormat("attribute model", _StoredAttribute, (_to_version_2,))
 
 
 def fingerprint(model: Model) -> str:
@@ -84,7 +99,7 @@ def _versions(attribute: Attribute) -> dict[str, int]:
 
 def _converted(attribute: Attribute, convert: Callable[[Any], Any]) -> Attribute:
     """A plain attribute, with each of its models converted."""
-    plain = Attribute(*(getattr(attribute, field.name) for field in fields(Attribute)))
+    plain = Attribute(*(getattr(attribute, each.name) for each in fields(Attribute)))
     history = tuple(Snapshot(**vars(each) | {"model": convert(each.model)}) for each in plain.history)
     runners_up = tuple(map(convert, plain.runners_up))
     return replace(plain, model=convert(plain.model), runners_up=runners_up, history=history)

@@ -1,17 +1,20 @@
 """Learn an attribute by either method."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.attribute import Attribute
-from attrstudio.attributes.contract import Report, Snapshot
+from attrstudio.attributes.contract import Snapshot
+from attrstudio.attributes.deep import learner as deep
 from attrstudio.attributes.learners import LEARNERS
+from attrstudio.attributes.report import build_report, wrong_share_curve
 from attrstudio.attributes.settings import LearnSettings
-from attrstudio.attributes.training import Learnt, TrainingSet, measured_set
-from attrstudio.attributes.verdicts import beats_chance, deal_folds
+from attrstudio.attributes.shortcuts.search import find_shortcuts, made_alike
+from attrstudio.attributes.training import TrainingSet, measured_set
+from attrstudio.attributes.verdicts import deal_folds
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
@@ -23,7 +26,6 @@ from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 _FOLDS = 4
-_DEVIATIONS, _DEVIATIONS_IN_SAMPLE = 2.2, 3.2  # scores of fitted pictures must stand further from chance
 
 
 def learn(
@@ -34,6 +36,21 @@ def learn(
     name: str = "attribute",
     executor: Executor = LOCAL,
 ) -> Attribute:
+    """If something else than the attribute tells the sides apart, it is learnt again with them made alike."""
+    weights.require(settings.networks)
+    shortcuts = find_shortcuts(labelled, settings.accept, span(observer, 0, 0.05), executor)
+    alike, originals = made_alike(labelled, shortcuts, settings.seed, span(observer, 0.05, 0.06))
+    plain = _learn(labelled, settings, span(observer, 0.06, 0.5 if originals else 1), name, executor)
+    if not originals:
+        return replace(plain, report=replace(plain.report, shortcuts=shortcuts))
+    fair = _learn(alike, settings, span(observer, 0.5, 1), name, executor)
+    report = replace(fair.report, shortcuts=shortcuts, auc_with_shortcuts=plain.report.auc)
+    return replace(fair, report=report, trained_on=plain.trained_on, skipped=plain.skipped)
+
+
+def _learn(
+    labelled: LabelledSet, settings: LearnSettings, observer: Observer, name: str, executor: Executor
+) -> Attribute:
     history: list[Snapshot] = []
 
     def record(progress: Progress) -> None:
@@ -41,16 +58,37 @@ def learn(
             history.append(progress.snapshot)
         observer(progress)
 
-    training, skipped = measured(labelled, settings, executor, span(observer, 0, 0.5))
-    groups = group_numbers(training, None, span(observer, 0.5, 0.52))
+    start = 0.1 if settings.deep else 0.5  # of learning proper; the networks take most of the time
+    quick = partial(
+        LEARNERS[settings.method].measure,
+        replace(settings, deep=False, without=()) if settings.deep else settings,
+    )
+    training, skipped = measured_set(labelled, settings, quick, executor, span(observer, 0, start))
+    groups = group_numbers(training, None, span(observer, start, start + 0.02))
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
-    folds = deal_folds(training, groups if apart else np.arange(len(groups)), _FOLDS, settings.seed)
-    learnt = LEARNERS[settings.method].learn(training, folds, settings, span(record, 0.52, 1))
+    groups = groups if apart else np.arange(len(groups))
+    folds, learning = deal_folds(training, groups, _FOLDS, settings.seed), span(record, start + 0.02, 1)
+    if settings.deep:
+        learnt = deep.learn(training, folds, groups, settings, learning, executor)
+    else:
+        learnt = LEARNERS[settings.method].learn(training, folds, settings, learning)
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
-    report = _report(training, learnt, apart)
+    report = build_report(training, learnt, apart)
+    if report.wrong_share is not None:
+        history[-1] = replace(
+            history[-1], curves=(history[-1].curves[0], wrong_share_curve(training, learnt, folds))
+        )
     return Attribute(
-        name, learnt.models[0], learnt.models[1:], settings, report, tuple(history), digests, skipped
+        name,
+        learnt.models[0],
+        learnt.models[1:],
+        settings,
+        report,
+        tuple(history),
+        digests,
+        skipped,
+        learnt.resembles,
     )
 
 
@@ -81,21 +119,3 @@ def group_numbers(
     """A number per picture, shared within each group; without `groups`, shared by near duplicates."""
     groups = groups or duplicate_groups(training.subset(training.own).pictures, observer)
     return np.array([groups.get(picture.digest, -1 - row) for row, picture in enumerate(training.pictures)])
-
-
-def _report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
-    positive, own = training.positive, training.own
-    negatives = int((own & ~positive).sum())
-    judged = own if negatives else np.ones_like(own)
-    auc = float(roc_auc_score(positive[judged], learnt.scores[judged]))
-    separates = beats_chance(auc, positive[judged], _DEVIATIONS if held_out else _DEVIATIONS_IN_SAMPLE)
-    notes = []
-    if not separates:
-        notes.append(
-            "Nothing was found that separates the two sets, so do not rely on this model. "
-            "Check the folders, or add pictures."
-        )
-    if not negatives:
-        notes.append("There were no negative pictures, so it was learnt against generated ones only.")
-    counts = int(positive.sum()), negatives, int((~own).sum()), learnt.pasted
-    return Report(*counts, auc, held_out, learnt.wrong_share, separates, (*notes, *learnt.notes))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from attrstudio.attributes.shortcuts.kinds import KINDS
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import check, setting
 from attrstudio.features.cues import NAMED_FAMILIES
@@ -19,7 +20,10 @@ class LearnSettings:
         choices=METHODS,
     )
     deep: bool = setting(
-        False, "Deep cues", "Add cues from a pretrained network, downloaded once.", methods=("refined",)
+        False,
+        "Deep cues",
+        "Use pretrained networks, which are downloaded once (1.6 GB).",
+        methods=("refined",),
     )
     clutter: bool = setting(
         True,
@@ -41,6 +45,12 @@ class LearnSettings:
     without: tuple[str, ...] = setting(
         (), "Leave out", "A cue family that the model may not use.", choices=FAMILIES, methods=("refined",)
     )
+    accept: tuple[str, ...] = setting(
+        (),
+        "Part of the attribute",
+        "A difference between the sets that is meant, and so no shortcut: sharpness, to learn blurred.",
+        choices=KINDS,
+    )
     seed: int = setting(
         0, "Seed", "The same pictures, settings and seed give the same model.", limits=(0, 2**31 - 1)
     )
@@ -56,3 +66,13 @@ class LearnSettings:
     def networks(self) -> tuple[str, ...]:
         """The backbones that learning needs."""
         return ("dinov2",) * self.deep
+
+    @property
+    def best_networks(self) -> tuple[str, ...]:
+        """Those that it uses if they are there."""
+        return ("dinov2", "siglip2") * self.deep
+
+
+def upgrade_settings(stored: dict[str, object]) -> None:
+    """In place, from the settings that version 1 of every file holds."""
+    stored["accept"] = []

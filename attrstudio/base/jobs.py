@@ -6,10 +6,13 @@ the thread that called the job. The observer cancels by raising `Cancelled`.
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_POLL_SECONDS = 0.1
 COMPILING = threading.Event()  # set while a kernel compiles, during which no job can report
 
 
@@ -36,6 +39,32 @@ def ignore(progress: Progress) -> None:
 def span(observer: Observer, start: float, end: float) -> Observer:
     """An observer for the part of a job that lies between two fractions of the whole."""
     return lambda progress: observer(replace(progress, fraction=start + (end - start) * progress.fraction))
+
+
+@contextmanager
+def in_background(job: Callable[[Observer], T]) -> Iterator[Callable[[Observer], T]]:
+    """Start a job in another thread. Yields a function that waits for its result and passes on its progress.
+
+    Leaving the block cancels the job.
+    """
+    latest, left = [Progress("", 0.0)], threading.Event()
+
+    def remember(progress: Progress) -> None:
+        if left.is_set():
+            raise Cancelled
+        latest[0] = progress
+
+    def result(observer: Observer) -> T:
+        while wait([future], _POLL_SECONDS).not_done:
+            observer(latest[0])
+        return future.result()
+
+    with ThreadPoolExecutor(1, "attrstudio") as pool:
+        future = pool.submit(job, remember)
+        try:
+            yield result
+        finally:
+            left.set()
 
 
 def counted(items: Iterable[T], total: int, stage: str, observer: Observer) -> Iterator[T]:

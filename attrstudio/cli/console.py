@@ -1,7 +1,7 @@
 """Progress and remarks, on standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,9 +42,23 @@ def pictures_in(paths: Iterable[Path]) -> tuple["Picture", ...]:
         return require_pictures(list(paths), list_skipped, observer)
 
 
-def fetch_weights(networks: Iterable[str]) -> None:
-    """`--deep` is the user's consent to download them."""
+def fetch_weights(needed: Iterable[str], wanted: Iterable[str] = ()) -> None:
+    """`--deep` is the user's consent to download them. Work goes on without those that are only wanted."""
+    from attrstudio.attributes.networks import obtain_networks
     from attrstudio.features.networks import weights
 
+    needed, wanted = tuple(needed), tuple(wanted)
+    for backbone in weights.missing((*needed, *wanted)):
+        print(
+            f"Downloading {backbone.title}, once: {backbone.download_bytes // 10**6:,} MB.", file=sys.stderr
+        )
     with progress_bar() as observer:
-        weights.obtain(networks, observer)
+        lacking = obtain_networks(needed, wanted, observer)
+    if lacking:
+        print(lacking, file=sys.stderr)
+
+
+def masks_in(folder: Path | None, positives: Sequence["Picture"]) -> dict[str, "Picture"]:
+    from attrstudio.datasets.masks import require_masks
+
+    return require_masks(positives, pictures_in([folder]), list_skipped) if folder else {}

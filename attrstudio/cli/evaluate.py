@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
+from attrstudio.cli.console import fetch_weights, list_skipped, masks_in, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FOLDER
 
 
@@ -14,6 +14,7 @@ from attrstudio.cli.options import EXISTING, EXISTING_FILE, NEW_FOLDER
 @click.option("--masks", type=EXISTING, help="True masks, white on black, named like the positives.")
 @click.option("--train-positive", type=EXISTING, help="The positives that MODEL was learnt from.")
 @click.option("--train-negative", type=EXISTING, help="The negatives that MODEL was learnt from.")
+@click.option("--train-masks", type=EXISTING, help="The masks that MODEL was learnt from, if any.")
 @click.option("--ablation", is_flag=True, help="Also learn MODEL again without each of its parts.")
 @click.option("--out", type=NEW_FOLDER, help="The folder for the report, tables, contact sheet and manifest.")
 def command(
@@ -23,6 +24,7 @@ def command(
     masks: Path | None,
     train_positive: Path | None,
     train_negative: Path | None,
+    train_masks: Path | None,
     ablation: bool,
     out: Path | None,
 ) -> None:
@@ -33,15 +35,15 @@ def command(
     """
     if bool(positive) != bool(negative) or (masks and not positive):
         raise click.UsageError("Testing needs both --positive and --negative.")
-    if not train_positive and (ablation or train_negative):
-        raise click.UsageError(f"{'--ablation' if ablation else '--train-negative'} needs --train-positive.")
+    if not train_positive and (ablation or train_negative or train_masks):
+        flag = "--ablation" if ablation else "--train-negative" if train_negative else "--train-masks"
+        raise click.UsageError(f"{flag} needs --train-positive.")
     if not positive and not train_positive:
         raise click.UsageError("Give --positive and --negative, or the training folders to cross-validate.")
 
     from attrstudio.attributes.file import load_attribute
     from attrstudio.base.jobs import span
     from attrstudio.datasets.labelled import LabelledSet
-    from attrstudio.datasets.masks import pair_masks
     from attrstudio.evaluation.ablation import learn_each, variants
     from attrstudio.evaluation.evaluate import assess, titled_span, was_learnt_from
     from attrstudio.evaluation.export import export_evaluation, results_text
@@ -49,23 +51,22 @@ def command(
     unique = len({path.stem for path in models}) == len(models)
     runs = [(path.stem if unique else str(path), load_attribute(path)) for path in models]
     first = runs[0][1]
-    positives, negatives, mask_files, *learnt_from = (
+    positives, negatives, *learnt_from = (
         pictures_in([folder]) if folder else ()
-        for folder in (positive, negative, masks, train_positive, train_negative)
+        for folder in (positive, negative, train_positive, train_negative)
     )
-    paired, unpaired = pair_masks(positives, mask_files)
-    if masks and not paired:
-        raise AttrstudioError(
-            f"No mask in {masks} can be used: for {unpaired[0].path}, {unpaired[0].reason}."
-        )
-    list_skipped(unpaired)
-    test = LabelledSet.binary(positives, negatives, paired)
-    training = LabelledSet.binary(learnt_from[0], learnt_from[1])
+    test = LabelledSet.binary(positives, negatives, masks_in(masks, positives))
+    training = LabelledSet.binary(learnt_from[0], learnt_from[1], masks_in(train_masks, learnt_from[0]))
     if training and not was_learnt_from(first, training):
         raise AttrstudioError(
             f"The training folders do not hold the pictures that {models[0]} was learnt from."
+            + " It also had masks: name them with --train-masks." * (first.report.masks > len(training.masks))
         )
-    fetch_weights(name for _, attribute in runs for name in attribute.settings.networks)
+    learns = ablation or not test
+    fetch_weights(
+        [name for _, run in runs for name in (*run.model.networks, *run.settings.networks * learns)],
+        [name for _, run in runs for name in run.settings.best_networks * learns],
+    )
 
     with progress_bar() as observer:
         start = (0.6 if test else 0.2) * ablation

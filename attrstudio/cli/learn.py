@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from attrstudio.attributes.settings import LearnSettings
-from attrstudio.cli.console import fetch_weights, list_skipped, pictures_in, progress_bar
+from attrstudio.cli.console import fetch_weights, list_skipped, masks_in, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, NEW_FILE, settings_flags
 from attrstudio.cli.scheduler import scheduler_option
 
@@ -12,10 +12,13 @@ from attrstudio.cli.scheduler import scheduler_option
 @click.command("learn")
 @click.option("--positive", type=EXISTING, required=True, help="Pictures that have the attribute.")
 @click.option("--negative", type=EXISTING, help="Pictures that lack it. Without them, generated ones serve.")
+@click.option("--masks", type=EXISTING, help="Masks for some positives: white on black, named like them.")
 @click.option("--out", type=NEW_FILE, required=True, help="The model to write. Its stem names the attribute.")
 @settings_flags(LearnSettings)
 @scheduler_option(fill_store=True)
-def command(positive: Path, negative: Path | None, out: Path, executor: Any, **chosen: Any) -> None:
+def command(
+    positive: Path, negative: Path | None, masks: Path | None, out: Path, executor: Any, **chosen: Any
+) -> None:
     """Learn an attribute from two folders."""
     from attrstudio.attributes.file import save_attribute
     from attrstudio.attributes.learn import learn
@@ -23,10 +26,16 @@ def command(positive: Path, negative: Path | None, out: Path, executor: Any, **c
     from attrstudio.datasets.labelled import LabelledSet
 
     settings = LearnSettings(**chosen)
-    labelled = LabelledSet.binary(pictures_in([positive]), pictures_in([negative]) if negative else ())
-    fetch_weights(settings.networks)
+    positives, negatives = pictures_in([positive]), pictures_in([negative]) if negative else ()
+    labelled = LabelledSet.binary(positives, negatives, masks_in(masks, positives))
+    fetch_weights(settings.networks, settings.best_networks)
     with progress_bar() as observer:
         attribute = learn(labelled, settings, observer, name=out.stem, executor=executor)
     list_skipped(attribute.skipped)
     save_attribute(attribute, out)
     click.echo(summary_text(attribute))
+    if attribute.report.is_weak and not settings.deep:
+        flags = "--deep" if settings.method == "refined" else "--method refined --deep"
+        click.echo(
+            f"This model is weak. Pretrained networks see far more than colour and texture: try {flags}."
+        )

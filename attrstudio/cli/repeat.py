@@ -25,7 +25,7 @@ def command(path: Path, pictures: tuple[Path, ...], out: Path | None) -> None:
         raise AttrstudioError("--out is the manifest's own folder. Choose another, to keep the first result.")
     with progress_bar() as observer:
         training, test = gather(manifest, path.parent, pictures, observer)
-    fetch_weights(manifest.settings.networks)
+    fetch_weights(manifest.settings.networks, manifest.settings.best_networks)
     with progress_bar() as observer:
         attribute = learn(training, manifest.settings, span(observer, 0, 0.5), name=manifest.name)
         result = assess(manifest.name, attribute, training, test, span(observer, 0.5, 0.95))

@@ -1,13 +1,13 @@
 """True masks: which picture each belongs to, and what it marks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.base.errors import UnreadableImage
+from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
@@ -34,8 +34,19 @@ def pair_masks(
                     Skipped(str(mask.path), "several files have its name; sort them into like subfolders")
                 )
             else:
-                skipped.append(Skipped(str(mask.path), "no positive test picture has its name"))
+                skipped.append(Skipped(str(mask.path), "no positive picture has its name"))
     return paired, tuple(skipped)
+
+
+def require_masks(
+    pictures: Sequence[Picture], masks: Sequence[Picture], tell: Callable[[Iterable[Skipped]], None]
+) -> dict[str, Picture]:
+    """Like `pair_masks`, but it is an error if no mask can be used."""
+    paired, unpaired = pair_masks(pictures, masks)
+    if not paired:
+        raise AttrstudioError(f"No mask can be used: for {unpaired[0].path}, {unpaired[0].reason}.")
+    tell(unpaired)
+    return paired
 
 
 def _nearest(file: Picture, others: Sequence[Picture]) -> Picture | None:

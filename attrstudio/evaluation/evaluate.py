@@ -34,6 +34,7 @@ def was_learnt_from(attribute: Attribute, labelled: LabelledSet) -> bool:
         used <= given
         and len(given - used) <= len(attribute.skipped)
         and positives == attribute.report.positives
+        and len(labelled.masks) >= attribute.report.masks
     )
 
 
@@ -138,7 +139,7 @@ def titled_span(observer: Observer, title: str, index: int, count: int) -> Obser
 
 def mask_iou(detection: Detection, picture: Picture, mask: Picture) -> float:
     truth = read_mask(mask, picture)
-    found = detection.mask((truth.shape[1], truth.shape[0]))
+    found = detection.mask(picture.pixels(max(truth.shape)), (truth.shape[1], truth.shape[0]))
     union = np.count_nonzero(truth | found)
     return np.count_nonzero(truth & found) / union if union else 1.0
 

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from attrstudio import __version__
-from attrstudio.attributes.settings import LearnSettings
+from attrstudio.attributes.settings import LearnSettings, upgrade_settings
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.base.storage import FileFormat, atomic_file
@@ -77,7 +78,12 @@ class Manifest:
     test: SetRecord  # empty where the figures come from cross-validation
 
 
-_FORMAT = FileFormat("manifest", Manifest, limit=64 * 2**20)
+def _to_version_2(stored: Any) -> Any:
+    upgrade_settings(stored["settings"])
+    return stored | {"version": 2}
+
+
+_FORMAT = FileFormat("manifest", Manifest, (_to_version_2,), limit=64 * 2**20)
 
 
 def software() -> dict[str, str]:

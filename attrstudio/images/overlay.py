@@ -34,9 +34,17 @@ def colour_table(colormap: str) -> Array:
 
 
 def paint_overlay(
-    rgb: Array, labels: Array, likelihood: Array, foreground: Array, style: OverlayStyle
+    rgb: Array,
+    labels: Array,
+    likelihood: Array,
+    foreground: Array,
+    style: OverlayStyle,
+    outlined: Array | None = None,
 ) -> Array:
-    """`labels` maps pixels, at any size, to regions, each with a likelihood (0 to 1) and a yes or no."""
+    """`labels` maps pixels, at any size, to regions, each with a likelihood (0 to 1) and a yes or no.
+
+    `outlined` are the regions whose borders may be drawn, if those are others.
+    """
     size = rgb.shape[1], rgb.shape[0]
     colours = colour_table(style.colormap)[np.round(np.clip(likelihood, 0, 1) * 255).astype(np.uint8)]
     if style.blended:
@@ -49,7 +57,7 @@ def paint_overlay(
     kept = cv2.cvtColor(cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
     painted = cv2.add(cv2.multiply(rgb, kept, scale=1 / 255), cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
     if style.outlines:
-        border = borders(resize_labels(labels, size))
+        border = borders(resize_labels(labels if outlined is None else outlined, size))
         painted[border] = painted[border] // 2 + 127
     return painted
 

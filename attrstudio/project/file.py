@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
+from attrstudio.attributes.settings import upgrade_settings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import FileFormat
 from attrstudio.images.picture import Picture
@@ -27,6 +28,8 @@ def _to_version_2(stored: Any) -> Any:
     """Test sets and runs' inputs have one shape."""
     for study in stored["project"]["studies"]:
         study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
+        for owner in (study, *study["runs"]):
+            upgrade_settings(owner["settings"])
         for inputs in filter(None, (run["inputs"] for run in study["runs"])):
             inputs |= {"positive": inputs.pop("positives"), "negative": inputs.pop("negatives"), "masks": {}}
     return stored

@@ -116,6 +116,6 @@ def accuracy(model, kind, count=8):
 def overlap(model, kind, count=6):
     overlaps = []
     for seed, picture in enumerate(pictures(kind, True, count, 1000), 1000):
-        truth, found = scene(kind, True, seed)[1], model.detect(picture).mask((SIDE, SIDE))
+        truth, found = scene(kind, True, seed)[1], model.detect(picture).mask(picture.pixels(), (SIDE, SIDE))
         overlaps.append((truth & found).sum() / (truth | found).sum())
     return np.mean(overlaps)

@@ -36,7 +36,7 @@ def test_a_detection_is_consistent(method):
     assert not model.detect(pictures("stripes", False, 1, 1000)[0]).present
     assert len(found.likelihood) == len(found.foreground) == found.labels.max() + 1
     assert 0 <= found.likelihood.min() <= found.likelihood.max() <= 1
-    assert found.mask((50, 30)).shape == (30, 50)
+    assert found.mask(picture.pixels(), (50, 30)).shape == (30, 50)
     assert len(model.swatch_of(picture)) == len(found.likelihood)
     for cue in model.cues:
         assert cue.foreground.sum() == pytest.approx(1, abs=1e-4)

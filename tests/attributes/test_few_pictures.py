@@ -26,7 +26,7 @@ def test_generated_negatives_do_not_outvote_five_of_the_users():
     model = attribute.model
     assert attribute.report.auc == 1
     picture, ball = ball_on_grass(True, 100)
-    mask = model.detect(picture).mask((SIDE, SIDE))
+    mask = model.detect(picture).mask(picture.pixels(), (SIDE, SIDE))
     assert model.sentence.startswith("Red regions")
     assert (mask & ball).sum() / (mask | ball).sum() > 0.85
     assert not model.detect(ball_on_grass(False, 100)[0]).present

@@ -36,7 +36,7 @@ def test_a_mask_covers_both_colours_of_a_pattern_and_little_else():
     rgb, truth = scene("stripes", True, 1000)
     rgb, truth = np.pad(rgb, ((96, 16), (32, 160), (0, 0)), "edge"), np.pad(truth, ((96, 16), (32, 160)))
     rgb[~truth] = 150, 140, 120
-    mask = learnt("stripes", "refined").model.detect(Picture.from_pixels(rgb, "far")).mask((320, 240))
+    mask = learnt("stripes", "refined").model.detect(Picture.from_pixels(rgb, "far")).mask(rgb, (320, 240))
     assert (mask & truth).sum() / (mask | truth).sum() > 0.75
 
 
@@ -113,8 +113,9 @@ def test_a_region_score_is_the_sum_of_its_parts(kind):
         given = {term.key: term.contribution for term in why.terms if term.key in parts}
         assert given == pytest.approx(expected, abs=1e-3)
         assert expit(why.total) == pytest.approx(found.likelihood[region], abs=1e-5)
-        surroundings = float(why.note.split()[-1].rstrip("."))
-        assert why.baseline + sum(expected.values()) == pytest.approx(own + surroundings, abs=0.06)
+        choice, *later = (step.contribution for step in why.steps)
+        assert why.baseline + sum(expected.values()) + choice == pytest.approx(own, abs=1e-3)
+        assert own + sum(later) == pytest.approx(why.total, abs=1e-3)
 
 
 def test_the_gradient_matches_finite_differences():

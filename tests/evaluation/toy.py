@@ -94,6 +94,9 @@ class ToyModel:
         total = sum(term.contribution for term in terms) - 0.5
         return Explanation(total, -0.5, terms, (region + 1) % 4, int(values["red"] > 0.5), "")
 
+    def with_threshold(self, threshold):
+        return replace(self, threshold=threshold)
+
     def with_cue(self, key, active):
         return replace(self, active=tuple(k for k in CHANNELS if (active if k == key else k in self.active)))
 

@@ -51,7 +51,8 @@ def _narrowed(values):
 def attribute_results(file, path):
     found = AttributeModel.load(DATA / file).detect(path)
     likelihoods = at_points(partial(measurements.attribute_likelihoods, model=DATA / file), path)
-    return {"score": np.array([found.score]), "map": found.mask} | likelihoods
+    # Masks are drawn more finely now, from the same likelihoods.
+    return {"score": np.array([found.score])} | likelihoods
 
 
 def segmenter_results(file, path):

@@ -17,7 +17,7 @@ RELEASED = {
 
 
 def header(path):
-    if zipfile.is_zipfile(path):
+    if zipfile.is_zipfile(path) and path.suffix != ".npz":
         with zipfile.ZipFile(path) as archive:
             return json.loads(archive.read("format.json"))
     return json.loads(path.read_bytes()) if path.suffix == ".json" else {}

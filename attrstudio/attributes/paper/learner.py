@@ -29,7 +29,7 @@ def learn(training: TrainingSet, folds: Array, settings: LearnSettings, observer
     scores = np.choose(folds, [search.refitted(mask).scores for mask in training_masks(folds)])
     search.report(search.ranked[0], 1.0)
     models = tuple(search.model(steps[-1]) for steps in search.ranked[: constants.MODELS_KEPT])
-    return Learnt(models, scores, None)
+    return Learnt(models, scores)
 
 
 def judge(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> Judged:

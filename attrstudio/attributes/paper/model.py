@@ -106,13 +106,11 @@ class PaperModel:
 
     def detect(self, picture: Picture) -> Detection:
         seen = self._infer(picture)
-        foreground = seen.owners >= 0
+        foreground, present = seen.owners >= 0, seen.score > self.threshold
         highest = np.log(self.distributions[list(self.active)].max(axis=1).prod() / self.beta)
         likelihood = np.zeros(len(foreground))
         likelihood[foreground] = np.minimum(0.5 + 0.5 * seen.margins[seen.owners[foreground]] / highest, 1)
-        return Detection(
-            seen.score, seen.score > self.threshold, seen.segments.labels, likelihood, foreground
-        )
+        return Detection(seen.score, present, seen.segments.labels, likelihood, foreground & present)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
         """Each term is log Φ over a flat distribution, so that its sign says whether the value helps."""
@@ -163,6 +161,9 @@ class PaperModel:
 
     def _slot(self, key: str) -> int:
         return [slot.key for slot in self.form.slots].index(key)
+
+    def with_threshold(self, threshold: float) -> "PaperModel":
+        return replace(self, threshold=threshold)
 
     def _infer(self, picture: Picture) -> _Inference:
         found, appearances = segments(picture), self.swatch_of(picture)

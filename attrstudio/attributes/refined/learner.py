@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from attrstudio.attributes.contract import Activation
 from attrstudio.attributes.refined import constants
-from attrstudio.attributes.refined.additive import ByCue, sigmoid
+from attrstudio.attributes.refined.additive import ByCue
 from attrstudio.attributes.refined.augment import pasted, pastings
 from attrstudio.attributes.refined.build import build_model
 from attrstudio.attributes.refined.model import networks_of, score_of
@@ -47,9 +47,7 @@ def learn(training: TrainingSet, folds: Array, settings: LearnSettings, observer
     models = (model, *(build_model(objective, rival) for rival in rivals))
     progress.begin("Done", 1.0)
     progress.show(model, activations)
-    # The network can learn a cluster of junk by heart, so the named cues' estimate counts too.
-    wrong_share = max(objective.wrong_share(objective.coverage(sigmoid(part.log_odds))) for part in parts)
-    return Learnt(models, score_of(covered, cut), wrong_share, len(search.pastings), tuple(search.notes))
+    return Learnt(models, score_of(covered, cut), len(search.pastings), tuple(search.notes))
 
 
 def _activate(search: FamilySearch, final: Solution, exemplars: ByCue) -> list[Activation]:

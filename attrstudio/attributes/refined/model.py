@@ -1,13 +1,16 @@
 """The refined model, and recognition with it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
+from scipy.special import logit, xlogy
 
-from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
+from attrstudio.attributes.contract import Detection, Explanation, LearntCue, ScoreStep, Swatch, Term
 from attrstudio.attributes.mask_crf import smoothed_mask
+from attrstudio.attributes.outline import Outline, OutlineModel
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
 from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
@@ -19,6 +22,15 @@ from attrstudio.features.cues.texture import texture_cues
 from attrstudio.features.networks.registry import BACKBONES
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
+
+_RASTER_BLUR = 3.0  # working pixels
+_STEPS = (
+    ("choice of scale", "A texture that fits at one scale only is less sure than one that fits at many."),
+    ("look-alikes", "Nearby regions of like colour and grain share their evidence."),
+    ("its segment", "A region is drawn towards the mean of the segment that it lies in."),
+    ("cut", "The level that parts the attribute from the rest of this picture."),
+    ("verdict", "The picture as a whole lacks the attribute, which counts against every part of it."),
+)
 
 
 def score_of(covered: Array | float, cut: float) -> Array:
@@ -41,8 +53,10 @@ class RefinedModel:
     foregrounds: Array  # keys × bins
     backgrounds: Array
     exemplars: dict[str, Array]  # by cue: the training patches that fire it most
+    outline: OutlineModel = field(default_factory=OutlineModel)
+    threshold: float = 0.5
 
-    method, threshold = "refined", 0.5
+    method = "refined"
 
     def __post_init__(self) -> None:
         shapes = {key: (cue_of(key).effect_size,) for key in self.keys}
@@ -104,9 +118,15 @@ class RefinedModel:
     def detect(self, picture: Picture) -> Detection:
         regions, own = superpixels(picture), self._evidence(picture)[0]
         score = self._score(picture, own)
-        log_odds = self._in_context(picture, own, score)
-        foreground = smoothed_mask(log_odds, regions) > 0.5
-        return Detection(score, score > self.threshold, regions.labels, sigmoid(log_odds), foreground)
+        log_odds = self._in_context(picture, own, score)[-1]
+        if score <= self.threshold:
+            outline = Outline(_rasterised(log_odds, regions.labels))
+            return Detection(
+                score, False, regions.labels, sigmoid(log_odds), np.zeros(len(own), bool), outline
+            )
+        chances = smoothed_mask(log_odds, regions)
+        outline = self.outline.fit(picture, _rasterised(logit(chances.clip(0.002, 0.998)), regions.labels))
+        return Detection(score, True, regions.labels, sigmoid(log_odds), chances > 0.5, outline)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
         own, scales = self._evidence(picture)
@@ -118,11 +138,17 @@ class RefinedModel:
             for key in self.keys
             if key in shown
         )
-        total = float(self._in_context(picture, own, self._score(picture, own))[region])
-        baseline = total - sum(term.contribution for term in terms)
-        note = f"Its surroundings shift the baseline by {total - own[region]:+.1f}."
+        stages = [own, *self._in_context(picture, own, self._score(picture, own))]
+        # The soft maximum over the scales is their weighted mean, less this charge for picking among them.
+        changes = [
+            -xlogy(scales[:, region], scales[:, region] * len(scales)).sum(),
+            *np.diff(stages, axis=0)[:, region],
+        ]
+        steps = tuple(ScoreStep(*words, float(change)) for words, change in zip(_STEPS, changes, strict=True))
         swatch = int(self.swatch_of(picture)[region])
-        return Explanation(total, baseline, terms, None, None if swatch < 0 else swatch, note)
+        return Explanation(
+            float(stages[-1][region]), self.bias, terms, None, None if swatch < 0 else swatch, "", steps
+        )
 
     def values(self, picture: Picture, key: str) -> Array:
         effect = self.effects.get(key, np.zeros(cue_of(key).effect_size, np.float32))
@@ -144,6 +170,9 @@ class RefinedModel:
         others = tuple(other for other in self.active if other != key)
         return replace(self, active=(*others, key) if active else others)
 
+    def with_threshold(self, threshold: float) -> "RefinedModel":
+        return replace(self, threshold=threshold)
+
     @property
     def _active_effects(self) -> dict[str, Array]:
         return {key: self.effects[key] for key in self.active}
@@ -157,12 +186,21 @@ class RefinedModel:
     def _score(self, picture: Picture, own: Array) -> float:
         return float(score_of(coverage(own, superpixels(picture)), self.cut))
 
-    def _in_context(self, picture: Picture, own: Array, score: float) -> Array:
-        """The log odds of lying in the mask. Folder labels only teach where an attribute is clearest, so once
-        it is present, the mask reaches part of the way from the picture's peak to the background."""
+    def _in_context(self, picture: Picture, own: Array, score: float) -> list[Array]:
+        """The log odds after each of the later `_STEPS`; the last are those of lying in the mask.
+
+        Folder labels only teach where an attribute is clearest, so once it is present, the mask reaches part
+        of the way from the picture's peak to the background.
+        """
         regions = superpixels(picture)
         how = DEEP if self.networks else NAMED
         shared = spread(own, regions, texture_cues(picture).values, how)
-        shared = by_segment(shared, regions, main_segments(picture))
-        level = how.depth * self.floor + (1 - how.depth) * peak(shared, regions)
-        return shared - level - max(-level, 0) * (1 - min(2 * score, 1) ** 2)
+        pooled = by_segment(shared, regions, main_segments(picture))
+        level = how.depth * self.floor + (1 - how.depth) * peak(pooled, regions)
+        absence = max(-level, 0) * (1 - min(score / self.threshold, 1) ** 2)
+        return [shared, pooled, pooled - level, pooled - level - absence]
+
+
+def _rasterised(values: Array, labels: Array) -> Array:
+    """Blurred by about half a superpixel, so that the picture's own edges can take the place of theirs."""
+    return cv2.GaussianBlur(values.astype(np.float32)[labels], (0, 0), _RASTER_BLUR)

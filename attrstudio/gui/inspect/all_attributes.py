@@ -35,7 +35,7 @@ class NamedDetection(NamedTuple):
 def paint_masks(layers: Sequence[tuple[Detection, tuple[int, int, int]]], rgb: Array) -> Array:
     """Each mask in its colour over a muted picture. Where several overlap, their colours take turns."""
     height, width = rgb.shape[:2]
-    masks = [found.mask((width, height)) for found, _ in layers]
+    masks = [found.mask(rgb) for found, _ in layers]
     overlapping = sum(masks, np.zeros((height, width), np.uint8))
     turn = np.add.outer(np.arange(height), np.arange(width)) // _HATCH % np.maximum(overlapping, 1)
     grey = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)

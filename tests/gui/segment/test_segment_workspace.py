@@ -243,14 +243,16 @@ def test_an_attributes_mask_is_corrected_stored_and_exported(
     assert workspace.picture is None
     session.add_run(session.study.id, toy_attribute(), None)
     settle()
-    before = session.model.detect(pictures[0]).mask((40, 30))
+    before = session.model.detect(pictures[0]).mask(pictures[0].pixels(), (40, 30))
 
     def stored(picture):
         return corrections.open_mask(session.study.corrections[picture.digest].mask, (40, 30))
 
     paint((0.88, 0.05), (0.88, 0.95))
     assert stored(pictures[0])[:, [3, 35]].all() and not stored(pictures[0])[:, 15].any()
-    np.testing.assert_array_equal(session.model.detect(pictures[0]).mask((40, 30)), before)
+    np.testing.assert_array_equal(
+        session.model.detect(pictures[0]).mask(pictures[0].pixels(), (40, 30)), before
+    )
     session.undo()
     assert not session.study.corrections
     session.redo()

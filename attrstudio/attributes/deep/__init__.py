@@ -1,0 +1,1 @@
+"""Learning with pretrained networks: whether a picture has the attribute, and where."""

@@ -1,0 +1,30 @@
+"""The deep learner's constants. Those of one detector stand with it, in `detectors.py`."""
+
+MOST_PICTURES = 150  # a side; more cost minutes of measuring and add little
+FEWEST_OWN_NEGATIVES = 3  # with fewer, the generated ones stand in
+
+# Whether
+MINING_ROUNDS = 2  # of picking each picture's best cells and fitting to them
+BACKGROUND_CELLS = 200  # a picture, for the covariance
+FALSE_ALARM_DEVIATIONS = 2.0  # the threshold is never further above the negatives, or unlike objects fail
+SCORE_SLOPE = 1.5  # log odds for each standard deviation of the negatives
+# The named cues are kept if they separate this well, against the best detector. Colours go first, since
+# they need no network, carry over to any object and give exact masks.
+COLOUR_TIE, NAMED_TIE = 0.75, 1.25
+
+# Where
+MOST_MASKS = 40
+SMALL_EXTENT, SMALL_BLOB = 0.09, 0.025  # of the picture, in all and in one piece: about ten cells
+WEAK_SEPARATION = 1.0  # standard deviations; below it, the attribute may be too small to see
+CLOSE_UP_TIE = 0.85  # of the usual cells' separation; at a tie, finer cells give finer masks
+CLOSE_UP_SIDE = 340  # pixels; a smaller picture has no more to show
+LIKENESS_SOFTNESS = 0.1  # the fall in cosine over which two cells' likeness falls by e
+CENTRE_SPREAD, CENTRE_WEIGHT = 0.3, 0.3  # in picture widths; against a typical peak of 1
+NEGATIVES_AS_OUTSIDE = 0.3  # their share in what lies outside an inferred mask
+FOLDER_SHARE = 0.5  # of the first map, which stays beside the one fitted to inferred masks
+MASK_RIDGE, INFERRED_RIDGE = 3.0, 5.0  # times the mean variance
+PEAK_SHARE = 0.002  # of the cells
+CONTRAST, MARGIN = 8.0, 1.0  # log odds from outside to inside, and off all, as cells spill over an edge
+
+# Examples
+PATCHES, PATCH_SIDE, BINS = 6, 96, 12

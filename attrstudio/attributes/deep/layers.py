@@ -1,0 +1,77 @@
+"""The deep cues: each is one layer of a network, as a grid of cells."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from attrstudio.base.arrays import Array
+from attrstudio.features.networks.close_up import close_up_features
+from attrstudio.features.networks.dinov2 import dinov2_features
+from attrstudio.features.networks.siglip2 import siglip2_features
+from attrstudio.images.picture import Picture
+
+VERSION = 1  # of every layer as a cue
+
+
+@dataclass(frozen=True)
+class Layer:
+    key: str
+    title: str
+    help: str
+    network: str
+    read: Callable[[Picture], Array]  # rows × columns × channels
+
+    def cells(self, picture: Picture) -> Array:
+        """rows × columns × channels, float32, each cell of unit length."""
+        return unit(self.read(picture))
+
+
+def unit(vectors: Array) -> Array:
+    vectors = vectors.astype(np.float32)
+    vectors /= np.sqrt(np.einsum("...c,...c", vectors, vectors))[..., None]
+    return vectors
+
+
+def resized(values: Array, shape: tuple[int, ...], method: int = cv2.INTER_LINEAR) -> Array:
+    """A map at other rows and columns."""
+    return cv2.resize(values.astype(np.float32), (shape[1], shape[0]), interpolation=method)
+
+
+PARTS = Layer(
+    "deep_parts",
+    "parts and materials",
+    "How far a place resembles the attribute in DINOv2's last layer.",
+    "dinov2",
+    lambda picture: dinov2_features(picture).late,
+)
+SURFACE = Layer(
+    "deep_surface",
+    "surface",
+    "How far a place resembles the attribute in DINOv2's middle layer, which sees texture and colour.",
+    "dinov2",
+    lambda picture: dinov2_features(picture).middle,
+)
+MEANING = Layer(
+    "deep_meaning",
+    "meaning",
+    "How far a place resembles the attribute to SigLIP 2, which learnt from pictures and their captions.",
+    "siglip2",
+    lambda picture: siglip2_features(picture).cells,
+)
+CLOSE_PARTS = Layer(
+    "close_parts",
+    "parts, close up",
+    "DINOv2's last layer, on four overlapping tiles of the picture.",
+    "dinov2",
+    lambda picture: close_up_features(picture).late,
+)
+CLOSE_SURFACE = Layer(
+    "close_surface",
+    "surface, close up",
+    "DINOv2's middle layer, on four overlapping tiles of the picture.",
+    "dinov2",
+    lambda picture: close_up_features(picture).middle,
+)
+LAYERS = {layer.key: layer for layer in (MEANING, PARTS, SURFACE, CLOSE_PARTS, CLOSE_SURFACE)}

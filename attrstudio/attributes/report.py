@@ -1,0 +1,62 @@
+"""How far a model can be trusted, from its held-out scores."""
+
+import numpy as np
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
+
+from attrstudio.attributes.contract import Curve, Report
+from attrstudio.attributes.training import Learnt, TrainingSet
+from attrstudio.attributes.verdicts import beats_chance
+from attrstudio.attributes.wrong_labels import wrong_share_range
+from attrstudio.base.arrays import Array
+
+_DEVIATIONS, _DEVIATIONS_IN_SAMPLE = 2.2, 3.2  # scores of fitted pictures must stand further from chance
+_CURVE_HELP = "The estimated share of positives that lack the attribute, as each fold is held out in turn."
+
+
+def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
+    positive, own = training.positive, training.own
+    negatives, judged = int((own & ~positive).sum()), _judged(training, learnt)
+    auc = float(roc_auc_score(positive[judged], learnt.scores[judged]))
+    separates = beats_chance(auc, positive[judged], _DEVIATIONS if held_out else _DEVIATIONS_IN_SAMPLE)
+    notes = []
+    if not separates:
+        notes.append(
+            "Nothing was found that separates the two sets, so do not rely on this model. "
+            "Check the folders, or add pictures."
+        )
+    if not negatives:
+        notes.append("There were no negative pictures, so it was learnt against generated ones only.")
+    # Most of the paper's scores are exactly 0, which says nothing of how wrong labels score.
+    estimable = held_out and separates and learnt.models[0].method != "paper"
+    wrong = wrong_share_range(_evidence(learnt)[judged], positive[judged]) if estimable else None
+    return Report(
+        int(positive.sum()),
+        negatives,
+        int((~own & ~np.isnan(learnt.scores)).sum()),
+        learnt.pasted,
+        auc,
+        held_out,
+        wrong[1] if wrong else None,
+        separates,
+        (*notes, *learnt.notes),
+        wrong[::2] if wrong else None,
+        len(training.masks),
+    )
+
+
+def wrong_share_curve(training: TrainingSet, learnt: Learnt, folds: Array) -> Curve:
+    """From the positives of the first fold, of the first two, and so on. It ends at the report's."""
+    judged, positive = _judged(training, learnt), training.positive
+    parts = (judged & (~positive | (folds <= fold)) for fold in np.unique(folds[judged & positive]))
+    ranges = (wrong_share_range(_evidence(learnt)[part], positive[part]) for part in parts)
+    return Curve("share of wrong labels", _CURVE_HELP, tuple(each[1] for each in ranges if each))
+
+
+def _judged(training: TrainingSet, learnt: Learnt) -> Array:
+    """Generated negatives count only where the user gave none."""
+    return ~np.isnan(learnt.scores) & (training.own | (not (training.own & ~training.positive).any()))
+
+
+def _evidence(learnt: Learnt) -> Array:
+    return logit(learnt.scores.clip(1e-9, 1 - 1e-9))
