@@ -8,7 +8,7 @@ import numpy as np
 
 from attrstudio.attributes.deep import constants
 from attrstudio.attributes.deep.detectors import FittedFilter, Pooling, fit_filters
-from attrstudio.attributes.deep.layers import LAYERS, Layer, resized, unit
+from attrstudio.attributes.deep.layers import LAYERS, MEANING, Layer, resized, unit
 from attrstudio.attributes.deep.presence import unlike_folds
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
