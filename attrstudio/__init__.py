@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image"]
+__all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image", "search"]
 
 if TYPE_CHECKING:
     from attrstudio.api.attribute_model import AttributeModel, Finding
+    from attrstudio.api.search import search
     from attrstudio.api.segmentation_model import SegmentationModel
     from attrstudio.base.errors import AttrstudioError
     from attrstudio.images.decode import load_image
@@ -22,6 +23,7 @@ _HOMES = {
     "SegmentationModel": "api.segmentation_model",
     "AttrstudioError": "base.errors",
     "load_image": "images.decode",
+    "search": "api.search",
 }
 
 

@@ -15,6 +15,7 @@ from tests.attributes.shapes import learnt
 
 PARAMETERS = {
     "load_image": "path",
+    "search": "folder query models",
     "AttributeModel.learn": "positive negative name masks settings",
     "AttributeModel.load": "path",
     "AttributeModel.save": "self path",
@@ -39,6 +40,7 @@ FLAGS = {
     "collect": "out service count megabytes contact",
     "crf train": "images labels classes out deep lecture seed scheduler",
     "crf apply": "out unary-only scheduler",
+    "search": "out model scheduler",
     "cache": "clear",
 }
 

@@ -12,7 +12,19 @@ from attrstudio import __version__
 from attrstudio.base.errors import AttrstudioError
 
 # Each is a module of this package with a `command`.
-COMMANDS = ("demo", "learn", "inspect", "apply", "evaluate", "repeat", "review", "collect", "crf", "cache")
+COMMANDS = (
+    "demo",
+    "learn",
+    "inspect",
+    "apply",
+    "search",
+    "evaluate",
+    "repeat",
+    "review",
+    "collect",
+    "crf",
+    "cache",
+)
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""The index of a collection of pictures, and queries on it. Start at `library.Library`."""
