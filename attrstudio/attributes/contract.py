@@ -217,7 +217,7 @@ class Report:
     wrong_share: float | None  # estimated share of positives that lack the attribute; None if unknown
     separates: bool  # False when the sets differ no more than by chance
     notes: tuple[str, ...]  # sentences that the user should read, the gravest first
-    wrong_range: tuple[float, float] | None = None  # round `wrong_share`, with 90% confidence
+    wrong_range: tuple[float, float] | None = None  # round `wrong_share`, with 95% confidence
     masks: int = 0  # that it learnt from
     shortcuts: tuple[Shortcut, ...] = ()  # what else tells the sides apart, the gravest first
     auc_with_shortcuts: float | None = None  # before the sides were made alike, if they were

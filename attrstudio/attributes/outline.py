@@ -17,13 +17,13 @@ from attrstudio.features.clusters import k_means
 from attrstudio.features.working import to_lab, working
 from attrstudio.images.picture import Picture
 
-LIMITS = (-7.0, 4.0)  # of the coarse log odds, so that colour can always move an edge
+LIMITS = (-7.0, 2.5)  # of the coarse log odds, so that colour can always move an edge
 FINE_SIDE = 640  # pixels, for small things and for a learnt classifier
 _COLOURS, _COLOUR_SAMPLE, _ROUNDS = 32, 3000, 4
 _LIGHTNESS = np.array([0.6, 1, 1], np.float32)  # shading is no edge
 _COLOUR_SPREAD = 4.0  # in CIELAB
-_CELLS, _REACH = 24, 5.0  # along the picture's mean side; the σ of "nearby", in cells
-_WEIGHT, _SURPRISE = 1.5, 0.03  # of colour's log odds; the least share that either side of a colour gets
+_CELLS, _REACH = 24, 4.5  # along the picture's mean side; the σ of "nearby", in cells
+_WEIGHT, _SURPRISE = 1.8, 0.03  # of colour's log odds; the least share that either side of a colour gets
 _BALANCE = 0.3  # of the local share of foreground that is discounted, or a small object would melt away
 _BLUR = 1 / 350  # of the long side; it keeps noise from speckling the mask
 _CONTRAST_SIGMAS = (2, 8)  # pixels at FINE_SIDE

@@ -8,11 +8,12 @@ from scipy.special import expit, ndtr
 from attrstudio.base.arrays import Array
 
 _PRIOR_PICTURES = 3  # the weight of the negatives' spread as a guess at the positives'
+_RIGHT_SHARES = (2 / 3, 0.97)  # of the positives
 _LEVEL = 0.8  # the share of the negatives that count as scoring low
 _MOST_MISSED = 0.15  # a model under which more true positives score low cannot tell them from wrong ones
 _MOST_WRONG = 0.45  # learning assumes that most positives are right
 _FEWEST_NEGATIVES = 10
-_TAIL = 0.05  # on either side of the range
+_TAIL = 0.025  # on either side of the range
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ScoreMixture:
         low_spread = np.sqrt(negatives.var() + guess / len(negatives))
         right = (values >= np.median(values)) * 1.0
         for _ in range(20):
-            high, share = right @ values / right.sum(), np.clip(right.mean(), 0.5, 0.97)
+            high, share = right @ values / right.sum(), np.clip(right.mean(), *_RIGHT_SHARES)
             squares = right @ (values - high) ** 2 + _PRIOR_PICTURES * low_spread**2
             spread = np.sqrt(squares / (right.sum() + _PRIOR_PICTURES))
             odds = (((values - low) / low_spread) ** 2 - ((values - high) / spread) ** 2) / 2
@@ -41,7 +42,7 @@ class ScoreMixture:
 
 
 def wrong_share_range(evidence: Array, positive: Array) -> tuple[float, float, float] | None:
-    """The low end, best guess and high end of a 90% range; None if the model is too weak to know.
+    """The low end, best guess and high end of a 95% range; None if the model is too weak to know.
 
     A positive that scores like a negative is either wrong or missed. Wrong ones score low as often as
     negatives do. How often right ones do is read off the upper tail of the mixture, and is uncertain.
@@ -52,7 +53,7 @@ def wrong_share_range(evidence: Array, positive: Array) -> tuple[float, float, f
     missed = float(ndtr((level - mixture.high) / mixture.high_spread))
     count, below = int(positive.sum()), int((evidence[positive] <= level).sum())
     shares = np.linspace(0, 1, 201)
-    rates = np.linspace(0, min(2 * missed + 0.02, 1), 9)[:, None]
+    rates = np.linspace(0, min(3 * missed + 0.04, 1), 9)[:, None]
     # Given the number of wrong ones, the count below varies less than a binomial's, by about this much.
     means = count * (shares * _LEVEL + (1 - shares) * rates)
     variances = count * (shares * _LEVEL * (1 - _LEVEL) + (1 - shares) * rates * (1 - rates))

@@ -14,14 +14,20 @@ COLOUR_TIE, NAMED_TIE = 0.75, 1.25
 
 # Where
 MOST_MASKS = 40
-SMALL_EXTENT, SMALL_BLOB = 0.09, 0.025  # of the picture, in all and in one piece: about ten cells
+SMALL_EXTENT, MAYBE_SMALL_EXTENT = 0.05, 0.07  # of the picture; below the second, close-ups decide
+SMALL_BLOB = 0.025  # of the picture, in one piece of a mask: about ten cells
 WEAK_SEPARATION = 1.0  # standard deviations; below it, the attribute may be too small to see
-CLOSE_UP_TIE = 0.85  # of the usual cells' separation; at a tie, finer cells give finer masks
+CLOSE_UP_TIE = 0.85  # of the best separation so far; at a tie, finer cells give finer masks
 CLOSE_UP_SIDE = 340  # pixels; a smaller picture has no more to show
 LIKENESS_SOFTNESS = 0.1  # the fall in cosine over which two cells' likeness falls by e
+NEIGHBOUR_BLUR = 0.6  # cells
 CENTRE_SPREAD, CENTRE_WEIGHT = 0.3, 0.3  # in picture widths; against a typical peak of 1
-NEGATIVES_AS_OUTSIDE = 0.3  # their share in what lies outside an inferred mask
+SAY_POWER = 4  # of a filter's separation
+FILLED = (0.72, 0.85)  # outside a mask over inside it: between these, the attribute comes to fill the picture
 FOLDER_SHARE = 0.5  # of the first map, which stays beside the one fitted to inferred masks
+# The middle layer finds the whole of a large surface, but cannot tell one part of an object from another.
+# So it gets its full weight only from this extent on.
+SURFACE_WEIGHT, SURFACE_EXTENT = 0.4, 0.18
 MASK_RIDGE, INFERRED_RIDGE = 3.0, 5.0  # times the mean variance
 PEAK_SHARE = 0.002  # of the cells
 CONTRAST, MARGIN = 8.0, 1.0  # log odds from outside to inside, and off all, as cells spill over an edge

@@ -51,7 +51,6 @@ class FittedFilter:
     pooling: Pooling
     filter: Filter  # on all pictures; 0 at the negatives' mean cell, in their standard deviations
     held_out: Array  # per picture: its evidence by the filter that never saw it
-    background: Background
 
 
 def backgrounds(cells: Sequence[Array], included: Array) -> list[Background]:
@@ -126,5 +125,5 @@ def fit_filters(
             top_mean(each @ filters[fold].direction, pooling.pooled) + filters[fold].offset
             for each, fold in zip(cells, folds, strict=True)
         ]
-        fitted.append(FittedFilter(pooling, filters[-1], np.array(held_out), grounds[-1]))
+        fitted.append(FittedFilter(pooling, filters[-1], np.array(held_out)))
     return fitted

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from attrstudio.attributes.deep import constants
 from attrstudio.attributes.deep.filters import Filter, top_mean
-from attrstudio.attributes.deep.layers import PARTS, resized
+from attrstudio.attributes.deep.layers import PARTS, SURFACE, resized
 from attrstudio.base.arrays import Array
 from attrstudio.features.networks.dinov2 import dinov2_features
 from attrstudio.images.picture import Picture
@@ -46,12 +47,20 @@ class Locator:
             steps["centre"] = self.centre * _centrality(*nothing.shape)
             before = sum((shared[key] for key in cues), steps["centre"])
             steps["look-alikes"] = _mean_of_like_cells(before, PARTS.cells(picture)) - before
+            total = sum((*cues.values(), *steps.values()), nothing)
+            steps["neighbours"] = cv2.GaussianBlur(total, (0, 0), constants.NEIGHBOUR_BLUR) - total
         if self.cut == "zero":
             return cues, steps | {"cut": nothing}
         total = sum((*cues.values(), *steps.values()), nothing)
         cut = between_classes(total) if self.cut == "between classes" else half_peak(total)
         inside = total > cut
-        contrast = total[inside].mean() - total[~inside].mean() if 0 < inside.sum() < inside.size else np.inf
+        contrast = np.inf
+        if 0 < inside.sum() < inside.size:
+            contrast = total[inside].mean() - total[~inside].mean()
+            # A cut always finds two classes, even in a picture that is the attribute all over.
+            likeness = sum((shared[key] for key in cues if key != SURFACE.key), nothing)
+            ratio = likeness[~inside].mean() / max(likeness[inside].mean(), 1e-3)
+            cut -= 1.5 * contrast * float(np.interp(ratio, constants.FILLED, (0, 1)))
         gain = np.float32(constants.CONTRAST / max(contrast, 1e-3))
         cues, steps = ({key: gain * values for key, values in each.items()} for each in (cues, steps))
         return cues, steps | {"cut": nothing - gain * np.float32(cut) - constants.MARGIN}

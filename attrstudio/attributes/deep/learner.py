@@ -74,16 +74,25 @@ class _Fit:
         self._sample, self._fitted, self._resembles, self._observer = sample, fitted, resembles, observer
         self._progress = Progress("Finding where it lies", 0.0)
         self._curves: tuple[list[float], list[float]] = [], []
-        self._presence = self._combined()
+        self._presence = combined(self._voting(), sample.positive)
 
     def learnt(self) -> Learnt:
         sample, positives = self._sample, self._clearest_positives()
-        first = locators.from_folders([each for each in self._fitted if each.pooling is BROAD], positives)
+        extent = locators.extent([each for each in self._voting() if each.pooling is PEAK], positives)
+        surface = constants.SURFACE_WEIGHT * min(extent / constants.SURFACE_EXTENT, 1) ** 2
+        first = locators.from_folders(self._fitted, sample.positive, positives)
         self._show("Finding where it lies", 0.1, first, OutlineModel())
-        small = self._is_small(positives)
-        close = (
-            small or self._separation(self._presence) < constants.WEAK_SEPARATION
-        ) and self._look_closer()
+        if sample.masks:
+            small = bool(
+                np.median([locators.typical_blob(mask) for _, mask in sample.masks]) < constants.SMALL_BLOB
+            )
+            close = small and self._look_closer(0)  # the masks have shown that it pays
+        else:
+            small, best = extent < constants.SMALL_EXTENT, max(map(self._separation, self._fitted))
+            worth_trying = extent < constants.MAYBE_SMALL_EXTENT or best < constants.WEAK_SEPARATION
+            close = worth_trying and self._look_closer(
+                constants.CLOSE_UP_TIE * max(best, constants.WEAK_SEPARATION)
+            )
         layers, outline = (
             (CLOSE_PARTS, CLOSE_SURFACE) if close else (PARTS, SURFACE),
             OutlineModel(small or close),
@@ -98,15 +107,14 @@ class _Fit:
             peaks = [self._peak_filter(layer.key) for layer in layers]
             locator = locators.for_small_things(peaks, self._clearest_positives())
         else:
-            locator = locators.from_inferred_masks(first, positives, self._peak_filter(PARTS.key).background)
+            locator = locators.from_inferred_masks(first, positives, surface)
         model = self._show("Done", 1.0, locator, outline)
         scores = sample.spread_out(expit(4 * np.arcsinh(self._presence.held_out / 4)))
         return Learnt((model,), scores, 0, (*notes, *sample.notes), self._resembles)
 
-    def _combined(self) -> Presence:
-        # The middle layer sees sharpness, grain and compression best, so it only helps to say where.
-        voting = [each for each in self._fitted if each.filter.layer not in (SURFACE.key, CLOSE_SURFACE.key)]
-        return combined(voting, self._sample.positive)
+    def _voting(self) -> list[FittedFilter]:
+        """The middle layer sees sharpness, grain and compression best, so it only helps to say where."""
+        return [each for each in self._fitted if each.filter.layer not in (SURFACE.key, CLOSE_SURFACE.key)]
 
     def _peak_filter(self, layer: str) -> FittedFilter:
         return next(each for each in self._fitted if each.filter.layer == layer and each.pooling is not BROAD)
@@ -124,31 +132,18 @@ class _Fit:
         believed = positive & (evidence >= min(0, np.median(evidence[positive])))
         return self._ranked(believed)[: constants.MOST_MASKS]
 
-    def _is_small(self, positives: Sequence[Picture]) -> bool:
-        if self._sample.masks:
-            return bool(
-                np.median([locators.typical_blob(mask) for _, mask in self._sample.masks])
-                < constants.SMALL_BLOB
-            )
-        # The first layer is the one that sees least of a backdrop; the second has the finer cells.
-        return (
-            locators.extent(self._fitted[0].filter, positives) < constants.SMALL_EXTENT
-            and locators.blob_share(self._peak_filter(PARTS.key).filter, positives) < constants.SMALL_BLOB
-        )
-
-    def _look_closer(self) -> bool:
-        """Measure in tiles, and keep them if they tell the sides apart about as well on held-out pictures."""
+    def _look_closer(self, needed: float) -> bool:
+        """Measure in tiles, and keep them if they reach that separation on held-out pictures."""
         sample = self._sample
         if np.median([max(picture.size()) for picture in sample.pictures]) < constants.CLOSE_UP_SIDE:
             return False
         finer = replace(PEAK, pooled=PEAK.pooled / 4)
         close = sample.fit((CLOSE_PARTS, CLOSE_SURFACE), (finer,), span(self._observer, 0.1, 0.85))
         self._progress = Progress("Finding where it lies", 0.85)
-        usual = max(self._separation(each) for each in self._fitted if each.filter.layer == PARTS.key)
-        if self._separation(close[0]) < max(constants.CLOSE_UP_TIE * usual, constants.WEAK_SEPARATION):
+        if self._separation(close[0]) < needed:
             return False
         self._fitted += close
-        self._presence = self._combined()
+        self._presence = combined(self._voting(), sample.positive)
         return True
 
     def _allow_cancel(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,26 +13,15 @@ from attrstudio.attributes.deep.detectors import Background, FittedFilter, backg
 from attrstudio.attributes.deep.evidence import Locator, half_peak
 from attrstudio.attributes.deep.filters import Filter, top_mean
 from attrstudio.attributes.deep.layers import PARTS, SURFACE, Layer, resized
+from attrstudio.attributes.deep.presence import separation
 from attrstudio.base.arrays import Array
 from attrstudio.images.picture import Picture
 
-# The middle layer also fires on a backdrop's texture, so it counts less.
-_FOLDER_WEIGHTS = {SURFACE.key: 0.5}
 
-
-def extent(peak_filter: Filter, positives: Sequence[Picture]) -> float:
-    """The typical share of a picture that gets over halfway from the negatives' level to its peak."""
-    return float(np.median([(values > values.max() / 2).mean() for values in map(peak_filter.on, positives)]))
-
-
-def blob_share(peak_filter: Filter, positives: Sequence[Picture]) -> float:
-    """The share of a picture that the blob round the filter's peak typically covers."""
-
-    def share(values: Array) -> float:
-        blobs = ndimage.label(values >= half_peak(values))[0]
-        return float((blobs == blobs.flat[values.argmax()]).mean())
-
-    return float(np.median([share(peak_filter.on(picture)) for picture in positives]))
+def extent(peak_filters: Sequence[FittedFilter], positives: Sequence[Picture]) -> float:
+    """The typical share of a picture that gets over halfway to the filters' peak, with its look-alikes."""
+    locator = Locator((), for_small_things(peak_filters, positives).own, 0.0, "zero")
+    return float(np.median([(each > half_peak(each)).mean() for each in map(locator.log_odds, positives)]))
 
 
 def typical_blob(mask: Array) -> float:
@@ -50,31 +40,38 @@ def for_small_things(peak_filters: Sequence[FittedFilter], positives: Sequence[P
     return Locator(filters, (), 0.0, "half peak")
 
 
-def from_folders(broad_filters: Sequence[FittedFilter], positives: Sequence[Picture]) -> Locator:
-    weights = np.array([_FOLDER_WEIGHTS.get(each.filter.layer, 1) for each in broad_filters])
-    filters = tuple(map(_normalised, broad_filters, [positives] * len(weights), weights / weights.sum()))
+def from_folders(fitted: Sequence[FittedFilter], positive: Array, positives: Sequence[Picture]) -> Locator:
+    """A filter that does worse on held-out pictures has often learnt a backdrop, so it gets far less say."""
+    weights = np.array([separation(each.held_out, positive) + 1e-3 for each in fitted]) ** constants.SAY_POWER
+    kept = weights >= weights.max() / 20
+    fitted, weights = list(compress(fitted, kept)), weights[kept]
+    filters = tuple(map(_normalised, fitted, [positives] * len(weights), weights / weights.sum()))
     return Locator((), filters, constants.CENTRE_WEIGHT, "between classes")
 
 
-def from_inferred_masks(first: Locator, positives: Sequence[Picture], negatives: Background) -> Locator:
-    """Folder labels teach where an attribute is clearest. Inside against outside the masks that they give
-    teaches its whole extent: Fisher's discriminant, with each picture counting once."""
+def from_inferred_masks(first: Locator, positives: Sequence[Picture], surface: float) -> Locator:
+    """Folder labels teach where an attribute is clearest. The masks that they give teach its whole extent."""
     masks = [(first.log_odds(picture) > -constants.MARGIN).ravel() for picture in positives]
     usable = [(picture, mask) for picture, mask in zip(positives, masks, strict=True) if 0 < mask.mean() < 1]
     if not usable:
         return first
-    cells = [(PARTS.cells(picture).reshape(len(mask), -1), mask) for picture, mask in usable]
+    parts, middle = (_discriminant(layer, usable) for layer in (PARTS, SURFACE))
+    # The middle layer's cells are noisy one by one, so they are shared.
+    shared = (middle.scaled(surface), *(each.scaled(constants.FOLDER_SHARE) for each in first.shared))
+    own = (parts.scaled(1 - surface),)
+    return replace(first, own=own, shared=shared, centre=first.centre * constants.FOLDER_SHARE)
+
+
+def _discriminant(layer: Layer, masks: Sequence[tuple[Picture, Array]]) -> Filter:
+    """Fisher's, with each picture counting once. It gives 0 outside the masks and 1 inside, on average."""
+    cells = [(layer.cells(picture).reshape(len(mask), -1), mask) for picture, mask in masks]
     inside, outside = (
         np.mean([each[mask == side].mean(axis=0) for each, mask in cells], 0) for side in (True, False)
     )
-    rest = outside + constants.NEGATIVES_AS_OUTSIDE * (negatives.mean - outside)
     (spread,) = backgrounds([each for each, _ in cells], np.ones((1, len(cells)), bool))
-    direction = spread.solver(constants.INFERRED_RIDGE)(inside - rest).astype(np.float32)
-    own = Filter(PARTS.key, direction, -float(direction @ outside)).scaled(
-        1 / max(float(direction @ (inside - outside)), 1e-6)
-    )
-    shared = tuple(each.scaled(constants.FOLDER_SHARE) for each in first.shared)
-    return replace(first, own=(own,), shared=shared, centre=first.centre * constants.FOLDER_SHARE)
+    direction = spread.solver(constants.INFERRED_RIDGE)(inside - outside).astype(np.float32)
+    contrast = max(float(direction @ (inside - outside)), 1e-6)
+    return Filter(layer.key, direction, -float(direction @ outside)).scaled(1 / contrast)
 
 
 def from_masks(

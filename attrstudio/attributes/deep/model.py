@@ -22,6 +22,7 @@ from attrstudio.images.picture import Picture
 _STEPS = {
     "centre": "Subjects tend to lie near the centre.",
     "look-alikes": "Places in this picture that look alike share their evidence.",
+    "neighbours": "Each place is drawn a little towards those beside it.",
     "cut": "The level that parts the attribute from the rest of this picture.",
     "limit": "No region is taken as certain, so that its edges can still move.",
     "edges": "Pixels side with nearby ones of their own colour.",
