@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
@@ -14,7 +15,7 @@ from attrstudio.base.tables import write_table
 from attrstudio.collect.credits import CREDITS_NAME, credits_beside, write_credits
 from attrstudio.images.output import output_stem
 from attrstudio.images.picture import Picture
-from attrstudio.library.index import index_folder, open_index
+from attrstudio.library.index import DamagedIndex, index_folder, open_index
 from attrstudio.library.results import Results
 
 
@@ -40,17 +41,18 @@ def _digest(path: Path) -> bytes:
 
 def check_replaceable(path: Path) -> None:
     """Refuse a file, unless it is empty or just as `write_results` left it: ours may have been annotated."""
-    with open_index(index_folder()) as index:
-        try:
-            free = not path.exists() or (
-                path.is_file() and (not path.stat().st_size or index.has_written(_digest(path)))
-            )
-        except OSError as error:
-            raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
-    if not free:
-        raise AttrstudioError(
-            f"{path} exists, and is not as a search left it. Choose another name, or delete it."
-        )
+    try:
+        if not path.exists() or (path.is_file() and not path.stat().st_size):
+            return
+        digest = _digest(path) if path.is_file() else b""
+    except OSError as error:
+        raise AttrstudioError(f"Cannot open {path}: {error.strerror}.") from error
+    with suppress(DamagedIndex), open_index(index_folder()) as index:
+        if index.has_written(digest):
+            return
+    raise AttrstudioError(
+        f"{path} exists, and is not as a search left it. Choose another name, or delete it."
+    )
 
 
 def write_results(results: Results, path: Path, numbers: Iterable[int] | None = None) -> None:

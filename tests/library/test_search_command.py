@@ -14,6 +14,7 @@ from attrstudio.features.networks import weights
 from attrstudio.features.networks.siglip2 import SIGLIP2
 from attrstudio.images.picture import Picture
 from attrstudio.library.export import export_pictures
+from attrstudio.library.index import index_folder
 from tests.attributes.shapes import learnt
 from tests.library.towers import paint
 
@@ -64,6 +65,13 @@ def test_only_a_table_that_a_search_left_is_replaced(capsys):
         Path("found.csv").write_bytes(theirs)
         assert "Choose another name" in refusal(capsys, "red")
         assert Path("found.csv").read_bytes() == theirs
+
+
+def test_the_command_rebuilds_a_damaged_index():
+    expected = search("red")
+    Path("found.csv").unlink()
+    (index_folder() / "index.sqlite").write_bytes(b"damaged" * 1000)
+    assert search("red") == expected
 
 
 def test_a_download_is_announced_with_its_size_but_not_for_a_mistyped_query(capsys, monkeypatch):
