@@ -1,6 +1,9 @@
 import os
 import shutil
 import tempfile
+from importlib.util import find_spec
+
+import pytest
 
 from attrstudio.base.folders import data_folder
 
@@ -16,6 +19,18 @@ from hypothesis import settings  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Only a test that is marked `deep` finds this machine's weights, so the rest are the same anywhere."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("deep"):
+            if find_spec("huggingface_hub"):  # it reads its environment only once
+                patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", f"{_HOME}/hub")
+            patch.setenv("HF_HUB_CACHE", f"{_HOME}/hub")
+            patch.setenv("ATTRSTUDIO_WEIGHTS", f"{_HOME}/weights")
+        return (yield)
 
 
 def pytest_unconfigure():

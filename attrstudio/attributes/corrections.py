@@ -1,59 +1,34 @@
-"""A person's corrections to an attribute's masks. They are never predictions, and nothing scores them."""
+"""Store and export the masks that a person corrected. They are never predictions, and nothing scores them."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from PIL import Image
-from scipy.special import logit
 
-from attrstudio.attributes.contract import Model
-from attrstudio.attributes.mask_crf import MaskWeights, evidence_graph, learn_mask_weights
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
-from attrstudio.base.executor import LOCAL
-from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.storage import atomic_file
-from attrstudio.crf.canvas import Canvas
-from attrstudio.crf.model import potentials
-from attrstudio.crf.strokes import Stroke
-from attrstudio.crf.training import Step
-from attrstudio.crf.views import squared_distances
-from attrstudio.features.regions import region_means
-from attrstudio.features.superpixels import Superpixels, superpixels
+from attrstudio.datasets.masks import read_mask
 from attrstudio.images.decode import fitted, opened
 from attrstudio.images.find import Skipped
 from attrstudio.images.output import output_stem, save_pixels
-from attrstudio.images.overlay import resize_labels, resize_mask
+from attrstudio.images.overlay import resize_mask
 from attrstudio.images.picture import Picture
 
 STORED_SIDE = 1400  # as large as a picture is shown for painting
-_SAME_COLOUR, _NEARBY = 12.0, 45.0  # in CIELAB, and in working pixels
 
 
-def evidence(model: Model, picture: Picture) -> tuple[Array, Superpixels]:
-    """Each superpixel's log odds, whatever regions the model itself uses."""
-    found, regions = model.detect(picture), superpixels(picture)
-    odds = logit(np.clip(found.likelihood, 0.003, 0.997))
-    # The model's own mask says on which side of the threshold a region lies.
-    odds = np.where(found.foreground, np.maximum(odds, 0.1), np.minimum(odds, -0.1))
-    return _means(odds[resize_labels(found.labels, _size(regions))], regions), regions
-
-
-def attribute_canvas(model: Model, mask_weights: MaskWeights, picture: Picture) -> Canvas:
-    odds, regions = evidence(model, picture)
-    features = np.c_[regions.colours / _SAME_COLOUR, regions.centres / _NEARBY]
-    field = potentials(evidence_graph(odds, regions), mask_weights.weights)
-    likeness = np.exp(-0.5 * squared_distances(features, features).astype(float))
-    return Canvas(regions.labels, field, np.c_[np.zeros(len(odds)), odds], likeness, 4, 2)
-
-
-def corrected_mask(canvas: Canvas, strokes: Sequence[Stroke], picture: Picture) -> bytes:
-    """The mask as a project stores it, a one-bit PNG, so that no later model changes it."""
+def stored_size(picture: Picture) -> tuple[int, int]:
     size = picture.size()
-    mask = canvas.segment(strokes).class_map(fitted(size, min(STORED_SIDE, max(size)))) == 1
+    return fitted(size, min(STORED_SIDE, max(size)))
+
+
+def store_mask(mask: Array) -> bytes:
+    """A boolean mask as a project stores it, a one-bit PNG, so that no later model changes it."""
     file = io.BytesIO()
     Image.fromarray(mask).save(file, "PNG")
     return file.getvalue()
@@ -64,20 +39,22 @@ def open_mask(stored: bytes, size: tuple[int, int]) -> Array:
         return resize_mask(np.asarray(image.convert("L")) > 127, size)
 
 
-def learn_from_corrections(
-    model: Model, masks: Sequence[tuple[Picture, bytes]], observer: Observer = ignore
-) -> tuple[MaskWeights, tuple[Step, ...]]:
-    """Whole masks are the labels: strokes lie just where the model errs, and would teach it the opposite."""
-
-    def example(item: tuple[Picture, bytes]) -> tuple[Array, Superpixels, Array] | None:
+def store_mask_files(
+    files: Mapping[Picture, Picture], observer: Observer = ignore
+) -> tuple[dict[str, bytes], tuple[Skipped, ...]]:
+    """From each picture's mask file. The stored masks are by their pictures' digests."""
+    stored, skipped = {}, []
+    for picture, file in counted(files.items(), len(files), "Reading masks", observer):
         try:
-            odds, regions = evidence(model, item[0])
-        except UnreadableImage:
-            return None
-        return odds, regions, _means(open_mask(item[1], _size(regions)), regions) > 0.5
-
-    examples = counted(LOCAL.map(example, masks), len(masks), "Measuring pictures", span(observer, 0, 0.5))
-    return learn_mask_weights([each for each in examples if each], span(observer, 0.5, 1))
+            mask = resize_mask(read_mask(file, picture), stored_size(picture))
+        except UnreadableImage as error:
+            skipped.append(Skipped(str(file.path), error.reason))
+            continue
+        if mask.any():
+            stored[picture.digest] = store_mask(mask)
+        else:
+            skipped.append(Skipped(str(file.path), "the mask marks nothing"))
+    return stored, tuple(skipped)
 
 
 def export_corrections(
@@ -121,13 +98,3 @@ def _coco_shape(mask: Array) -> dict[str, object]:
         "area": int(mask.sum()),
         "bbox": [left, top, right + 1 - left, bottom + 1 - top],
     }
-
-
-def _size(regions: Superpixels) -> tuple[int, int]:
-    return regions.labels.shape[1], regions.labels.shape[0]
-
-
-def _means(values: Array, regions: Superpixels) -> Array:
-    return region_means(
-        regions.labels, len(regions.areas), np.ascontiguousarray(values[..., None], np.float32)
-    )[:, 0]

@@ -6,7 +6,7 @@ import os
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,9 +98,14 @@ def software() -> dict[str, str]:
 
 
 def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, path: Path) -> None:
+    """Masks that were corrected by hand are written beside it, in training-masks."""
     folder = Path(os.path.realpath(path.parent))
 
     def entry(picture: Picture) -> PictureRecord:
+        if isinstance(content := picture.content, bytes):  # a corrected mask, which has no file until now
+            picture = replace(picture, path=folder / "training-masks" / f"{picture.digest}.png")
+            with atomic_file(picture.path) as file:
+                file.write(content)
         same_drive = picture.path.anchor == folder.anchor
         where = Path(os.path.relpath(picture.path, folder)) if same_drive else picture.path
         return PictureRecord(picture.digest, os.fsencode(where.as_posix()).decode(errors="replace"))

@@ -3,6 +3,8 @@
 `history` and `pictures` belong to one thread. Whatever touches the disk may be called from any other.
 """
 
+from __future__ import annotations
+
 import os
 import secrets
 import shutil
@@ -13,19 +15,21 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cachetools import LRUCache
 from filelock import FileLock, Timeout
 
-from attrstudio.attributes.attribute import Attribute
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.folders import data_folder
 from attrstudio.images.picture import Picture
 from attrstudio.project.file import STATE_FILE, read_state, write_state
 from attrstudio.project.history import History
 from attrstudio.project.labelled import LabelledDigests
-from attrstudio.project.state import Project, Run, describe_settings
+from attrstudio.project.state import Project, Run, describe_settings, new_study
+
+if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
+    from attrstudio.attributes.attribute import Attribute
 
 T = TypeVar("T")
 SUFFIX = ".attrstudio"
@@ -67,12 +71,12 @@ class Document:
         self._loaded: LRUCache = LRUCache(16)
 
     @classmethod
-    def new(cls) -> "Document":
+    def new(cls) -> Document:
         """A project with no name yet. Its folder appears at the first save."""
-        return cls(_new_untitled(), Project(), {})
+        return cls(_new_untitled(), Project((new_study(),)), {})
 
     @classmethod
-    def open(cls, path: Path) -> "Document":
+    def open(cls, path: Path) -> Document:
         """Open a project's folder. One that is in use or read-only opens as an untitled copy."""
         folder = project_folder(path)
         if not is_project(folder):
@@ -143,12 +147,15 @@ class Document:
         inputs: LabelledDigests | None,
         label: str = "",
         show: bool = True,
+        threshold: float | None = None,
     ) -> Run:
         """A run is no step of the history, so undoing a decision never loses a model."""
         study = self.project.find(study_id)
         number = max((run.number for run in study.runs), default=0) + 1 if study else 1
         file = self.attach(attribute, _save_attribute, ".attr")
-        run = Run(file, number, label or describe_settings(attribute.settings), attribute.settings, inputs)
+        label = label or describe_settings(attribute.settings)
+        label += "" if threshold is None else f", threshold {threshold:.2f}"
+        run = Run(file, number, label, attribute.settings, inputs, threshold)
         self.history.amend(
             lambda project: project.with_study(study_id, lambda old: old.with_run(run, show=show)),
             everywhere=True,

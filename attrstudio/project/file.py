@@ -25,13 +25,19 @@ class _Stored:
 
 
 def _to_version_2(stored: Any) -> Any:
-    """Test sets and runs' inputs have one shape."""
+    """Test sets and runs' inputs have one shape, and corrected masks are among the inputs."""
     for study in stored["project"]["studies"]:
         study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
+        study["truth"]["corrected"] = {}
+        for correction in study["corrections"].values():
+            correction |= {"boxes": [], "start": ""}
+        for run in study["runs"]:
+            run["threshold"] = None
         for owner in (study, *study["runs"]):
             upgrade_settings(owner["settings"])
         for inputs in filter(None, (run["inputs"] for run in study["runs"])):
-            inputs |= {"positive": inputs.pop("positives"), "negative": inputs.pop("negatives"), "masks": {}}
+            inputs |= {"positive": inputs.pop("positives"), "negative": inputs.pop("negatives")}
+            inputs |= {"masks": {}, "corrected": {}}
     return stored
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from attrstudio.base.jobs import Observer, Progress, ignore
 from attrstudio.images.find import Found, Skipped, identify, list_files
 from attrstudio.images.picture import Picture
-from attrstudio.project.state import Side, Study
+from attrstudio.project.state import Side, Study, new_study
 
 _BATCH_SECONDS = 0.4
 
@@ -77,8 +77,8 @@ def subfolders(folder: Path, pictures: Iterable[Picture]) -> tuple[Subfolder, ..
 def one_against_the_rest(groups: Sequence[Subfolder]) -> list[Study]:
     """An attribute for each subfolder, with the others as its negatives."""
     return [
-        Study(
-            group.name,
+        replace(
+            new_study(group.name),
             positive=group.digests,
             negative=tuple(digest for other in groups if other is not group for digest in other.digests),
         )

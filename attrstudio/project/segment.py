@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from attrstudio.attributes.boxes import Box
 from attrstudio.crf.classes import LabelClass, default_colour
 from attrstudio.crf.labels import LabelImages
 from attrstudio.crf.model import UNLABELLED
@@ -17,10 +18,21 @@ _NO_CODE = -2  # no pixel of a label image reads as this
 
 @dataclass(frozen=True)
 class Correction:
-    """A person's changes to one picture's attribute mask. Without strokes, they kept the mask as it was."""
+    """A person's changes to one picture's attribute mask. Without any, they kept the mask as it was."""
 
     strokes: tuple[Stroke, ...] = ()  # class 1 adds to the mask, and class 0 takes away
     mask: bytes = b""  # the result, as a PNG; empty for the moment that it takes to compute
+    boxes: tuple[Box, ...] = ()
+    start: bytes = b""  # the mask before the changes, as a PNG; empty until it has been taken from the model
+
+    @property
+    def only_removes(self) -> bool:
+        labels = [stroke.label for stroke in self.strokes] + [box.label for box in self.boxes]
+        return bool(labels) and 1 not in labels
+
+    def changed(self, strokes: tuple[Stroke, ...], boxes: tuple[Box, ...]) -> "Correction":
+        """From the same start. A mask from a file, or from version 1, is its own start."""
+        return Correction(strokes, b"", boxes, self.start or self.mask)
 
 
 @dataclass(frozen=True)

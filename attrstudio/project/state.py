@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.features.networks import weights
 from attrstudio.images.find import Skipped
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.review import Decision, ReviewState
@@ -14,6 +15,7 @@ from attrstudio.project.segment import Correction, SegmentState
 Side = Literal["positive", "negative", "test"]
 SIDES: tuple[Side, ...] = ("positive", "negative", "test")
 RUNS_KEPT = 12
+MASKS_LEARNT = 100  # the latest corrections; each run keeps a copy of those that it learnt from
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Run:
     label: str
     settings: LearnSettings
     inputs: LabelledDigests | None  # None for a model that was opened from a file
+    threshold: float | None = None  # one that the user chose in place of the learnt one
 
     @property
     def title(self) -> str:
@@ -46,7 +49,7 @@ class Study:
     decisions: dict[str, Decision] = field(default_factory=dict)
     review: ReviewState = field(default_factory=ReviewState)
     corrections: dict[str, Correction] = field(default_factory=dict)
-    mask_weights: tuple[float, ...] = ()  # the mask CRF's weights, once learnt from the corrections
+    mask_weights: tuple[float, ...] = ()  # version 1 learnt these from corrections; kept, and not used
 
     def side(self, side: Side) -> tuple[str, ...]:
         return getattr(self, side)
@@ -58,7 +61,7 @@ class Study:
         return next((run for run in self.runs if run.file == self.shown_run), latest)
 
     def inputs(self) -> LabelledDigests:
-        """What learning is given. Decisions outrank folder labels. They never touch the test set."""
+        """What learning is given. Decisions outrank folder labels, and only positives have masks."""
         labels = {d: made for d, made in self.decisions.items() if made in ("positive", "negative")}
         trusted = tuple(d for d in dict.fromkeys(self.positive + self.negative) if d in labels)
 
@@ -67,10 +70,15 @@ class Study:
             came = (d for d in self.side(other) if labels.get(d) == name)
             return tuple(dict.fromkeys((*stayed, *came)))
 
-        return LabelledDigests(side("positive", "negative"), side("negative", "positive"), {}, trusted)
+        positive = side("positive", "negative")
+        eligible = set(positive)
+        masks = [(d, made.mask) for d, made in self.corrections.items() if made.mask and d in eligible]
+        return LabelledDigests(
+            positive, side("negative", "positive"), {}, trusted, dict(masks[-MASKS_LEARNT:])
+        )
 
     def is_stale(self, run: Run) -> bool:
-        """Whether the pictures or labels have changed since the run."""
+        """Whether the pictures, labels or masks have changed since the run."""
         return run.inputs is not None and not run.inputs.same_as(self.inputs())
 
     def with_side(self, side: Side, digests: Iterable[str]) -> "Study":
@@ -86,7 +94,28 @@ class Study:
         return study if side == "test" else study.decided(dict.fromkeys(gone))
 
     def moved(self, source: Side, target: Side, digests: Collection[str]) -> "Study":
-        return self.removed(source, digests).added(target, digests)
+        study = self.out_of_tests(digests) if source == "test" else self.removed(source, digests)
+        return study.added(target, digests)
+
+    def is_tested_on(self, digest: str) -> bool:
+        return digest in self.test or digest in self.truth.positive or digest in self.truth.negative
+
+    def out_of_tests(self, digests: Collection[str]) -> "Study":
+        """Both the pictures to try the model on and the labelled ones lose them."""
+        return replace(self.removed("test", digests), truth=self.truth.without(set(digests)))
+
+    def confirmed(self, digest: str, label: Literal["positive", "negative"], *, move: bool = True) -> "Study":
+        """It is learnt from with this label. Unless it is to `move`, the label overrules its set's."""
+        study = self.out_of_tests([digest])
+        if move or digest not in self.positive + self.negative:
+            study = study.moved("negative" if label == "positive" else "positive", label, [digest])
+        still_open = {d: theirs for d, theirs in self.review.disagreements.items() if d != digest}
+        return replace(study.decided({digest: label}), review=replace(self.review, disagreements=still_open))
+
+    def corrected(self, corrections: Mapping[str, Correction | None]) -> "Study":
+        """They become the latest. None takes a correction back."""
+        others = {digest: made for digest, made in self.corrections.items() if digest not in corrections}
+        return replace(self, corrections=others | {d: made for d, made in corrections.items() if made})
 
     def decided(self, decisions: Mapping[str, Decision | None]) -> "Study":
         """None takes a decision back."""
@@ -106,11 +135,18 @@ class Study:
         others = [
             old
             for old in self.runs
-            if old is shown or not run.inputs or (old.settings, old.inputs) != (run.settings, run.inputs)
+            if old is shown
+            or not run.inputs
+            or (old.settings, old.inputs, old.threshold) != (run.settings, run.inputs, run.threshold)
         ]
         while len(others) >= RUNS_KEPT:
             others.remove(next(old for old in others if old is not shown))
         return replace(self, runs=(*others, run), shown_run=shown.file)
+
+
+def new_study(name: str = "attribute") -> Study:
+    """It uses the pretrained networks if their weights are on this disk."""
+    return Study(name, settings=LearnSettings(deep=not weights.missing(LearnSettings(deep=True).networks)))
 
 
 @dataclass(frozen=True)
@@ -136,7 +172,7 @@ class Project:
 
     def with_new(self, studies: Iterable[Study]) -> "Project":
         """Add attributes and turn to the first. They take the place of one that was never used."""
-        kept = [old for old in self.studies if old != Study("attribute", old.id)]
+        kept = [old for old in self.studies if old != Study("attribute", old.id, settings=old.settings)]
         first = len(kept)
         for study in studies:
             kept.append(replace(study, name=unused_name(study.name, {old.name for old in kept})))
@@ -144,7 +180,7 @@ class Project:
 
     def without(self, study_id: str) -> "Project":
         kept = tuple(study for study in self.studies if study.id != study_id)
-        return replace(self, studies=kept or (Study("attribute"),))
+        return replace(self, studies=kept or (new_study(),))
 
     def digests(self) -> set[str]:
         sets = (study.side(side) for study in self.studies for side in SIDES)
@@ -167,12 +203,13 @@ def describe_settings(settings: LearnSettings) -> str:
     """A few words that tell a run from its neighbours: "paper, no layout"."""
     paper = settings.method == "paper"
     remarks = {
-        "deep": settings.deep,
+        "networks": settings.deep,
         "no geometry": paper and not settings.geometry,
         "no layout": paper and settings.geometry and not settings.layout,
         **{f"no {family}": not paper for family in settings.without},
         "no generated negatives": not settings.clutter,
         "no pasted positives": not paper and not settings.augment,
+        f"accepts {' and '.join(settings.accept)}": bool(settings.accept),
         f"seed {settings.seed}": settings.seed != 0,
     }
     return ", ".join([settings.method, *(remark for remark, applies in remarks.items() if applies)])

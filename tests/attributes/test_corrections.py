@@ -4,11 +4,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.special import expit
 
 from attrstudio.attributes import corrections
+from attrstudio.attributes.boxes import Box, boxed_thing
 from attrstudio.attributes.contract import Detection
-from attrstudio.attributes.mask_crf import MaskWeights, smoothed_mask
+from attrstudio.attributes.mask_crf import smoothed_mask
+from attrstudio.attributes.mask_editor import MaskEditor
+from attrstudio.attributes.outline import Outline
 from attrstudio.crf.strokes import Stroke
 from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
@@ -22,14 +24,19 @@ def boxed(seed):
     ).repeat(2, 1)
 
 
-def red_model(offset=0.0, noise=0.0):
-    def detect(picture):
-        regions = superpixels(picture)
-        odds = np.where(regions.colours[:, 1] > 25, 2.0, -2.0) + offset
-        odds += np.random.default_rng(0).normal(0, noise, len(odds))
-        return Detection(1.0, True, regions.labels, expit(odds), odds > 0)
+def discs():
+    """A red and a yellow disc on a noisy green ground, and their masks."""
+    y, x = np.mgrid[:300, :400]
+    red, yellow = np.hypot(x - 100, y - 150) < 45, np.hypot(x - 300, y - 150) < 60
+    rgb = np.where(red[..., None], (200, 40, 40), np.where(yellow[..., None], (220, 200, 40), (50, 120, 60)))
+    return (
+        Picture.from_pixels(rgb + np.random.default_rng(0).integers(-12, 13, rgb.shape), "discs"),
+        red,
+        yellow,
+    )
 
-    return SimpleNamespace(detect=detect)
+
+AROUND_RED = Box(1, 0.1, 0.3, 0.4, 0.7)
 
 
 def iou(first, second):
@@ -38,42 +45,51 @@ def iou(first, second):
 
 def test_the_mask_crf_fills_holes_and_drops_specks():
     picture, truth = boxed(0)
-    odds, regions = corrections.evidence(red_model(noise=1.6), picture)
+    regions = superpixels(picture)
+    odds = np.where(regions.colours[:, 1] > 25, 2.0, -2.0)
+    odds += np.random.default_rng(0).normal(0, 1.6, len(odds))
     assert iou((odds > 0)[regions.labels], truth) < 0.65
     assert iou((smoothed_mask(odds, regions) > 0.5)[regions.labels], truth) > 0.85
 
 
-def test_a_stroke_corrects_the_mask_and_its_look_alikes():
-    picture, truth = boxed(1)
-    canvas = corrections.attribute_canvas(red_model(offset=-2.5), MaskWeights(), picture)
-    assert not corrections.open_mask(corrections.corrected_mask(canvas, [], picture), (122, 80)).any()
-    stored = corrections.corrected_mask(canvas, [Stroke(1, ((0.52, 0.5),), 0.03)], picture)
-    assert iou(corrections.open_mask(stored, (122, 80)), truth) > 0.85
+def test_an_untouched_mask_is_the_models_to_the_pixel_and_a_stroke_leaves_the_rest_alone():
+    picture, red, yellow = discs()
+    outline, one = Outline(np.where(red, 4.0, -4.0)), np.ones(1)
+    found = Detection(1.0, True, np.zeros((30, 40), int), one, one > 0, outline)
+    editor = MaskEditor(picture, SimpleNamespace(detect=lambda picture: found))
+    np.testing.assert_array_equal(editor.mask((), ()), red)
+    both = editor.mask((), [Stroke(1, ((0.68, 0.5), (0.82, 0.5)), 0.02)])
+    np.testing.assert_array_equal(both[:, :200], red[:, :200])
+    assert iou(both[:, 200:], yellow[:, 200:]) > 0.93
 
 
-def test_corrections_teach_a_timid_model_to_find_the_whole_mask():
-    model, masks = red_model(offset=-2.5), []
-    for seed in (1, 2, 3):
-        picture, _ = boxed(seed)
-        canvas = corrections.attribute_canvas(model, MaskWeights(), picture)
-        masks.append(
-            (picture, corrections.corrected_mask(canvas, [Stroke(1, ((0.52, 0.5),), 0.03)], picture))
-        )
-    learnt, steps = corrections.learn_from_corrections(model, masks)
-    picture, truth = boxed(9)
-    odds, regions = corrections.evidence(model, picture)
-    assert not (smoothed_mask(odds, regions) > 0.5).any()
-    assert iou((smoothed_mask(odds, regions, learnt) > 0.5)[regions.labels], truth) > 0.85
-    assert steps[-1].objective > steps[0].objective
+def test_a_stroke_needs_no_model_and_can_take_away():
+    picture, red, yellow = discs()
+    stroke = ((0.2, 0.5), (0.3, 0.5))
+    assert iou(MaskEditor(picture, None).mask((), [Stroke(1, stroke, 0.02)]), red) > 0.93
+    editor = MaskEditor(picture, None, corrections.store_mask(red | yellow))
+    assert iou(editor.mask((), [Stroke(0, stroke, 0.02)]), yellow) > 0.97
+
+
+def test_a_box_finds_its_thing_and_replaces_only_the_pieces_that_it_touches():
+    picture, red, yellow = discs()
+    flooded = yellow | (np.arange(400) < 190)
+    editor = MaskEditor(picture, None, corrections.store_mask(flooded))
+    assert iou(editor.mask((AROUND_RED,), ()), red | yellow) > 0.98
+    assert iou(editor.mask((AROUND_RED, Box(0, 0.5, 0, 1, 1)), ()), red) > 0.96
+
+
+@pytest.mark.parametrize("box", [Box(1, 0, 0, 1, 1), Box(1, 1, 1, 1, 1), AROUND_RED])
+def test_a_box_in_which_nothing_stands_out_still_marks_something_within_it(box):
+    mask = boxed_thing(np.full((30, 40, 3), 90, np.uint8), box)
+    assert mask.sum() == mask[box.slices(mask.shape)].sum() > 0
 
 
 @pytest.mark.parametrize("corner", [False, True])
 def test_masks_export_as_png_and_coco(tmp_path, corner):
-    picture, _ = boxed(4)
-    strokes = [Stroke(1, ((0, 0),), 0.02)] * corner
-    stored = corrections.corrected_mask(
-        corrections.attribute_canvas(red_model(), MaskWeights(), picture), strokes, picture
-    )
+    picture, mask = boxed(4)
+    mask[0, 0] = corner
+    stored = corrections.store_mask(mask)
     gone = Picture("0" * 64, tmp_path / "gone.png")
     skipped = corrections.export_corrections("rayé", [(picture, stored), (gone, stored)], tmp_path)
     assert [item.path for item in skipped] == [str(gone.path)]

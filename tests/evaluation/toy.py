@@ -56,7 +56,12 @@ class ToyModel:
     active: tuple[str, ...] = ("red",)
     threshold: float = 0.5
     method = "refined"
+    networks = ()
     sentence = "Red <b>bands</b>."
+
+    @property
+    def versions(self):
+        return {}
 
     @property
     def title(self):
@@ -87,6 +92,9 @@ class ToyModel:
         labels = np.tile(np.repeat(np.arange(4, dtype=np.uint16), 10), (30, 1))
         score = float(likelihood.mean())
         return Detection(score, score > self.threshold, labels, likelihood, likelihood > 0.5)
+
+    def score(self, picture):
+        return self.detect(picture).score
 
     def explain(self, picture, region):
         values = {key: float(self.values(picture, key)[region]) for key in CHANNELS}

@@ -17,6 +17,15 @@ def run(number, inputs=None, seed=None):
     return Run(f"{number}.attr", number, "refined", settings, inputs or STUDY.inputs())
 
 
+def test_a_confirmed_label_moves_its_picture_or_overrules_its_set():
+    study = Study("red", positive=("a",), test=("a", "t"), truth=LabelledDigests(("t",), (), {"t": "m"}))
+    moved, overruled = (study.confirmed("a", "negative", move=move) for move in (True, False))
+    assert (moved.positive, overruled.positive) == ((), ("a",))
+    assert moved.inputs() == overruled.inputs() == LabelledDigests((), ("a",), {}, ("a",))
+    assert moved.test == overruled.test == ("t",)
+    assert study.moved("test", "positive", ["t"]).truth == LabelledDigests()
+
+
 def test_decisions_outrank_folder_labels_and_leave_the_sets_alone():
     decisions = {"a": "negative", "b": "exclude", "c": "unsure", "x": "positive", "both": "positive"}
     study = STUDY.decided(decisions | {"t": "positive", "gone": "positive"})
@@ -69,7 +78,7 @@ def test_deleting_the_last_attribute_leaves_an_empty_one():
         (LearnSettings(method="paper", layout=False, without=("shape",)), "paper, no layout"),
         (
             LearnSettings(deep=True, without=("shape",), layout=False, seed=2),
-            "refined, deep, no shape, seed 2",
+            "refined, networks, no shape, seed 2",
         ),
     ],
 )

@@ -1,8 +1,10 @@
 """A grid or strip of thumbnails. Only those in sight are decoded, so its length costs nothing."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 from PySide6.QtCore import (
@@ -19,7 +21,6 @@ from PySide6.QtGui import QBrush, QHelpEvent, QImage, QPainter, QPaintEvent, QPe
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 from shiboken6 import isValid
 
-from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.icons import icon
@@ -29,7 +30,10 @@ from attrstudio.gui.common.widgets import throttled, tip
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
-Detector = Callable[[Picture], Detection | None]
+if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
+    from attrstudio.attributes.contract import Detection
+
+Detector = Callable[[Picture], "Detection | None"]
 Index = QModelIndex | QPersistentModelIndex
 _PAD, _RADIUS, _IN_FLIGHT = 3, 6, 4
 

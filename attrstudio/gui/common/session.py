@@ -1,14 +1,14 @@
 """The state that workspaces share, and the only way in which they reach each other."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from attrstudio.attributes.attribute import Attribute
-from attrstudio.attributes.contract import Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.gui.common.imports import load_learners
@@ -22,7 +22,12 @@ from attrstudio.project.intake import with_skipped
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Project, Run, Study
 
+if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
+    from attrstudio.attributes.attribute import Attribute
+    from attrstudio.attributes.contract import Model
+
 Level = Literal["info", "success", "warning", "error"]
+LEARN_AGAIN = "learn again"  # the topic of an offer that lapses with learning, undo or another attribute
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,7 @@ class Session(QObject):
 
     def undo(self) -> None:
         self.document.history.undo()
+        self.withdraw(LEARN_AGAIN)
         self._announce()
 
     def redo(self) -> None:
@@ -175,8 +181,9 @@ class Session(QObject):
         inputs: LabelledDigests | None,
         label: str = "",
         show: bool = True,
+        threshold: float | None = None,
     ) -> Run:
-        run = self.document.add_run(study_id, attribute, inputs, label, show)
+        run = self.document.add_run(study_id, attribute, inputs, label, show, threshold)
         self._announce(attribute if self.run is run else None)
         return run
 
@@ -238,6 +245,7 @@ class Session(QObject):
             self.add_run(study.id, attribute, inputs)
 
         self.withdraw("learning")
+        self.withdraw(LEARN_AGAIN)
         failed = partial(self.notify, level="error", topic="learning")
         job = self._learning.start(f"Learning {study.name}", work, done, on_error=failed)
         self._learning_study = study.id
@@ -261,6 +269,7 @@ class Session(QObject):
             if run and not attribute:
                 self._loader.request(partial(_load, document, run), self._loaded)
         if other_study:
+            self.withdraw(LEARN_AGAIN)
             self.study_changed.emit()
             self.picture_changed.emit()
         self.project_changed.emit()

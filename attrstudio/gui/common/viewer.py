@@ -3,8 +3,10 @@
 Points are x and y as fractions of the upright picture, so they hold at any size and scaling.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -22,7 +24,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.grid import Detector
@@ -31,6 +32,9 @@ from attrstudio.gui.common.pixels import SMOOTH, VIEW_SIDE, shown_pixels, to_ima
 from attrstudio.gui.common.session import Session
 from attrstudio.images.overlay import OverlayStyle, colour_table
 from attrstudio.images.picture import Picture
+
+if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
+    from attrstudio.attributes.contract import Detection
 
 Point = tuple[float, float]
 _MAX_ZOOM, _BAR_ROOM, _DRAG = 32.0, 44, 4
@@ -82,6 +86,7 @@ class Viewer(QWidget):
         self._hidden = False
         self._outlines: list[tuple[list[QPolygonF], QColor]] = []
         self._brush: tuple[float, QColor] | None = None
+        self._draws_box = False
         self._stroke: list[Point] = []
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
@@ -142,8 +147,12 @@ class Viewer(QWidget):
             self._outlines.append((polygons, QColor(colour)))
         self.update()
 
-    def set_brush(self, radius: float | None, colour: QColor | str = "white") -> None:
-        """With a radius (a fraction of the long side) the left button paints, and the others still pan."""
+    def set_brush(self, radius: float | None, colour: QColor | str = "white", *, box: bool = False) -> None:
+        """With a radius (a fraction of the long side) the left button paints, and the others still pan.
+
+        With `box`, a stroke shows as the rectangle between its ends.
+        """
+        self._draws_box = box
         self._brush = None if radius is None else (radius, QColor(colour))
         self.setCursor(Qt.CursorShape.CrossCursor if self._brush else Qt.CursorShape.ArrowCursor)
         self.update()
@@ -152,7 +161,7 @@ class Viewer(QWidget):
         self._hidden = hidden
         self.update()
 
-    def link(self, other: "Viewer") -> None:
+    def link(self, other: Viewer) -> None:
         """Zoom and pan together."""
         self.view_changed.connect(lambda: other._set_view(self.zoom, self._centre))
         other.view_changed.connect(lambda: self._set_view(other.zoom, other._centre))
@@ -269,6 +278,9 @@ class Viewer(QWidget):
             return
         place = self._place()
         radius, colour = self._brush[0] * max(place.width(), place.height()), self._brush[1]
+        if self._draws_box:
+            self._paint_box(painter, colour)
+            return
         if self._stroke:
             pen = QPen(colour, 2 * radius, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
             painter.setPen(pen)
@@ -279,6 +291,13 @@ class Viewer(QWidget):
                 painter.setPen(QPen(shade, width))
                 painter.drawEllipse(self._pointer, radius, radius)
 
+    def _paint_box(self, painter: QPainter, colour: QColor) -> None:
+        if self._stroke:
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for shade, width in ((QColor(0, 0, 0, 170), 4), (colour, 2)):
+                painter.setPen(QPen(shade, width))
+                painter.drawRect(QRectF(self.to_widget(*self._stroke[0]), self.to_widget(*self._stroke[-1])))
+
     def _is_on_picture(self, position: QPointF) -> bool:
         """Never while the last picture is still on show in place of the one asked for."""
         current = self._frame is not None and self._frame.picture == self.picture
@@ -286,7 +305,9 @@ class Viewer(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._brush and event.button() == _LEFT:
-            if self._is_on_picture(event.position()):
+            # A box round something at the picture's edge is easiest to begin beyond it.
+            centre = self._picture_area().center()
+            if self._is_on_picture(centre if self._draws_box else event.position()):
                 self._extend_stroke(event.position())
         else:
             self._press, self._dragged = event.position(), False

@@ -9,10 +9,18 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.session import Session
+from attrstudio.images.picture import Picture
+
+
+def model_verdict(session: Session, picture: Picture) -> Callable[[], bool] | None:
+    model = session.model
+    return (lambda: model.score(picture) > model.threshold) if model else None
 
 
 class Workspace(QWidget):
     """Made when its tab is first opened. It knows the session, and no other workspace."""
+
+    moves_pictures = True  # whether a corrected label moves its picture, or overrules the set that it is in
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -41,6 +49,10 @@ class Workspace(QWidget):
     def take_files(self, paths: list[Path]) -> bool:
         """Files were dropped or pasted on this tab. Unless it takes them, they become test pictures."""
         return False
+
+    def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
+        """Works out, on a worker, the yes or no that this tab shows for a picture. None if it shows none."""
+        return model_verdict(self.session, picture)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

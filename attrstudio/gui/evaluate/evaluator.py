@@ -15,9 +15,10 @@ from attrstudio.evaluation.evaluate import Result, assess
 from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
 from attrstudio.project.labelled import LabelledDigests
-from attrstudio.project.state import Run
+from attrstudio.project.state import Run, describe_settings
 
 EDITED = "edited"
+CHOSEN_THRESHOLD = "The threshold was chosen on"  # how its note in the report begins
 
 
 class ComparedModel(NamedTuple):
@@ -115,7 +116,11 @@ class Evaluator(QObject):
         def work(observer: Observer) -> Result:
             attribute = document.attribute(entry.run)
             attribute = replace(attribute, model=entry.override or attribute.model)
-            return assess(entry.title, attribute, training, test, observer)
+            result = assess(entry.title, attribute, training, test, observer)
+            if entry.run.threshold is None:
+                return result
+            # Cross-validation would put its folds' own threshold in the place of the chosen one.
+            return replace(result, evaluation=replace(result.evaluation, threshold=entry.run.threshold))
 
         self._working_on = entry.key
         self._scoring.start(
@@ -125,6 +130,31 @@ class Evaluator(QObject):
             on_error=lambda message: self.errors.update({entry.key: message}),
         )
 
+    def keep_threshold(self, result: Result, threshold: float) -> None:
+        """The result's model with that threshold becomes a run of its own."""
+        session, attribute, run = self._session, result.attribute, self._session.run
+        threshold = min(max(threshold, 1e-9), 1 - 1e-9)  # models take its log odds
+        model = attribute.model.with_threshold(threshold)
+        where = "the test pictures" if self.has_tests else "cross-validated scores"
+        note = f"{CHOSEN_THRESHOLD} {where}, so expect a lower accuracy on new pictures."
+        notes = (*(old for old in attribute.report.notes if not old.startswith(CHOSEN_THRESHOLD)), note)
+        attribute = replace(
+            attribute,
+            model=model,
+            report=replace(attribute.report, notes=notes),
+            history=(*attribute.history[:-1], replace(attribute.history[-1], model=model)),
+        )
+        edited = result is self.results.get(EDITED)
+        label = f"{describe_settings(attribute.settings)}, edited" if edited else ""
+        new = session.add_run(session.study.id, attribute, run.inputs if run else None, label, threshold=threshold)
+        if not self.has_tests:  # the folds are as they were; on test pictures, the masks change too
+            self._drop(stop=self._working_on == new.file)
+            self.results[new.file] = Result(
+                new.title, attribute, replace(result.evaluation, threshold=threshold)
+            )
+            self.changed.emit()
+        session.notify(f"Run {new.number} says yes above {threshold:.2f}, in every tab.", "success")
+
     def ablate(self, on_done: Callable[[list[str]], object]) -> None:
         """Learn the variants of the shown run that are not there yet. `on_done` gets all their keys."""
         session, study, run = self._session, self._session.study, self._session.run
@@ -132,7 +162,8 @@ class Evaluator(QObject):
             return
         inputs = run.inputs or study.inputs()
         training, wanted = self.resolved(inputs), variants(run.settings)
-        present = {old.settings: old.file for old in study.runs if old.inputs and old.inputs.same_as(inputs)}
+        as_learnt = (old for old in study.runs if old.threshold is None)
+        present = {old.settings: old.file for old in as_learnt if old.inputs and old.inputs.same_as(inputs)}
         missing = {title: settings for title, settings in wanted.items() if settings not in present}
 
         def done(learnt: list[tuple[str, Attribute]]) -> None:

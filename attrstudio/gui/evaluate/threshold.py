@@ -24,6 +24,7 @@ _MOST_MISTAKES = 200
 
 class ThresholdView(QWidget):
     opened = Signal(object)  # the Picture of a mistake
+    threshold_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,7 +43,7 @@ class ThresholdView(QWidget):
         self.scores = Panel(
             session,
             "Scores",
-            "Drag the line, or press [ and ], to try another threshold. The model keeps its own.",
+            "Drag the line, or press [ and ], to try another threshold. K keeps it.",
             LinePlot(),
         )
         self.panels = self.roc, self.precision, self.scores
@@ -51,7 +52,7 @@ class ThresholdView(QWidget):
             ThumbnailGrid(session, name, strip=True, empty=f"No {name.lower()} at this threshold.")
             for name in ("False alarms", "Misses")
         ]
-        help = "The worst first. Click one to inspect it."
+        help = "The worst first. Click one to inspect it, or right-click to have it learnt from."
         self.cards = [
             Card(grid.accessibleName(), grid, help, spacing=2, margin=(10, 6, 10, 0)) for grid in self.grids
         ]
@@ -92,6 +93,7 @@ class ThresholdView(QWidget):
     def set_threshold(self, threshold: float) -> None:
         self.threshold = min(max(threshold, 0.0), 1.0)
         self._draw_soon()
+        self.threshold_changed.emit()
 
     def step_threshold(self, by: int) -> None:
         """Past the next picture's score."""

@@ -1,5 +1,6 @@
 """Assembles the table of runs and the curves, and exports them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,12 +13,13 @@ from attrstudio.evaluation.evaluate import Result
 from attrstudio.evaluation.export import export_evaluation
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.choosers import menu_button
+from attrstudio.gui.common.deep_dialog import learn_with_weights
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row
 from attrstudio.gui.common.preferences import ask_folder
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, ElidedLabel, EmptyState, button, label
 from attrstudio.gui.common.workspace import Workspace
-from attrstudio.gui.evaluate.evaluator import EDITED, ComparedModel, Evaluator
+from attrstudio.gui.evaluate.evaluator import CHOSEN_THRESHOLD, EDITED, ComparedModel, Evaluator
 from attrstudio.gui.evaluate.runs import RunTable
 from attrstudio.gui.evaluate.threshold import ThresholdView
 from attrstudio.gui.evaluate.truth import PARTS, choose_tests, forget_tests, left_out, named_parts
@@ -38,11 +40,12 @@ class EvaluateWorkspace(Workspace):
         choices = actions.pick("choose_folder", *(f"choose_{part}" for part in PARTS), "forget_tests")
         tests = menu_button("Test set", choices, "Labelled pictures that the model has not seen.")
         self._start_button = actions.button("evaluate", primary=True)
-        self._learn = button("Learn", session.learn, primary=True)
+        self._learn = button("Learn", partial(learn_with_weights, session, self), primary=True)
         self._choose_button, self._resume_button = actions.button("choose_folder"), actions.button("evaluate")
         self.empty = EmptyState("", "", self._learn, self._choose_button, self._start_button)
         self._runs = Card("", self.table, spacing=0, margin=(8, 2, 8, 4))
-        buttons = self._resume_button, tests, actions.button("ablate"), actions.button("export")
+        self._keep_button = actions.button("keep_threshold", primary=True)
+        buttons = self._keep_button, self._resume_button, tests, *map(actions.button, ("ablate", "export"))
         self._bar = holder(row((self.basis, 1), *buttons))
         above = self._bar, self.warning, self._runs
         self.setLayout(column(*above, (self.curves, 1), (self.empty, 1), spacing=GAP - 2, margin=MARGIN))
@@ -50,6 +53,7 @@ class EvaluateWorkspace(Workspace):
         self.table.ticked.connect(self._tick)
         self.table.chosen.connect(self._focus_on)
         self.curves.opened.connect(self._inspect)
+        self.curves.threshold_changed.connect(self._offer_threshold)
         self.follow(self._refresh, self.evaluator.changed)
         theme.watch(self._recolour)
 
@@ -82,9 +86,28 @@ class EvaluateWorkspace(Workspace):
         add("lower", "Lower the threshold", partial(curves.step_threshold, -1), "[; Left", has_result)
         add("raise", "Raise the threshold", partial(curves.step_threshold, 1), "]; Right", has_result)
         add("reset", "Back to the model's threshold", curves.reset_threshold, "R", has_result)
+        help = "Make it the model's own, in a new run"
+        add("keep_threshold", "Keep this threshold", self._keep_threshold, "K", self._has_moved, help=help)
         add_separator()
         help = "An HTML report, every plot, the tables, a contact sheet and the manifest"
         add("export", "Export…", self._export, "Ctrl+E", has_result, help=help)
+
+    def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
+        """At the threshold that the mistakes are shown for."""
+        cases = self.curves.focus.cases if self.curves.focus else ()
+        verdicts = [bool(case.score > self.curves.threshold) for case in cases if case.picture == picture]
+        return (lambda: verdicts[0]) if verdicts else None
+
+    def _has_moved(self) -> bool:
+        result = self.evaluator.results.get(self.focus)
+        return result is not None and result.evaluation.threshold != self.curves.threshold
+
+    def _offer_threshold(self) -> None:
+        self.action_set.refresh()
+        self._keep_button.setVisible(self._has_moved())
+
+    def _keep_threshold(self) -> None:
+        self.evaluator.keep_threshold(self.evaluator.results[self.focus], self.curves.threshold)
 
     def _is_waiting(self) -> bool:
         """Whether a ticked entry gets no figures until the user asks."""
@@ -127,7 +150,7 @@ class EvaluateWorkspace(Workspace):
         else:
             self._explain_absence()
         self.action_set["evaluate"].setText("Evaluate" if evaluator.has_tests else "Cross-validate")
-        self.action_set.refresh()
+        self._offer_threshold()
         self.basis.set_text_and_tip(result.evaluation.basis if result else "")
         self.warning.setText(" ".join(self._warnings(result)))
         waiting = result and self._is_waiting()
@@ -146,6 +169,8 @@ class EvaluateWorkspace(Workspace):
             )
         if result and result.evaluation.warning:
             found.append(result.evaluation.warning)
+        if result:
+            found += [note for note in result.attribute.report.notes if note.startswith(CHOSEN_THRESHOLD)]
         if result and (skipped := result.evaluation.skipped):
             found.append(left_out(skipped))
         return found
@@ -215,7 +240,8 @@ class EvaluateWorkspace(Workspace):
         results, edited = [result for result, _ in self.compared()], self.focus == EDITED
         if not (run and results and (folder := ask_export_folder(self, f"{session.study.name} evaluation"))):
             return
-        # An edited model cannot be learnt again, so it gets no manifest.
+        # Learning again gives neither an edited model nor a chosen threshold, so they get no manifest.
+        edited |= run.threshold is not None
         training, test = evaluator.resolved(None if edited else run.inputs), evaluator.test_set()
         learnt, style = LivePanels(session), session.style
         learnt.show_snapshot(replace(results[0].attribute.history[-1], model=results[0].attribute.model))

@@ -20,6 +20,7 @@ from attrstudio.gui.review.page import PageView
 from attrstudio.gui.review.progress import ReviewProgress
 from attrstudio.gui.review.ranker import Ranker
 from attrstudio.gui.review.single import LookAlikes, SingleView
+from attrstudio.images.picture import Picture
 from attrstudio.review import queues
 from attrstudio.review.decisions import ACTIONS, FLIP, KEEP, NEGATIVE, POSITIVE, action_taken, outcome
 from attrstudio.review.ranking import PAGE, SUSPECT, SuspectRanking
@@ -29,6 +30,8 @@ _TABLES = "Tables (*.csv)"
 
 
 class ReviewWorkspace(Workspace):
+    moves_pictures = False  # the table of decisions shows a flip only against the folder's label
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.ranker = Ranker(session, self)
@@ -127,6 +130,12 @@ class ReviewWorkspace(Workspace):
     @property
     def on_page(self) -> bool:
         return self._page_of is not None
+
+    def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
+        """That of the model which never saw the picture, as in the overlay. An audit gives none away."""
+        ranking = self.ranker.ranking
+        judged = ranking.judgement.held_out.get(picture.digest) if ranking and not self.blind else None
+        return (lambda: judged.model.detect(picture).present) if judged else None
 
     def refresh(self) -> None:
         self.ranker.update()

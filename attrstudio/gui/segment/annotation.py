@@ -7,6 +7,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from attrstudio.attributes.boxes import Box
 from attrstudio.base.arrays import Array
 from attrstudio.crf.canvas import Canvas
 from attrstudio.crf.classes import LabelClass
@@ -36,7 +37,9 @@ class Annotation:
     classes: tuple[LabelClass, ...]
     strokes: tuple[Stroke, ...]
     given: ClassMap | None = None  # a label image
-    stored: ClassMap | None = None  # a stored result, which is shown in place of the model's
+    # What is shown in place of the canvas's classes, given the strokes and a size.
+    result: Callable[[tuple[Stroke, ...], tuple[int, int]], Array] | None = None
+    boxes: tuple[Box, ...] = ()
     clear: int = UNLABELLED  # a class that is not tinted, such as the background of a mask
 
 
@@ -51,8 +54,8 @@ def render(
     if view == View.GIVEN:
         classes = annotation.given(size) if annotation.given else np.full(size[::-1], UNLABELLED, np.int16)
         _tint(rgb, classes, annotation, style.opacity)
-    elif view == View.LABELS and annotation.stored:
-        _tint(rgb, annotation.stored(size), annotation, style.opacity)
+    elif view == View.LABELS and annotation.result:
+        _tint(rgb, annotation.result(annotation.strokes, size), annotation, style.opacity)
     elif view in (View.LABELS, View.COMPARISON):
         _tint(rgb, canvas.segment(annotation.strokes, edges=edges).class_map(size), annotation, style.opacity)
     else:
@@ -66,6 +69,10 @@ def render(
         painted = paint_strokes(annotation.strokes, canvas.regions, size)
         _blend(rgb, painted, painted != UNLABELLED, annotation, 0.8)
         _lighten(rgb, borders(painted), 1)
+    for box in annotation.boxes:
+        inside = np.zeros(size[::-1], np.int16)
+        inside[box.slices(inside.shape)] = 1
+        _lighten(rgb, borders(inside), 0.6)
     return rgb
 
 

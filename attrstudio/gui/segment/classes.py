@@ -72,9 +72,8 @@ class ClassMode(SegmentMode):
         canvas = self._prepared(key, lambda: class_canvas(segmenter, len(state.classes), picture))
         strokes, given = state.strokes.get(picture.digest, ()), label_image.painted if label_image else None
         # Until there is something to infer from, the label image is what there is to see.
-        return Annotation(
-            picture, canvas, state.classes, strokes, given, None if segmenter or strokes else given
-        )
+        result = (lambda _, size: given(size)) if given and not (segmenter or strokes) else None
+        return Annotation(picture, canvas, state.classes, strokes, given, result)
 
     def set_strokes(self, picture: Picture, strokes: tuple[Stroke, ...], label: str) -> None:
         self.edit(label, lambda state: state.with_strokes(picture.digest, strokes))

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.attributes.boxes import Box
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.strokes import Stroke
 from attrstudio.gui.common.choosers import ChoiceButtons, combo_box, slider
@@ -16,7 +17,14 @@ from attrstudio.gui.common.viewer import Point, Viewer
 from attrstudio.gui.common.widgets import ElidedLabel, icon_button, tip
 from attrstudio.gui.segment.annotation import Annotation, View, render
 
-BRUSH, SUPERPIXEL, ERASER = TOOLS = ("Brush", "Superpixel", "Eraser")
+BRUSH, BOX, SUPERPIXEL, ERASER = TOOLS = ("Brush", "Box", "Superpixel", "Eraser")
+_LEAST_BOX = 0.004  # of the picture; a smaller one was a click
+_TOOL_HELP = (
+    "Paint freely (B)",
+    "Drag a box round the thing, and the mask follows its outline (R)",
+    "Take whole superpixels (S)",
+    "Wipe strokes away (E)",
+)
 VIEWS = {
     View.LABELS: "The likeliest class of each part.",
     View.PROBABILITY: "How likely each part is to be of the chosen class: its marginal.",
@@ -28,15 +36,16 @@ VIEWS = {
 
 class PaintView(QWidget):
     painted = Signal(object, object)  # the Picture and its new Stroke
+    boxed = Signal(object, object)  # the Picture and its new Box
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.annotation: Annotation | None = None
         self.label = 0
-        self.tools = ChoiceButtons(
-            "Tool", TOOLS, "Paint freely (B), take whole superpixels (S), or wipe strokes away (E)."
-        )
+        self.tools = ChoiceButtons("Tool", TOOLS)
+        for item, help in zip(self.tools.buttons, _TOOL_HELP, strict=True):
+            item.setToolTip(tip(help))
         self.size_slider = slider("Brush size", "Brush size ([ and ])")
         self.size_slider.setRange(4, 60)  # the radius, in thousandths of the long side
         self.size_slider.setValue(14)
@@ -55,7 +64,7 @@ class PaintView(QWidget):
         painted_on = holder(column(self._caption, self.viewer, spacing=3))
         self.setLayout(column(bar, (row((painted_on, 1), (self._beside, 1)), 1)))
         for viewer in (self.viewer, self.unary_viewer):
-            viewer.stroke_grew.connect(lambda points: self._redraw(self._stroke(points)))
+            viewer.stroke_grew.connect(self._grow)
             viewer.stroke_ended.connect(self._finish)
         for signal in (self.tools.chosen, self.view.currentIndexChanged, session.style_changed):
             signal.connect(lambda *_: self._redraw())
@@ -69,6 +78,15 @@ class PaintView(QWidget):
     def choose_tool(self, tool: str) -> None:
         self.tools.set_index(TOOLS.index(tool))
         self._redraw()
+
+    def offer_mask_tools(self, masks: bool) -> None:
+        """A mask has the box, and only one view."""
+        self.tools.buttons[TOOLS.index(BOX)].setVisible(masks)
+        self.view.setVisible(not masks)
+        if masks:
+            self.view.setCurrentIndex(0)
+        elif self.tool == BOX:
+            self.choose_tool(BRUSH)
 
     def next_view(self) -> None:
         self.view.setCurrentIndex((self.view.currentIndex() + 1) % len(VIEWS))
@@ -87,8 +105,16 @@ class PaintView(QWidget):
     def _radius(self) -> float:
         return 0.0 if self.tool == SUPERPIXEL else self.size_slider.value() / 1000
 
+    def _grow(self, points: tuple[Point, ...]) -> None:
+        if self.tool != BOX:
+            self._redraw(self._stroke(points))
+
     def _finish(self, points: tuple[Point, ...]) -> None:
-        if self.annotation and (self.annotation.strokes or self.tool != ERASER):
+        if self.annotation and self.tool == BOX:
+            (left, right), (top, bottom) = map(sorted, zip(points[0], points[-1], strict=True))
+            if min(right - left, bottom - top) > _LEAST_BOX:
+                self.boxed.emit(self.annotation.picture, Box(self.label, left, top, right, bottom))
+        elif self.annotation and (self.annotation.strokes or self.tool != ERASER):
             self.painted.emit(self.annotation.picture, self._stroke(points))
 
     def _set_brush(self) -> None:
@@ -98,12 +124,14 @@ class PaintView(QWidget):
             else (255, 255, 255)
         )
         for viewer in (self.viewer, self.unary_viewer):
-            viewer.set_brush(self._radius() if self.annotation else None, QColor(*coloured))
+            viewer.set_brush(
+                self._radius() if self.annotation else None, QColor(*coloured), box=self.tool == BOX
+            )
 
     def _redraw(self, growing: Stroke | None = None) -> None:
         annotation, view = self.annotation, View(self.view.currentText())
         self._set_brush()
-        self.size_slider.setEnabled(self.tool != SUPERPIXEL)
+        self.size_slider.setEnabled(self.tool in (BRUSH, ERASER))
         self.view.setToolTip(tip(f"{VIEWS[view]} (V for the next view)"))
         self._beside.setVisible(view == View.COMPARISON)
         self.viewer.colour_bar = view in (View.PROBABILITY, View.UNCERTAINTY)
@@ -117,7 +145,7 @@ class PaintView(QWidget):
         }
         self._caption.setText(captions.get(view, annotation.picture.name))
         if growing:
-            annotation = replace(annotation, strokes=(*annotation.strokes, growing), stored=None)
+            annotation = replace(annotation, strokes=(*annotation.strokes, growing))
         style = self._session.style
         style = replace(style, outlines=style.outlines or self.tool == SUPERPIXEL)
         paint = partial(render, annotation, view, self.label, style)

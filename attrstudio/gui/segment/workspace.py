@@ -14,6 +14,7 @@ from attrstudio.crf.strokes import Stroke
 from attrstudio.gui.common.choosers import ChoiceButtons, combo_box
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
+from attrstudio.gui.common.mask_files import add_mask_files
 from attrstudio.gui.common.preferences import ask_file, ask_files, ask_folder, ask_new_file
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, ElidedLabel, EmptyState, button, icon_button, icon_menu, tip
@@ -22,7 +23,7 @@ from attrstudio.gui.segment.class_list import ClassListWidget
 from attrstudio.gui.segment.classes import ClassMode
 from attrstudio.gui.segment.dialogs import LabelImagesDialog
 from attrstudio.gui.segment.masks import MaskMode
-from attrstudio.gui.segment.paint_view import TOOLS, PaintView
+from attrstudio.gui.segment.paint_view import BOX, BRUSH, ERASER, SUPERPIXEL, PaintView
 from attrstudio.gui.segment.plots import TrainingPlots
 from attrstudio.images.picture import Picture
 
@@ -59,6 +60,7 @@ class SegmentWorkspace(Workspace):
         self.class_list.currentRowChanged.connect(self._show_picture)
         self.class_list.renamed.connect(self._rename, Qt.ConnectionType.QueuedConnection)
         self.paint_view.painted.connect(self._painted)
+        self.paint_view.boxed.connect(self.masks.add_box)
         for mode in (self.classes, self.masks):
             mode.stepped.connect(self._plot)
         self.follow(self.refresh, self.classes.changed, self.masks.changed)
@@ -79,11 +81,10 @@ class SegmentWorkspace(Workspace):
         def own() -> bool:
             return self.mode is classes
 
-        def painted() -> bool:
-            return bool(
-                paint_view.annotation
-                and (paint_view.annotation.strokes or (paint_view.annotation.stored and not own()))
-            )
+        def painted() -> object:
+            annotation = paint_view.annotation
+            corrected = self.session.study.corrections
+            return annotation and (annotation.strokes if own() else annotation.picture.digest in corrected)
 
         def can_paint() -> bool:
             return paint_view.annotation is not None
@@ -102,12 +103,13 @@ class SegmentWorkspace(Workspace):
             "M",
         )
         add_separator()
-        for identifier, tool in zip(("brush", "superpixel", "eraser"), TOOLS, strict=True):
-            add(identifier, tool, partial(paint_view.choose_tool, tool), identifier[0].upper(), can_paint)
+        for tool in (BRUSH, SUPERPIXEL, ERASER):
+            add(tool.lower(), tool, partial(paint_view.choose_tool, tool), tool[0], can_paint)
+        add("box", BOX, partial(paint_view.choose_tool, BOX), "R", lambda: can_paint() and not own())
         add("smaller_brush", "Smaller brush", partial(paint_view.resize_brush, -3), "[", can_paint)
         add("larger_brush", "Larger brush", partial(paint_view.resize_brush, 3), "]", can_paint)
         add("next_class", "Next class", self._next_class, "X", can_paint)
-        add("next_view", "Next view", paint_view.next_view, "V", can_paint)
+        add("next_view", "Next view", paint_view.next_view, "V", lambda: can_paint() and own())
         add("plots", "Training plots", self._plot, "P", checked=True)
         add("previous", "Previous picture", partial(self._step, -1), "PgUp", lambda: self.picture)
         add("next", "Next picture", partial(self._step, 1), "PgDown", lambda: self.picture)
@@ -136,6 +138,14 @@ class SegmentWorkspace(Workspace):
             when=own,
         )
         add("add_labelled", "Add pictures with label images…", self._ask_label_images, when=own)
+        add_masks = partial(add_mask_files, self.session, self)
+        add(
+            "add_masks",
+            "Add masks…",
+            add_masks,
+            when=lambda: self.session.study.positive,
+            help="A folder of masks, named like the positives",
+        )
         add(
             "remove_pictures",
             "Remove the selected pictures",
@@ -177,12 +187,17 @@ class SegmentWorkspace(Workspace):
         )
         self._no_attribute = EmptyState(
             "No masks to correct yet",
-            "Learn the attribute first. Then paint here where its masks are wrong.",
-            button("Go to Learn", partial(self.session.workspace_requested.emit, "learn"), primary=True),
+            "Add pictures to the attribute's sets. Then paint here, or drag a box, where it is.",
         )
+        self._add_masks = actions.button("add_masks")
         self._pages = stack(self._editor, self._no_pictures, self._no_attribute)
         bar = row(
-            self.mode_switch, None, self.cues, actions.button("export"), actions.button("train", primary=True)
+            self.mode_switch,
+            None,
+            self.cues,
+            self._add_masks,
+            actions.button("export"),
+            actions.button("train", primary=True),
         )
         self.setLayout(column(bar, (self._pages, 1), spacing=GAP, margin=MARGIN))
 
@@ -215,6 +230,8 @@ class SegmentWorkspace(Workspace):
             self.grid.set_current(tiles[0].picture)
         for widget in self._editors:
             widget.setVisible(own)
+        self._add_masks.setVisible(not own)
+        self.paint_view.offer_mask_tools(not own)
         self.cues.setCurrentIndex(list(_CUES.values()).index((settings.deep, settings.lecture)))
         self.action_set["train"].setText("Train" if own else "Learn from corrections")
         self.status.setText(mode.status())

@@ -11,7 +11,7 @@ from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import tip
 from attrstudio.gui.shell.importer import Importer, dropped_paths
-from attrstudio.project.state import Study, unused_name
+from attrstudio.project.state import new_study, unused_name
 
 _ROWS_SHOWN, _LONGEST_NAME = 5, 80
 
@@ -37,7 +37,7 @@ class AttributeList(QListWidget):
         self._refresh()
 
     def add(self) -> None:
-        self._session.edit("New attribute", lambda project: project.with_new([Study("attribute")]))
+        self._session.edit("New attribute", lambda project: project.with_new([new_study()]))
         self.rename()
 
     def rename(self) -> None:

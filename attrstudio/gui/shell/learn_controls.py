@@ -1,4 +1,4 @@
-"""The method, the deep switch and the Learn button, with the other settings folded away."""
+"""The method, the networks' switch and the Learn button, with the other settings folded away."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,15 +10,18 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from attrstudio.attributes.settings import METHODS, LearnSettings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import describe
-from attrstudio.features.networks import weights
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import ChoiceButtons
-from attrstudio.gui.common.deep_dialog import with_weights
+from attrstudio.gui.common.deep_dialog import learn_with_weights, with_weights
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import icon_button, tip
 from attrstudio.gui.shell.importer import Importer
 from attrstudio.gui.shell.settings_dialog import SettingsDialog
+
+_NETWORKS_HELP = (
+    "They see materials, shapes and objects as well as colour and texture. They are downloaded once."
+)
 
 
 class LearnControls(QWidget):
@@ -27,8 +30,8 @@ class LearnControls(QWidget):
         self._session, self._importer = session, importer
         described = describe(LearnSettings)
         self.method = ChoiceButtons("Method", [name.title() for name in METHODS], described["method"].help)
-        self.deep = QCheckBox(described["deep"].label)
-        self.deep.setToolTip(tip(described["deep"].help))
+        self.deep = QCheckBox("Use pretrained networks")
+        self.deep.setToolTip(tip(_NETWORKS_HELP))
         actions = ActionSet(self)
         self.learn_action = actions.add(
             "learn", "Learn", self.learn, "Ctrl+L", help="Learn from the two sets"
@@ -38,22 +41,17 @@ class LearnControls(QWidget):
         # It is disabled once clicked, and would hand its focus to a neighbour.
         self.learn_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         settings = icon_button("settings", "More settings", self.show_settings)
-        self.setLayout(column(row(self.method, None, self.deep), row((self.learn_button, 1), settings)))
+        self.setLayout(column(row(self.method, None, settings), self.deep, self.learn_button, spacing=6))
 
         self.method.chosen.connect(self._choose_method)
         self.deep.clicked.connect(self._switch_deep)
         for signal in (session.project_changed, session.learning_changed, importer.changed):
             signal.connect(self._refresh)
-        session.attribute_changed.connect(self._ask_for_missing_weights)
         self._refresh()
 
     def learn(self, then: Callable[[], object] | None = None) -> None:
         """`then` follows unless the user cancels."""
-
-        def begin() -> None:
-            self._session.learn().ended.connect(lambda outcome: outcome != "cancelled" and then and then())
-
-        with_weights(self._session, self, self._session.study.settings.networks, begin)
+        learn_with_weights(self._session, self, then)
 
     def learn_all(self) -> None:
         """One after another, each attribute that has no run or one that is out of date."""
@@ -78,8 +76,9 @@ class LearnControls(QWidget):
     def _switch_deep(self, on: bool) -> None:
         self._refresh()  # it stays off unless the weights arrive
         if on:
+            deep = LearnSettings(deep=True)
             with_weights(
-                self._session, self, LearnSettings(deep=True).networks, partial(self._set, deep=True)
+                self._session, self, deep.networks, partial(self._set, deep=True), deep.best_networks
             )
         else:
             self._set(deep=False)
@@ -90,13 +89,6 @@ class LearnControls(QWidget):
         except AttrstudioError as error:
             self._session.fail(str(error))
             self._refresh()
-
-    def _ask_for_missing_weights(self) -> None:
-        session = self._session
-        if session.attribute and weights.missing(networks := session.attribute.model.networks):
-            fetch = partial(with_weights, session, self, networks, session.model_changed.emit)
-            text = "This model uses deep cues, and the network is not on this computer yet."
-            session.notify(text, "warning", ("Get the network…", fetch))
 
     def _refresh(self) -> None:
         session, study = self._session, self._session.study

@@ -25,6 +25,7 @@ from attrstudio.gui.shell.projects import Projects, recent_projects
 from attrstudio.gui.shell.sidebar import Sidebar
 from attrstudio.gui.shell.tabs import WORKSPACES, Tabs
 from attrstudio.gui.shell.watcher import PictureWatcher
+from attrstudio.gui.shell.wrong_verdicts import wrong_verdict_key
 
 _PICTURE_KEYS = [
     ("Zoom", "Wheel, + or −"),
@@ -77,7 +78,7 @@ class Menus(QObject):
         add("clear_cache", "Clear the cache", self._clear_cache)
         add("quit", "Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
-    def fill_edit(self, paste: Callable[[], object]) -> None:
+    def fill_edit(self, paste: Callable[[], object], overrule: Callable[[], object]) -> None:
         session, add = self._session, partial(self.action_set.add, menu=self._edit)
         add("undo", "Undo", session.undo, "Ctrl+Z", lambda: session.document.history.past).setData("Undo")
         redo = add(
@@ -86,6 +87,8 @@ class Menus(QObject):
         redo.setData("Redo")
         self._edit.addSeparator()
         add("paste", "Paste a picture", paste, "Ctrl+V")
+        help = "The model's verdict on this picture is wrong: move it into the right set"
+        add("wrong", "This is wrong", overrule, wrong_verdict_key(), help=help).setAutoRepeat(False)
 
     def fill_attribute(
         self, sidebar: Sidebar, importer: Importer, status: StatusBar, leave_welcome: Callable[[], object]

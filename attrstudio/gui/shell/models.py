@@ -1,13 +1,15 @@
 """Open and save models, and export what they find."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.attributes.attribute import Attribute
 from attrstudio.base.jobs import Observer
 from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.preferences import ask_file, ask_folder, ask_new_file
@@ -15,6 +17,9 @@ from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.find import Skipped
 from attrstudio.project.state import Study
+
+if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
+    from attrstudio.attributes.attribute import Attribute
 
 MODEL_SUFFIX = ".attr"
 _KINDS = f"Attribute models (*{MODEL_SUFFIX})"

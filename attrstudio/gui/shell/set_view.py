@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import column, row
+from attrstudio.gui.common.mask_files import add_mask_files
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import icon_menu, label, plural, restyle
 from attrstudio.gui.shell.importer import Importer, dropped_paths
@@ -73,6 +74,9 @@ class SetView(QFrame):
         self.menu.addAction("From a folder…", partial(importer.browse_folder, side))
         self.menu.addAction("From files…", partial(importer.browse_files, side))
         self.menu.addAction("From the web…", partial(importer.collect, side))
+        if side == "positive":
+            self.menu.addSeparator()
+            self.menu.addAction("Their masks, from a folder…", lambda: add_mask_files(session, self))
         add = icon_menu("add", self.menu.title(), self.menu.actions())
         dot = label("●", "muted" if side == "test" else side)
         title = label(side.title(), "heading", help=_WORDS[side][1])

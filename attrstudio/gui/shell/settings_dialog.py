@@ -3,17 +3,28 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QWidget
 
+from attrstudio.attributes.shortcuts.kinds import KIND_WORDS
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import Description, describe
 from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.generated import GeneratedDialog
-from attrstudio.gui.common.layout import column, row
+from attrstudio.gui.common.layout import Part, column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import button, label, named
 
 _IN_THE_SIDEBAR = ("method", "deep")
+_COLUMNS = 3  # of a choice that is too long for a line
+
+
+def _in_columns(widgets: list[QWidget]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(16)
+    grid.setVerticalSpacing(4)
+    for index, widget in enumerate(widgets):
+        grid.addWidget(widget, *divmod(index, _COLUMNS))
+    return grid
 
 
 class SettingsDialog(Dialog):
@@ -27,9 +38,15 @@ class SettingsDialog(Dialog):
         for name, description in describe(settings).items():
             if name not in _IN_THE_SIDEBAR and settings.method in (description.methods or (settings.method,)):
                 line = self._make(name, description, getattr(settings, name))
-                self.body.addLayout(
-                    column(row(*line, None), label(description.help, "caption", wrap=True), spacing=3)
-                )
+                help = label(description.help, "caption", wrap=True)
+                if name == "accept":
+                    help.setText(
+                        "Tick a difference between the sets that is meant, so that it is no shortcut."
+                    )
+                    parts: list[Part] = [line[0], help, _in_columns(line[1:])]
+                else:
+                    parts = [row(*line, None), help]
+                self.body.addLayout(column(*parts, spacing=3))
         self.error = label(role="error", wrap=True)
         self.body.addWidget(self.error)
         show = button("Show generated pictures…", lambda: GeneratedDialog(session, self).open())
@@ -42,9 +59,11 @@ class SettingsDialog(Dialog):
             box.toggled.connect(self._apply)
             return [box]
         if isinstance(value, tuple):
-            self.controls[name] = boxes = [QCheckBox(item) for item in description.choices]
-            for box in boxes:
-                box.setChecked(box.text() in value)
+            words = KIND_WORDS if name == "accept" else {}
+            self.controls[name] = boxes = [QCheckBox(words.get(item, item)) for item in description.choices]
+            for item, box in zip(description.choices, boxes, strict=True):
+                box.setObjectName(item)
+                box.setChecked(item in value)
                 box.toggled.connect(self._apply)
             return [label(description.label), *boxes]
         self.controls[name] = number = named(QSpinBox(), description.label)
@@ -58,7 +77,7 @@ class SettingsDialog(Dialog):
         values: dict[str, Any] = {}
         for name, control in self.controls.items():
             if isinstance(control, list):
-                values[name] = tuple(box.text() for box in control if box.isChecked())
+                values[name] = tuple(box.objectName() for box in control if box.isChecked())
             else:
                 values[name] = control.isChecked() if isinstance(control, QCheckBox) else control.value()
         try:

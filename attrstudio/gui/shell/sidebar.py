@@ -37,7 +37,7 @@ class Sidebar(QFrame):
                 margin=10,
             )
         )
-        self.setMinimumWidth(self.controls.minimumSizeHint().width() + 22)
+        self.setMinimumWidth(max(self.controls.minimumSizeHint().width() + 22, 230))
         session.project_changed.connect(self._refresh)
         self._refresh()
 

@@ -39,7 +39,9 @@ class Tabs(QWidget):
         for title, purpose in WORKSPACES.values():
             self.bar.setTabToolTip(self.bar.addTab(title), tip(f"{purpose} (Ctrl+{self.bar.count()})"))
         self.stale = label(
-            "Out of date", "warning", help="Pictures or labels have changed since this run. Learn again."
+            "Out of date",
+            "warning",
+            help="Pictures, labels or masks have changed since this run. Learn again.",
         )
         self.runs = combo_box("Run", help="The run whose model is shown.")
         self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

@@ -3,9 +3,17 @@
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtGui import (
+    QCloseEvent,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QKeyEvent,
+)
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.layout import column, holder, stack
 from attrstudio.gui.common.preferences import preferences, splitter
 from attrstudio.gui.common.session import Session
@@ -15,12 +23,14 @@ from attrstudio.gui.shell.demo import Demo
 from attrstudio.gui.shell.importer import Importer, dropped_paths
 from attrstudio.gui.shell.menus import Menus
 from attrstudio.gui.shell.models import MODEL_SUFFIX, ModelFiles
+from attrstudio.gui.shell.network_offers import NetworkOffers
 from attrstudio.gui.shell.notices import Notices, StatusBar
 from attrstudio.gui.shell.projects import Projects
 from attrstudio.gui.shell.sidebar import Sidebar
 from attrstudio.gui.shell.tabs import WORKSPACES, Tabs
 from attrstudio.gui.shell.watcher import PictureWatcher
 from attrstudio.gui.shell.welcome import Welcome
+from attrstudio.gui.shell.wrong_verdicts import WrongVerdicts
 from attrstudio.project.document import is_project
 
 _WARM_UP_MS = 30
@@ -40,6 +50,8 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(session, self.importer)
         self.tabs = Tabs(session)
         self.notices = Notices(session)
+        self.network_offers = NetworkOffers(session, self)
+        self.wrong_verdicts = WrongVerdicts(session, self.tabs, self)
         self.welcome = Welcome(self.projects, self.demo)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
@@ -50,7 +62,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holder(column((self._pages, 1), self.notices, spacing=0)))
         self.menus = Menus(self, session, self.tabs)
         self.menus.fill_file(self.projects, self.models, self.watcher)
-        self.menus.fill_edit(self.paste)
+        self.menus.fill_edit(self.paste, self.wrong_verdicts.overrule)
         self.menus.fill_attribute(self.sidebar, self.importer, self.status, self.show_workspaces)
         self.menus.fill_view(self.sidebar, lambda: self.hide_overlays(True))
         self.menus.fill_help(self.demo, log)
@@ -122,6 +134,18 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.importer.take_drop(event, self.take_files)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """For a thumbnail in any tab. The right click has already made it the current one."""
+        grid = self.focusWidget()
+        if (
+            isinstance(grid, ThumbnailGrid)
+            and grid.indexAt(grid.viewport().mapFromGlobal(event.globalPos())).isValid()
+        ):
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(self.menus.action_set["wrong"])
+            menu.popup(event.globalPos())
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_H and not event.isAutoRepeat():

@@ -115,6 +115,17 @@ def test_a_training_picture_among_the_tests_is_named(evaluate, settle, tmp_path)
     assert "also among the training pictures (p.png)" in evaluate.warning.text()
 
 
+def test_a_chosen_threshold_is_kept_as_a_new_run(evaluate, session, settle, qtbot):
+    assert not evaluate.action_set["keep_threshold"].isEnabled()
+    evaluate.curves.set_threshold(0.1)
+    qtbot.keyClick(evaluate, Qt.Key.Key_K)
+    settle()
+    assert [run.label for run in session.study.runs] == ["refined", "refined, threshold 0.10"]
+    assert session.model.threshold == session.attribute.history[-1].model.threshold == 0.1
+    assert "chosen on the test pictures" in evaluate.warning.text() and mistakes(evaluate)[1] == []
+    assert not evaluate.action_set["keep_threshold"].isEnabled() and not session.study.is_stale(session.run)
+
+
 def test_decisions_and_corrections_never_reach_the_figures(evaluate, session, settle, show, folder):
     before, digest = figures(evaluate), session.study.truth.positive[1]
     session.edit_study("Decide", lambda study: study.decided({digest: "exclude"}))

@@ -76,6 +76,14 @@ def test_a_suspect_shows_its_overlay_and_reason_and_undo_returns_to_it(start, pr
     assert (session.study.decisions, shown(review)) == ({}, first)
 
 
+def test_the_verdict_to_overrule_is_the_one_in_view_and_an_audit_hides_it(start, settle):
+    review = start()
+    assert review.verdict_on(shown(review))() == review.single.viewer.detection.present
+    review.action_set["audit"].trigger()
+    settle()
+    assert review.verdict_on(shown(review)) is None
+
+
 def go_to(review, name):
     entries = review.ranker.ranking.review_set.entries
     review.queue_cursor.go_to(next(entry.digest for entry in entries if entry.picture.path.stem == name))

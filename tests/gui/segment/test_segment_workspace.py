@@ -8,6 +8,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from attrstudio.attributes import corrections
+from attrstudio.attributes import learn as learning
 from attrstudio.base.jobs import Progress
 from attrstudio.crf.segmenter import SEGMENTER_FILE
 from attrstudio.demo.pasture import lecture_example
@@ -16,6 +17,7 @@ from attrstudio.gui.segment import classes as classes_module
 from attrstudio.gui.segment.annotation import View
 from attrstudio.gui.segment.dialogs import LabelImagesDialog
 from attrstudio.gui.segment.workspace import SegmentWorkspace
+from attrstudio.images.picture import Picture
 from attrstudio.project.document import Document
 from tests.crf.scenes import COLOURS, NAMES, scene, write_set
 from tests.evaluation.toy import banded, toy_attribute
@@ -235,13 +237,12 @@ def test_brush_and_export_agree_on_a_turned_photo(workspace, settle, paint, qtbo
 
 
 def test_an_attributes_mask_is_corrected_stored_and_exported(
-    qtbot, workspace, session, settle, paint, fill, tmp_path
+    qtbot, workspace, session, settle, paint, fill, tmp_path, monkeypatch
 ):
     pictures = [banded(tmp_path / f"{n}.png", 1, 0, 0, 0.3) for n in range(3)]
     fill(test=pictures)
     workspace.set_mode(1)
-    assert workspace.picture is None
-    session.add_run(session.study.id, toy_attribute(), None)
+    session.add_run(session.study.id, toy_attribute(), session.study.inputs())
     settle()
     before = session.model.detect(pictures[0]).mask(pictures[0].pixels(), (40, 30))
 
@@ -253,8 +254,10 @@ def test_an_attributes_mask_is_corrected_stored_and_exported(
     np.testing.assert_array_equal(
         session.model.detect(pictures[0]).mask(pictures[0].pixels(), (40, 30)), before
     )
+    assert session.study.positive == (pictures[0].digest,) and pictures[0].digest not in session.study.test
+    assert session.study.is_stale(session.run) and "left the test set" in session.notices[-1].text
     session.undo()
-    assert not session.study.corrections
+    assert not session.study.corrections and not session.study.positive
     session.redo()
     settle()
     press(qtbot, workspace, Qt.Key.Key_PageDown)
@@ -263,10 +266,13 @@ def test_an_attributes_mask_is_corrected_stored_and_exported(
     settle()
     assert workspace.picture == pictures[2] and (stored(pictures[1]) == before).mean() > 0.95
 
-    kept = session.study.corrections
+    kept, given = session.study.corrections, []
+    monkeypatch.setattr(
+        learning, "learn", lambda labelled, *_, name: given.append(labelled) or toy_attribute()
+    )
     press(qtbot, workspace, "T")
     settle()
-    assert len(session.study.mask_weights) == 6 and workspace.plots.isVisible()
+    assert given[0].masks.keys() == kept.keys() and not session.study.is_stale(session.run)
     session.set_override(replace(session.model, active=("blue",)))
     settle()
     assert session.study.corrections == kept
@@ -278,3 +284,27 @@ def test_an_attributes_mask_is_corrected_stored_and_exported(
     session.set_document(Document.open(tmp_path / "kept.attrstudio"))
     settle()
     assert session.study.corrections == kept
+
+
+def test_a_box_marks_a_thing_without_a_model_and_wiping_leaves_a_negative_one(
+    qtbot, workspace, session, settle, paint, fill, tmp_path
+):
+    rgb = np.full((90, 120, 3), (40, 110, 50), np.uint8)
+    rgb[30:60, 40:80] = 220, 40, 40
+    Image.fromarray(rgb).save(tmp_path / "block.png")
+    fill(negative=[picture := Picture.from_file(tmp_path / "block.png")])
+    workspace.set_mode(1)
+    settle()
+    press(qtbot, workspace, "R")
+    paint((0.8, 0.8), (0.5, 0.5), (0.2, 0.2))
+    mask = corrections.open_mask(session.study.inputs().corrected[picture.digest], (120, 90))
+    assert (mask == (rgb[..., 0] > 100)).mean() > 0.99 and not session.study.negative
+    session.undo()
+
+    session.add_run(session.study.id, toy_attribute(), None)
+    fill(negative=[alarm := banded(tmp_path / "alarm.png", 1, 1, 1, 0)])
+    press(qtbot, workspace, Qt.Key.Key_PageDown)
+    press(qtbot, workspace, "X")
+    settle()
+    paint((0.1, 0.1), (0.3, 0.9))
+    assert session.study.corrections[alarm.digest].mask and not session.study.positive

@@ -38,6 +38,7 @@ from attrstudio.gui.shell.settings_dialog import SettingsDialog
 from attrstudio.gui.shell.tabs import WORKSPACES
 from attrstudio.gui.shell.window import MainWindow
 from attrstudio.project.file import read_state
+from attrstudio.project.state import describe_settings
 from tests.gui.user_input import PATIENCE, click_tile, drop
 from tests.project.pictures import contents, digests, folder_of
 
@@ -180,6 +181,9 @@ def test_settings_apply_at_once_and_an_impossible_choice_is_explained(window, se
     window.sidebar.controls.show_settings()
     dialog = window.findChild(SettingsDialog)
     dialog.controls["seed"].setValue(7)
+    next(box for box in dialog.controls["accept"] if box.text() == "blur").click()
+    assert describe_settings(session.study.settings) == "refined, accepts sharpness, seed 7"
+    assert dialog.sizeHint().height() < 660
     for box in dialog.controls["without"]:
         box.click()
     assert "nothing to learn from" in dialog.error.text()
@@ -238,7 +242,9 @@ def ask_for_deep_cues(window):
 def test_the_deep_switch_asks_first_and_can_be_cancelled(window, session, settle, hub):
     dialog = ask_for_deep_cues(window)
     settle()
-    assert (hub.requests, dialog.download_button.text()) == (0, f"Download {len(NETWORKS)} MB")
+    assert (hub.requests, dialog.download_button.text()) == (0, "Download 2 MB")
+    dialog.choices["siglip2"].click()
+    assert dialog.download_button.text() == "Download 1 MB"
     dialog.download_button.click()
     dialog.reject()
     hub.gate.set()
@@ -255,6 +261,17 @@ def test_the_deep_switch_asks_first_and_can_be_cancelled(window, session, settle
     assert session.study.settings.deep and not weights.missing(NETWORKS)
     window.sidebar.controls.method.buttons[1].click()
     assert (session.study.settings.method, session.study.settings.deep) == ("paper", False)
+
+
+def test_the_second_network_may_fail_or_be_declined(window, session, settle, hub):
+    hub.gate.set()
+    hub.files[BACKBONES["siglip2"].repository] = b"damaged"
+    ask_for_deep_cues(window).download_button.click()
+    settle()
+    assert session.study.settings.deep and "without one network" in session.notices[-1].text
+    window.sidebar.controls.deep.click()
+    ask_for_deep_cues(window).cancel_button.click()
+    assert session.study.settings.deep and weights.missing(["siglip2"])
 
 
 def test_the_weights_can_come_from_a_folder(tmp_path, window, session, settle, hub, monkeypatch):
