@@ -49,7 +49,7 @@ class MaskEditor:
         return self._boxed(boxes)[1]
 
     def mask(self, boxes: tuple[Box, ...], strokes: Sequence[Stroke]) -> Array:
-        """A stroke spreads to look-alikes nearby, up to their edges. Every painted pixel obeys it."""
+        """A stroke spreads to the look-alikes that it touches, up to their edges. Every painted pixel obeys it."""
         mask, canvas = self._boxed(boxes)
         if not strokes:
             return mask
@@ -62,6 +62,8 @@ class MaskEditor:
         changed[canvas.regions[touched == after[canvas.regions]]] = True
         small = resize_mask(mask, canvas.regions.shape[::-1])
         rough = np.where(changed[canvas.regions], after[canvas.regions] == 1, small)
+        pieces = cv2.connectedComponents(((rough != small) | (touched != UNLABELLED)).astype(np.uint8))[1]
+        rough = np.where(np.isin(pieces, pieces[touched != UNLABELLED]), rough, small)
         coarse = cv2.GaussianBlur(np.where(rough, _SURE, -_SURE).astype(np.float32), (0, 0), 2)
         fine = resize_mask(OutlineModel().fit(self._picture, coarse).log_odds(self._rgb) > 0, size)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_SLACK, _SLACK))

@@ -154,7 +154,7 @@ class Document:
         number = max((run.number for run in study.runs), default=0) + 1 if study else 1
         file = self.attach(attribute, _save_attribute, ".attr")
         label = label or describe_settings(attribute.settings)
-        label += "" if threshold is None else f", threshold {threshold:.2f}"
+        label += "" if threshold is None else f", threshold {threshold:.3g}"
         run = Run(file, number, label, attribute.settings, inputs, threshold)
         self.history.amend(
             lambda project: project.with_study(study_id, lambda old: old.with_run(run, show=show)),

@@ -146,14 +146,16 @@ class Evaluator(QObject):
         )
         edited = result is self.results.get(EDITED)
         label = f"{describe_settings(attribute.settings)}, edited" if edited else ""
-        new = session.add_run(session.study.id, attribute, run.inputs if run else None, label, threshold=threshold)
+        new = session.add_run(
+            session.study.id, attribute, run.inputs if run else None, label, threshold=threshold
+        )
         if not self.has_tests:  # the folds are as they were; on test pictures, the masks change too
             self._drop(stop=self._working_on == new.file)
             self.results[new.file] = Result(
                 new.title, attribute, replace(result.evaluation, threshold=threshold)
             )
             self.changed.emit()
-        session.notify(f"Run {new.number} says yes above {threshold:.2f}, in every tab.", "success")
+        session.notify(f"Run {new.number} says yes above {threshold:.3g}, in every tab.", "success")
 
     def ablate(self, on_done: Callable[[list[str]], object]) -> None:
         """Learn the variants of the shown run that are not there yet. `on_done` gets all their keys."""

@@ -120,7 +120,7 @@ def test_a_chosen_threshold_is_kept_as_a_new_run(evaluate, session, settle, qtbo
     evaluate.curves.set_threshold(0.1)
     qtbot.keyClick(evaluate, Qt.Key.Key_K)
     settle()
-    assert [run.label for run in session.study.runs] == ["refined", "refined, threshold 0.10"]
+    assert [run.label for run in session.study.runs] == ["refined", "refined, threshold 0.1"]
     assert session.model.threshold == session.attribute.history[-1].model.threshold == 0.1
     assert "chosen on the test pictures" in evaluate.warning.text() and mistakes(evaluate)[1] == []
     assert not evaluate.action_set["keep_threshold"].isEnabled() and not session.study.is_stale(session.run)
