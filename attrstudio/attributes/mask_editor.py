@@ -49,7 +49,7 @@ class MaskEditor:
         return self._boxed(boxes)[1]
 
     def mask(self, boxes: tuple[Box, ...], strokes: Sequence[Stroke]) -> Array:
-        """A stroke spreads to the look-alikes that it touches, up to their edges. Every painted pixel obeys it."""
+        """A stroke spreads to the look-alikes that it touches, up to their edges. Painted pixels obey it."""
         mask, canvas = self._boxed(boxes)
         if not strokes:
             return mask

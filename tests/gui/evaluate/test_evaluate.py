@@ -126,6 +126,19 @@ def test_a_chosen_threshold_is_kept_as_a_new_run(evaluate, session, settle, qtbo
     assert not evaluate.action_set["keep_threshold"].isEnabled() and not session.study.is_stale(session.run)
 
 
+def test_a_threshold_from_cross_validation_is_kept_with_its_figures(evaluate, session, settle, monkeypatch):
+    folds = replace(evaluate.curves.focus)
+    monkeypatch.setattr("attrstudio.evaluation.evaluate.cross_validate", lambda *_: folds)
+    for action in evaluate.action_set.pick("forget_tests", "evaluate"):
+        action.trigger()
+        settle()
+    evaluate.curves.set_threshold(0.1)
+    evaluate.action_set["keep_threshold"].trigger()
+    settle()
+    assert session.model.threshold == evaluate.curves.focus.threshold == 0.1
+    assert "cross-validated scores" in evaluate.warning.text()
+
+
 def test_decisions_and_corrections_never_reach_the_figures(evaluate, session, settle, show, folder):
     before, digest = figures(evaluate), session.study.truth.positive[1]
     session.edit_study("Decide", lambda study: study.decided({digest: "exclude"}))
