@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import jinja2
 import numpy as np
 from PIL import Image
 
+from attrstudio.attributes.contract import Swatch
+from attrstudio.attributes.shortcuts.kinds import Shortcut
+from attrstudio.attributes.summary import shortcut_remedy_text, wrong_labels_text
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.folders import resource
@@ -17,6 +21,7 @@ from attrstudio.base.storage import atomic_file
 from attrstudio.evaluation.evaluate import Case, Result
 from attrstudio.evaluation.manifest import software
 from attrstudio.images.overlay import OverlayStyle
+from attrstudio.images.picture import Picture
 
 _MISTAKES = 8  # of each kind
 
@@ -30,6 +35,19 @@ def _embedded(rgb: Array, kind: str = "jpeg") -> str:
 def _points(curve: tuple[Array, Array]) -> str:
     """A curve in the unit square, as the points of an SVG polyline that is 100 wide."""
     return " ".join(dict.fromkeys(f"{100 * x:.1f},{100 - 100 * y:.1f}" for x, y in zip(*curve, strict=True)))
+
+
+def _examples(shortcut: Shortcut) -> list[str]:
+    """Those of its pictures that still lie where they did, unchanged."""
+    found = []
+    for digest, path in zip(shortcut.examples, shortcut.example_paths, strict=False):
+        with suppress(UnreadableImage):
+            found.append(_embedded(Picture(digest, Path(path)).pixels(240)))
+    return found
+
+
+def _patches(swatch: Swatch, most: int) -> str:
+    return _embedded(np.hstack(list(swatch.patches[:most])).astype(np.uint8), "png")
 
 
 def write_report(results: Sequence[Result], sheet: Array, style: OverlayStyle, path: Path) -> None:
@@ -48,12 +66,18 @@ def write_report(results: Sequence[Result], sheet: Array, style: OverlayStyle, p
     environment.filters |= {
         "points": _points,
         "thumbnail": thumbnail,
-        "patches": lambda swatch: _embedded(np.hstack(list(swatch.patches[:3])).astype(np.uint8), "png"),
+        "patches": _patches,
+        "examples": _examples,
+        "remedy": shortcut_remedy_text,
+        "wrong_labels": wrong_labels_text,
     }
     first = results[0]
+    gains = {step.key: step.gain for step in first.attribute.history[-1].activations}
+    active = (cue for cue in first.attribute.model.cues if cue.active)
     page = environment.from_string(resource("report/report.html").read_text(encoding="utf-8")).render(
         results=results,
         attribute=first.attribute,
+        active=sorted(active, key=lambda cue: -gains.get(cue.key, 0)),
         evaluation=first.evaluation,
         mistakes=zip(
             ("False alarms", "Misses"), first.evaluation.mistakes(first.evaluation.threshold), strict=True

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import shutil
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import read_table
 from attrstudio.datasets.labelled import LabelledSet
@@ -60,6 +62,23 @@ def test_the_report_loads_nothing_and_keeps_names_as_text(exported):
         assert decode(io.BytesIO(base64.b64decode(source.split(",")[1]))).size
     for text in (NAME, "Red <b>bands</b>.", "<i>größe #1 100%.png", "0.750 ("):
         assert text in "".join(words)
+
+
+def test_the_report_shows_a_shortcut_with_the_pictures_that_are_unchanged(exported):
+    home, training, test = exported
+    shown = [banded(home / f"{index}.png", 1, 1, 1, 1) for index in range(3)]
+    shown[1].path.unlink()
+    banded(shown[2].path, 0, 0, 0, 0)
+    digests, paths = zip(*((picture.digest, str(picture.path)) for picture in shown), strict=True)
+    attribute = toy_attribute(training.pictures)
+    shortcut = Shortcut("border", "All have a <border>.", 1.0, digests, paths)
+    report = replace(attribute.report, auc=0.8, shortcuts=(shortcut,), auc_with_shortcuts=0.99)
+    attribute = replace(attribute, report=report, resembles=("red", "banded"))
+    export_evaluation([assess("run", attribute, training, test)], training, test, home / "again")
+    page = (home / "again/report.html").read_text(encoding="utf-8")
+    for text in ("a &lt;border&gt;.", "AUC 0.80, against 0.99", "Resembles: red, banded.", "cannot tell"):
+        assert text in page
+    assert page.count("A picture that shows it") == 1
 
 
 def test_the_tables_keep_namesakes_apart(exported):
