@@ -27,11 +27,13 @@ class RegionExample:
     positive: bool  # its picture's label
     foreground: bool  # whether the model counts the region as the attribute
     area: float  # share of the picture
+    score: float  # its picture's
+    place: tuple[float, float]  # of a pixel well inside it, as shares of the width and height
 
 
 @dataclass(frozen=True)
 class Evidence:
-    examples: tuple[RegionExample, ...]  # the positives' first, the attribute's own before the rest
+    examples: tuple[RegionExample, ...]  # the attribute's own first, from the pictures that score highest
     in_attribute: int  # regions of the positives that the model counts as the attribute
     in_negatives: int
     pictures: int  # that were searched
@@ -57,13 +59,24 @@ def _search(
     def search_picture(item: tuple[Picture, bool]) -> tuple[list[RegionExample], int]:
         picture, positive = item
         try:
-            regions, found = np.flatnonzero(matches(picture)), model.detect(picture)
+            if not len(regions := np.flatnonzero(matches(picture))):
+                return [], 0
+            found = model.detect(picture)
         except UnreadableImage:
             return [], 0
         areas = np.bincount(found.labels.ravel(), minlength=len(found.foreground)) / found.labels.size
         best = regions[np.lexsort((-areas[regions], ~found.foreground[regions]))][:_PER_PICTURE].tolist()
         examples = [
-            RegionExample(picture, r, positive, bool(found.foreground[r]), float(areas[r])) for r in best
+            RegionExample(
+                picture,
+                r,
+                positive,
+                bool(found.foreground[r]),
+                float(areas[r]),
+                found.score,
+                _place(found.labels == r),
+            )
+            for r in best
         ]
         return examples, int(found.foreground[regions].sum()) if positive else len(regions)
 
@@ -77,11 +90,20 @@ def _search(
     counts = []
     for side in (True, False):
         mine = [result for (_, positive), result in zip(items, found, strict=True) if positive == side]
+        mine.sort(key=lambda result: -result[0][0].score if result[0] else 0)
         # Every picture's best comes before any picture's second.
         varied = filter(None, chain.from_iterable(zip_longest(*(examples for examples, _ in mine))))
         shown += sorted(varied, key=lambda example: not example.foreground)[:_SHOWN]
         counts.append(sum(count for _, count in mine))
+    if not counts[0]:  # then it is the negatives that show what was asked for
+        shown.sort(key=lambda example: example.positive)
     return Evidence(tuple(shown), counts[0], counts[1], len(items))
+
+
+def _place(region: Array) -> tuple[float, float]:
+    depths = cv2.distanceTransform(np.pad(region, 1).astype(np.uint8), cv2.DIST_L1, 3)[1:-1, 1:-1]
+    y, x = (np.array(np.unravel_index(depths.argmax(), depths.shape)) + 0.5) / depths.shape
+    return float(x), float(y)
 
 
 def close_up(rgb: Array, region: Array) -> Array:

@@ -17,12 +17,16 @@ from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer, value_at
 from attrstudio.gui.common.widgets import Card, label, tip
-from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
+from attrstudio.gui.plots.bars import Bar, Bars
 from attrstudio.gui.plots.live import ModelPanels, cue_names
 from attrstudio.gui.plots.panel import Panel
+from attrstudio.gui.plots.waterfall import WaterfallPlot
 from attrstudio.images.picture import Picture
 
 _HINT = "Click the picture to see what each cue adds to a region's score."
+_MOST_CUES = 6  # with bars of their own
+_NEGLIGIBLE = 0.005  # log odds that would read as 0.00
+_TOTAL_HELP = "Log odds against the background. Above 0 is the attribute."
 _CLICKED, _PARTNER = "white", "magenta"  # no colour map has them
 
 
@@ -43,14 +47,18 @@ def _explain(model: Model, picture: Picture, choose: Callable[[Detection], int])
 
 
 def _contributions(model: Model, explanation: Explanation) -> Bars:
-    names, active = cue_names(model), {cue.key for cue in model.cues if cue.active}
-    terms = sorted((t for t in explanation.terms if t.key in active), key=lambda t: -abs(t.contribution))
-    bars = [Bar(names[term.key], term.contribution, help=f"Measured: {term.value:.3g}") for term in terms]
-    bars.append(Bar("baseline", explanation.baseline, help="Where every region starts, before its cues."))
-    total = Bar(
-        "total", explanation.total, True, "Log odds against the background. Above 0 is the attribute."
-    )
-    return Bars(("cue", "log odds"), (total, *bars), "+.2f", signed=True)
+    """In the order in which they are added: the baseline, the cues, the later steps, and their total."""
+    names = cue_names(model)
+    terms = sorted((t for t in explanation.terms if t.contribution), key=lambda t: -abs(t.contribution))
+    cues = [Bar(names[term.key], term.contribution, help=f"Measured: {term.value:.3g}") for term in terms]
+    if len(rest := cues[_MOST_CUES:]) > 1:
+        listed = ", ".join(f"{bar.label} {bar.value:+z.2f}" for bar in rest)
+        cues[_MOST_CUES:] = [Bar(f"{len(rest)} other cues", sum(bar.value for bar in rest), help=listed)]
+    baseline = Bar("baseline", explanation.baseline, help="Where every region starts.", colour=-1)
+    steps = [Bar(step.title, step.contribution, help=step.help, colour=-1) for step in explanation.steps]
+    before, after = ([bar for bar in bars if abs(bar.value) >= _NEGLIGIBLE] for bars in ([baseline], steps))
+    total = Bar("total", explanation.total, True, _TOTAL_HELP)
+    return Bars(("part", "log odds"), (*before, *cues, *after, total), "+.2f")
 
 
 class ExplainView(ModelPanels):
@@ -73,16 +81,16 @@ class ExplainView(ModelPanels):
         self.contributions = Panel(
             session,
             "Contributions",
-            "The clicked region's log odds, split exactly among the active cues.",
-            BarPlot(),
+            "The clicked region's log odds, by cue and by step. Each bar begins where the last ends.",
+            WaterfallPlot(),
             _HINT,
         )
         self.panels += (self.contributions,)
         self.distributions.plot.switchable = True
-        lower = row((self.contributions, 1), (self.swatches, 1), spacing=GAP)
-        plots = holder(column((self.distributions, 8), (lower, 5), spacing=GAP))
+        lower = row((self.contributions, 56), (self.swatches, 44), spacing=GAP)
+        plots = holder(column((self.distributions, 49), (lower, 51), spacing=GAP))
         self.setLayout(column(splitter("inspect", (self.card, 43), (plots, 57))))
-        self.viewer.clicked.connect(lambda x, y: self._choose(lambda found: value_at(found.labels, x, y)))
+        self.viewer.clicked.connect(self.explain_at)
         self.contributions.plot.make_clickable()
         self.contributions.plot.row_clicked.connect(self._reveal_cue)
         self.viewer.shown.connect(self._show_verdict)
@@ -104,8 +112,9 @@ class ExplainView(ModelPanels):
         self._lookup.cancel()
         self._show(None)
 
-    def explain_region(self, region: int) -> None:
-        self._choose(lambda found: region)
+    def explain_at(self, x: float, y: float) -> None:
+        """By place, as shares of the width and height, since each model may cut its own regions."""
+        self._choose(lambda found: value_at(found.labels, x, y))
 
     def explain_next(self) -> None:
         """For the keyboard: the regions in turn, those that weigh most in the score first."""
@@ -147,7 +156,8 @@ class ExplainView(ModelPanels):
     def _reveal_cue(self, index: int) -> None:
         if (model := self._session.model) and (bars := self.contributions.plot.data):
             keys = {name: key for key, name in cue_names(model).items()}
-            self.distributions.plot.reveal(keys.get(bars.bars[index].label, ""))
+            if key := keys.get(bars.bars[index].label):
+                self.reveal_cue(key)
 
     def _show_verdict(self) -> None:
         show_verdict(self.verdict, self.viewer.detection)

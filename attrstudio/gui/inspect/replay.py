@@ -16,7 +16,8 @@ from attrstudio.gui.common.pixels import SMOOTH
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import ElidedLabel, icon_button, label, throttled
 from attrstudio.gui.inspect.strip import ScoredGrid, sets_of
-from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.live import LivePanels, last_snapshot
+from attrstudio.gui.plots.sentence import Sentence, with_resemblance
 
 SPEEDS = {"Very slow": 2500, "Slow": 1000, "Normal": 400, "Fast": 120}  # milliseconds a step
 _PICTURES = 24
@@ -30,8 +31,7 @@ class ReplayView(QWidget):
         super().__init__()
         self._session = session
         self.history: tuple[Snapshot, ...] = ()
-        self.sentence, self.stage = ElidedLabel("", "title"), ElidedLabel("", "muted")
-        self.sentence.hide()
+        self.sentence, self.stage = Sentence(), ElidedLabel("", "muted")
         self.stage.setFixedWidth(330)
         self.live = LivePanels(session)
         self.grid = ScoredGrid(session, "Overlays at this step", "Add pictures to see the overlays change.")
@@ -41,7 +41,9 @@ class ReplayView(QWidget):
         self.speed = combo_box("Speed", SPEEDS)
         self.timer = QTimer(self)
         self.controls = row(self.play_button, (self.slider, 1), self.count, self.stage, self.speed)
-        self.setLayout(column(self.sentence, (self.live, 25), (self.grid, 9), self.controls, spacing=GAP - 2))
+        self.setLayout(
+            column(self.sentence, (self.live, 78), (self.grid, 22), self.controls, spacing=GAP - 2)
+        )
         self.speed.currentTextChanged.connect(lambda speed: self.timer.setInterval(SPEEDS[speed]))
         self.speed.setCurrentText("Normal")
         self.timer.timeout.connect(self._advance)
@@ -93,11 +95,21 @@ class ReplayView(QWidget):
             self.pause()
 
     def _draw(self) -> None:
-        snapshot = self.history[self.slider.value()] if self.history else None
+        attribute, step = self._session.attribute, self.slider.value()
+        snapshot = self.history[step] if self.history else None
+        stage = snapshot.stage if snapshot else ""
+        if not snapshot or not attribute:
+            self.sentence.clear()
+        elif step < len(self.history) - 1:
+            self.sentence.show_guess(snapshot.model.sentence)
+            if self.history[step + 1].model.networks and not snapshot.model.networks:
+                stage = "Running the networks"
+        else:
+            snapshot = last_snapshot(attribute)
+            self.sentence.show_title(with_resemblance(snapshot.model.sentence, attribute.resembles))
         self.live.show_snapshot(snapshot)
         self.grid.show_model(snapshot.model if snapshot else None)
-        self.sentence.setText(f"{self._session.study.name}: {snapshot.model.sentence}" if snapshot else "")
-        self.stage.setText(snapshot.stage if snapshot else "")
+        self.stage.setText(stage)
         self.count.setText(f"{self.slider.value() + 1} of {len(self.history)}" if snapshot else "")
         self.count.setMinimumWidth(
             self.fontMetrics().horizontalAdvance(f"{len(self.history)} of {len(self.history)}")
@@ -121,7 +133,6 @@ class FullScreenReplay(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.replay = ReplayView(session)
         self.replay.setContentsMargins(16, 12, 16, 10)
-        self.replay.sentence.show()
         self.replay.controls.addWidget(icon_button("close", "Leave full screen (Esc)", self.close))
         self.replay.speed.setCurrentText("Slow")
         self.setScene(QGraphicsScene(self))

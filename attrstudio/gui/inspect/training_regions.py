@@ -79,7 +79,7 @@ class TrainingRegions(Card):
             self.grid.horizontalScrollBar().setValue(0)
 
         if training:
-            self._searching.start("NamedDetection regions", partial(search, training), found)
+            self._searching.start("Finding regions", partial(search, training), found)
         else:
             self.grid.set_empty("This project does not hold the pictures that the model was learnt from.")
 

@@ -25,6 +25,7 @@ from attrstudio.gui.inspect.strip import PictureStrip
 from attrstudio.gui.inspect.training_regions import TrainingRegions
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
 from attrstudio.gui.plots.live import active_keys, cue_names
+from attrstudio.gui.plots.sentence import with_resemblance
 from attrstudio.images.output import save_pixels
 
 EXPLAIN, REPLAY, ALL_ATTRIBUTES = range(3)
@@ -131,7 +132,7 @@ class InspectWorkspace(Workspace):
         if model is not self._shown_model:
             self._shown_model = model
             self.strip.grid.show_model(model)
-        self.sentence.set_text_and_tip(model.sentence)
+        self.sentence.set_text_and_tip(with_resemblance(model.sentence, attribute.resembles))
         self.views.setCurrentIndex(view)
         for widget in (self.models, self.cues, self.reset_button, self.sentence):
             widget.setVisible(view != REPLAY)
@@ -140,9 +141,10 @@ class InspectWorkspace(Workspace):
         self.strip.setVisible(view != REPLAY and not self._regions_open)
         self.strip.refresh()
         if view == EXPLAIN:
-            self.explain.refresh(
-                active_keys(self._candidates[self.models.currentIndex()], attribute.history[-1])
-            )
+            base, history = self._candidates[self.models.currentIndex()], attribute.history
+            # A runner-up's gains were measured when it was the one being worked on.
+            own = next((each for each in reversed(history) if each.model.title == base.title), history[-1])
+            self.explain.refresh(active_keys(base, own))
         else:
             (self.replay if view == REPLAY else self.all_attributes).refresh()
 
@@ -179,7 +181,7 @@ class InspectWorkspace(Workspace):
     def _show_example(self, example: RegionExample) -> None:
         self.show_view(EXPLAIN)
         self.session.set_picture(example.picture)
-        self.explain.explain_region(example.region)
+        self.explain.explain_at(*example.place)
 
     def _list_cues(self) -> None:
         menu, model, group = self.cues.menu(), self.session.model, None

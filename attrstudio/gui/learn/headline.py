@@ -1,41 +1,23 @@
 """What was learnt, in a sentence, and how far to trust it."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from attrstudio.attributes.contract import Report, Snapshot
+from attrstudio.attributes.contract import Report
+from attrstudio.attributes.summary import wrong_labels_text
 from attrstudio.gui.common.generated import GeneratedDialog
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import ElidedLabel, button, label, restyle, tip
+from attrstudio.gui.plots.sentence import Sentence
 
 _AUC = (
     "The chance that a positive picture scores above a negative one: 0.5 is guessing and 1 is perfect. "
     "It is measured against your folders, so wrong labels lower it. "
 )
-
-
-class _Sentence(ElidedLabel):
-    """One large line, or two smaller ones in the same height."""
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, round(1.6 * self.fontMetrics().height()))
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.fontMetrics().horizontalAdvance(self.text()) <= self.width():
-            return super().paintEvent(event)
-        font = self.font()
-        font.setPointSizeF(0.78 * font.pointSizeF())
-        with QPainter(self) as painter:
-            painter.setFont(font)
-            text = painter.fontMetrics().elidedText(
-                self.text(), Qt.TextElideMode.ElideRight, int(1.8 * self.width())
-            )
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, text)
+_WRONG = (
+    "The estimated share of positives that lack the attribute, with the range that holds it nine times in "
+    "ten. A weak model cannot tell a wrong label from a picture that it misses."
+)
 
 
 class Headline(QWidget):
@@ -43,10 +25,10 @@ class Headline(QWidget):
 
     def __init__(self, session: Session, switch: QWidget) -> None:
         super().__init__()
-        self.sentence = _Sentence(role="title")
+        self.sentence = Sentence()
         self.stage = ElidedLabel(role="muted")
         self.score = label(role="chip")
-        self.wrong = label(role="chip", help="The estimated share of positives that lack the attribute.")
+        self.wrong = label(role="chip", help=_WRONG)
         self.generated = button(
             "", lambda: GeneratedDialog(session, self).open(), "See these pictures, or switch them off."
         )
@@ -56,16 +38,21 @@ class Headline(QWidget):
         self.setLayout(column(self.sentence, facts, self.notes, spacing=2))
 
     def show_waiting(self, title: str, hint: str) -> None:
-        self._show(title, hint, None)
+        self.sentence.show_title(title)
+        self._show(hint, None)
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._show(snapshot.model.sentence, f"{snapshot.stage}…", None)
+    def show_guess(self, sentence: str) -> None:
+        self.sentence.show_guess(sentence)
+        self._show("", None)
+
+    def show_stage(self, stage: str, remark: str) -> None:
+        self.stage.setText(f"{stage}… {remark}".strip() if stage else remark)
 
     def show_result(self, sentence: str, report: Report, remark: str) -> None:
-        self._show(sentence if report.separates else "Nothing separates the two sets.", remark, report)
+        self.sentence.show_title(sentence if report.separates else "Nothing separates the two sets.")
+        self._show(remark, report)
 
-    def _show(self, sentence: str, remark: str, report: Report | None) -> None:
-        self.sentence.set_text_and_tip(sentence)
+    def _show(self, remark: str, report: Report | None) -> None:
         self.stage.setText(remark)
         texts = dict.fromkeys((self.score, self.wrong, self.generated, self.notes), "")
         if report:
@@ -78,8 +65,7 @@ class Headline(QWidget):
                 else "These pictures were also learnt from, so expect less on new ones."
             )
             self.score.setToolTip(tip(_AUC + source))
-            if report.wrong_share is not None:
-                texts[self.wrong] = f"about {report.wrong_share:.0%} wrong labels"
+            texts[self.wrong] = f"Wrong labels: {wrong_labels_text(report)}"
             made = {"generated negatives": report.generated_negatives, "pasted": report.pasted_positives}
             texts[self.generated] = ", ".join(f"{count} {kind}" for kind, count in made.items() if count)
             texts[self.notes] = " ".join(report.notes)

@@ -4,22 +4,24 @@ import operator
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from attrstudio.attributes.contract import Model
-from attrstudio.base.jobs import Observer, Progress
+from attrstudio.base.executor import LOCAL
+from attrstudio.base.jobs import Observer, Progress, counted
 from attrstudio.gui.common.grid import Tile
-from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import scored_tile
-from attrstudio.images.find import Skipped
+from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 _FEW = 12  # so few are scored without a progress bar
 _BATCH_SECONDS = 1.0
+_STAGE = "Scoring pictures"
 
 
 class Score(NamedTuple):
@@ -64,9 +66,6 @@ class Scorer(QObject):
         study_id = self._session.study.id
 
         def work(observer: Observer) -> tuple[dict[str, Score], list[Skipped]]:
-            load_learners()
-            from attrstudio.attributes.apply import detections
-
             scores: dict[str, Score] = {}
             skipped, due = [], time.monotonic() + _BATCH_SECONDS
 
@@ -77,18 +76,19 @@ class Scorer(QObject):
                     due = time.monotonic() + _BATCH_SECONDS
                 observer(progress)
 
-            for picture, found in detections(model, pictures, report):
+            results = zip(pictures, LOCAL.map(partial(attempt, model.score), pictures), strict=True)
+            for picture, found in counted(results, len(pictures), _STAGE, report):
                 if isinstance(found, Skipped):
                     skipped.append(found)
                 else:
-                    scores[picture.digest] = Score(found.score, found.present)
+                    scores[picture.digest] = Score(found, found > model.threshold)
             return scores, skipped
 
         def done(result: tuple[dict[str, Score], list[Skipped]]) -> None:
             self._take(result[0])
             self._session.list_skipped(study_id, result[1])
 
-        self._scoring.start("Scoring pictures", work, done, quiet=len(pictures) <= _FEW)
+        self._scoring.start(_STAGE, work, done, quiet=len(pictures) <= _FEW)
 
     def _take(self, scores: dict[str, Score] | None) -> None:
         if scores:

@@ -10,19 +10,22 @@ from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.layout import GAP, MARGIN, column, stack
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Card, plural
+from attrstudio.gui.common.widgets import Card
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.learn.headline import Headline
 from attrstudio.gui.learn.results import SETS, RankedPictures
 from attrstudio.gui.learn.scores import Scorer
+from attrstudio.gui.learn.shortcuts import ACCEPT_HELP, ShortcutBanner
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
-from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.live import LivePanels, last_snapshot
+from attrstudio.gui.plots.sentence import with_resemblance
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Side
 
 PLOTS, PICTURES = 0, 1
 _STRIP_LENGTH = 200
 _SOON = "The plots begin once the pictures are measured."
+_QUICK_GUESS = "The guess and its overlays come from the quick cues, until the networks are done."
 
 
 class LearnWorkspace(Workspace):
@@ -36,6 +39,7 @@ class LearnWorkspace(Workspace):
         self._listed: tuple[object, ...] = ()
         self.switch = ChoiceButtons("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
         self.headline = Headline(session, self.switch)
+        self.shortcuts = ShortcutBanner(session)
         self.panels = LivePanels(session)
         self._invitation = self.panels.distributions.plot.placeholder
         self.strip = ThumbnailGrid(
@@ -48,22 +52,35 @@ class LearnWorkspace(Workspace):
         self.results = RankedPictures(session)
         self.scores = Scorer(session, self)
         strip_card = Card("", self.strip, margin=(6, 6, 6, 0))
-        plots = splitter("learn-plots", (self.panels, 73), (strip_card, 27), vertical=True)
+        plots = splitter("learn-plots", (self.panels, 78), (strip_card, 22), vertical=True)
         self._views = stack(plots, self.results)
         margin = MARGIN, MARGIN // 2, MARGIN, MARGIN
-        self.setLayout(column(self.headline, (self._views, 1), spacing=GAP, margin=margin))
+        self.setLayout(column(self.headline, self.shortcuts, (self._views, 1), spacing=GAP, margin=margin))
 
         add = self.action_set.add
         add("switch_view", "Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
         add("next", "Next picture", partial(self._step, 1), "]")
         add("previous", "Previous picture", partial(self._step, -1), "[")
         add("explain", "Explain this picture", self._explain, "I", help="Open it in Inspect")
+        add("fold", "All cues, or the best few", self.panels.toggle_fold, "", lambda: self._drawn)
+        banner = self.shortcuts
+        add(
+            "accept",
+            "The shortcut is the attribute",
+            banner.accept,
+            "",
+            lambda: banner.can_accept,
+            help=ACCEPT_HELP,
+        )
         self.action_set.add_separator()
         add("export_plots", "Export plots…", self._export_plots, "Ctrl+E", lambda: self._drawn)
 
         self.switch.chosen.connect(self.show_view)
         self.strip.clicked.connect(lambda: self._open(self.strip.current_picture()))
         self.strip.opened.connect(self._open)
+        self.shortcuts.examples.clicked.connect(lambda: self._open(banner.examples.current_picture()))
+        self.shortcuts.examples.opened.connect(self._open)
+        session.jobs.changed.connect(self._show_stage)
         self.results.sets.chosen.connect(self._choose_set)
         self.scores.changed.connect(self._show_tiles)
         session.snapshot_taken.connect(self._take_snapshot)
@@ -116,7 +133,7 @@ class LearnWorkspace(Workspace):
         if session.is_learning_current:
             snapshot, model = self._live, self._live.model if self._live else None
         else:
-            snapshot, model = attribute.history[-1] if attribute else None, session.model
+            snapshot, model = last_snapshot(attribute) if attribute else None, session.model
             if snapshot and model and model is not snapshot.model:
                 snapshot = self._drawn if model is self._overlaid else replace(snapshot, model=model)
         if snapshot is not self._drawn:
@@ -131,22 +148,31 @@ class LearnWorkspace(Workspace):
             _SOON if session.is_learning_current else self._invitation
         )
         self.panels.distributions.plot.update()
+        self.shortcuts.show_report(
+            attribute.report if attribute and not session.is_learning_current else None
+        )
         self.action_set.refresh()
         self._show_headline()
+        self._show_stage()
         self._show_set(None if session.is_learning_current else model)
+
+    def _show_stage(self) -> None:
+        """The networks run for long without a snapshot, so the stage follows the job itself."""
+        session, live = self.session, self._live
+        if session.learning and session.is_learning_current:
+            quick = live is not None and session.study.settings.deep and not live.model.networks
+            self.headline.show_stage(session.learning.progress.stage, _QUICK_GUESS * quick)
 
     def _show_headline(self) -> None:
         session, study = self.session, self.session.study
         if session.is_learning_current and self._live:
-            self.headline.show_snapshot(self._live)
+            self.headline.show_guess(self._live.model.sentence)
         elif session.is_learning_current:
-            count = plural(len(study.positive) + len(study.negative), "picture")
-            self.headline.show_waiting(
-                f"Learning “{study.name}”…", f"First, each of the {count} is measured."
-            )
+            self.headline.show_waiting(f"Learning “{study.name}”…", "")
         elif session.attribute and session.model:
             remark = "Changed in Inspect." if session.override else ""
-            self.headline.show_result(session.model.sentence, session.attribute.report, remark)
+            sentence = with_resemblance(session.model.sentence, session.attribute.resembles)
+            self.headline.show_result(sentence, session.attribute.report, remark)
         elif session.run:
             self.headline.show_waiting(study.name, "Opening the model…")
         elif not study.positive:

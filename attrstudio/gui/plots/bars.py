@@ -1,4 +1,4 @@
-"""A list of labelled bars: activations, candidates, contributions, scores."""
+"""A list of labelled bars: activations, candidates, scores."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from attrstudio.gui.plots.drawing import RIGHT, faded, fill, font, write
 from attrstudio.gui.plots.plot import PaintedPlot, PlotPart, Table
 
-_MIN_ROW, _MAX_ROW = 19, 26
+_MIN_ROW, _MAX_ROW = 16, 26
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Bars:
 
     def __bool__(self) -> bool:
         return bool(self.bars)
+
+    def number(self, bar: Bar) -> str:
+        """What rounds to zero has no minus sign."""
+        text = format(bar.value, self.number_format)
+        return (format(0.0, self.number_format) if text.strip("-0.") == "" else text).replace("-", "−")
 
 
 class BarPlot(PaintedPlot[Bars]):
@@ -71,7 +76,7 @@ class BarPlot(PaintedPlot[Bars]):
             if data.numbered:
                 write(painter, words, str(index + 1), colours.muted, font(10))
                 words.setLeft(words.left() + (12 if len(values) < 10 else 17))
-            number = format(bar.value, data.number_format).replace("-", "−")
+            number = data.number(bar)
             used = write(painter, words, number, colours.text, font(11, bar.strong), RIGHT)
             write(painter, words.adjusted(0, 0, -used - 8, 0), bar.label, colours.text, font(11, bar.strong))
             parts.append(PlotPart(row, index, f"{bar.label}: {number}", bar.help))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -14,6 +15,7 @@ from attrstudio.gui.plots.drawing import RIGHT, PlotColours, faded, fill, font, 
 from attrstudio.gui.plots.plot import Legend, PaintedPlot, PlotPart, Table
 
 _MIN_WIDTH, _MIN_HEIGHT, _MAX_HEIGHT = 108, 84, 190
+_LARGE, _MIN_LARGE_HEIGHT, _MAX_LARGE_HEIGHT, _GUTTER = 6, 62, 320, 14
 _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
 
 
@@ -21,10 +23,28 @@ _GROUP_LINE, _TITLE_LINE, _ENDS_LINE, _PAD = 15, 16, 16, 5
 class Distributions:
     cues: tuple[LearntCue, ...]
     terms: tuple[Term, ...] = ()  # a clicked region's measurements, to be marked
-    leading: tuple[str, ...] = ()  # the keys that come first when not all fit, the most useful first
+    leading: tuple[str, ...] = ()  # the keys of the cues that were learnt as active, the most useful first
+    unfolded: bool = False  # all cues are drawn, and not just the `large` ones
 
     def __bool__(self) -> bool:
         return bool(self.cues)
+
+    @cached_property
+    def large(self) -> tuple[LearntCue, ...]:
+        """The first leading cues, even if switched off since, and any that were switched on."""
+        if not self.leading:  # then all are drawn, and keep their places as they are switched
+            return ()
+        by_key = {cue.key: cue for cue in self.cues}
+        added = (cue for cue in self.cues if cue.active and cue.key not in self.leading)
+        return (*(by_key[key] for key in self.leading[:_LARGE] if key in by_key), *added)
+
+    @property
+    def foldable(self) -> bool:
+        return 0 < len(self.large) < len(self.cues)
+
+    @property
+    def shows_large(self) -> bool:
+        return bool(self.large) and not (self.unfolded and self.foldable)
 
 
 def arrange(
@@ -67,6 +87,9 @@ class DistributionPlot(PaintedPlot[Distributions]):
         ]
 
     def figure_size(self) -> QSize:
+        if self.data and self.data.shows_large:
+            count = len(self.data.large)
+            return QSize(240 * min(max(count, 2), 3), 160 * math.ceil(count / 3))
         cues = self.data.cues if self.data else ()
         rows = max(math.ceil(len(cues) / 6), min(len({cue.group for cue in cues}), 3))
         return QSize(150 * min(len(cues), 6), 124 * rows)
@@ -75,6 +98,8 @@ class DistributionPlot(PaintedPlot[Distributions]):
         """The rows, the number of columns and a row's height, such that only whole rows are in view."""
         cues = self.data.cues if self.data else ()
         height = (self.parentWidget() or self).height()
+        if self.data and self.data.shows_large:
+            return _large_grid(self.data.large, width, height)
         rows = max(1, height // _MIN_HEIGHT)
         columns = max(1, width // _MIN_WIDTH)
         if len(cues) > columns * rows:  # they scroll anyway, so give the words more room
@@ -99,30 +124,28 @@ class DistributionPlot(PaintedPlot[Distributions]):
         width, colours = self.width() / columns, self.colours
         terms = {term.key: term for term in data.terms}
         seen = QRectF(self.visibleRegion().boundingRect() if self.isVisible() else self.rect())
-        parts = []
+        heading, gutter = (2, _GUTTER) if data.shows_large else (_GROUP_LINE, 0)
+        parts, width = [], width + gutter / columns
+        grouped = data.shows_large and len({cue.group for cue in data.large}) > 1
         for row, cues in enumerate(grid):
-            left, top = 0.0, row * height
-            for group, members in groupby(cues, lambda cue: cue.group):
-                start = left
-                for cue in members:
-                    cell = QRectF(left, top + _GROUP_LINE, width, height - _GROUP_LINE - 2)
-                    if cell.intersects(seen):
-                        inner = cell.adjusted(_PAD, 0, -_PAD, 0)
-                        _draw_title(painter, inner, cue, self.switchable, colours)
-                        _draw_chart(painter, inner, cue, terms.get(cue.key), colours)
-                    state = "Active" if cue.active else "Not active"
-                    words = f"{cue.help} From {cue.ends[0]} to {cue.ends[1]}. {state}."
-                    if self.switchable:
-                        words += (
-                            " Click its name to switch it, or a bar for the training regions behind that."
-                        )
-                    parts.append(PlotPart(cell, cue, f"{cue.group}: {cue.title}", words))
-                    left += width
-                line = QRectF(start + _PAD, top, left - start - 2 * _PAD, _GROUP_LINE)
-                used = write(painter, line, group.upper(), colours.muted, font(9, bold=True)) + 6
-                if used < line.width():
-                    fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), colours.border)
+            for place, cue in enumerate(cues):
+                cell = QRectF(place * width, row * height + heading, width - gutter, height - heading - 2)
+                if cell.intersects(seen):
+                    inner = cell.adjusted(_PAD, 0, -_PAD, 0)
+                    used = _draw_title(painter, inner, cue, self.switchable, colours)
+                    if grouped and used + text_width(cue.group, font(10)) + 8 < inner.width():
+                        line = QRectF(inner.left() + used + 6, inner.top(), inner.width(), _TITLE_LINE)
+                        write(painter, line, cue.group.lower(), colours.muted, font(10))
+                    _draw_chart(painter, inner, cue, terms.get(cue.key), colours)
+                parts.append(PlotPart(cell, cue, f"{cue.group}: {cue.title}", self._help(cue)))
+            if not data.shows_large:
+                _draw_groups(painter, cues, row * height, width, colours)
         return parts
+
+    def _help(self, cue: LearntCue) -> str:
+        words = f"{cue.help} From {cue.ends[0]} to {cue.ends[1]}. {'Active' if cue.active else 'Not active'}."
+        clicks = " Click its name to switch it, or a bar for the training regions behind that."
+        return words + clicks * self.switchable
 
     def reveal(self, key: str) -> None:
         for index, part in enumerate(self.parts):
@@ -141,7 +164,35 @@ class DistributionPlot(PaintedPlot[Distributions]):
         self.bar_clicked.emit(part.item.key, int(np.clip(index, 0, bins - 1)))
 
 
-def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, colours: PlotColours) -> None:
+def _large_grid(
+    cues: Sequence[LearntCue], width: int, height: int
+) -> tuple[list[list[LearntCue]], int, float]:
+    """As `_grid`, with the columns that give the largest charts of a good shape."""
+
+    def chart_height(columns: int) -> float:
+        return min(width / columns / 2, height / math.ceil(len(cues) / columns) - _TITLE_LINE - _ENDS_LINE)
+
+    columns = max(range(1, max(1, min(len(cues), width // _MIN_WIDTH)) + 1), key=chart_height)
+    rows = [list(cues[start : start + columns]) for start in range(0, len(cues), columns)]
+    return rows, columns, min(_MAX_LARGE_HEIGHT, max(_MIN_LARGE_HEIGHT, height / len(rows)))
+
+
+def _draw_groups(
+    painter: QPainter, cues: Sequence[LearntCue], top: float, width: float, colours: PlotColours
+) -> None:
+    """A line over each run of cues that share a group."""
+    left = 0.0
+    for group, members in groupby(cues, lambda cue: cue.group):
+        length = width * len(list(members))
+        line = QRectF(left + _PAD, top, length - 2 * _PAD, _GROUP_LINE)
+        used = write(painter, line, group.upper(), colours.muted, font(9, bold=True)) + 6
+        if used < line.width():
+            fill(painter, QRectF(line.left() + used, top + 7, line.width() - used, 1), colours.border)
+        left += length
+
+
+def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, colours: PlotColours) -> float:
+    """Returns the width that it took."""
     x, y = cell.left(), cell.top() + _TITLE_LINE / 2
     painter.setPen(QPen(colours.accent if cue.active else colours.muted, 1))
     painter.setBrush(colours.accent if cue.active else Qt.BrushStyle.NoBrush)
@@ -155,7 +206,8 @@ def _draw_title(painter: QPainter, cell: QRectF, cue: LearntCue, as_box: bool, c
     else:
         painter.drawEllipse(QPointF(x + 3.5, y), 3, 3)
     title = cell.adjusted(15 if as_box else 11, 0, 0, _TITLE_LINE - cell.height())
-    write(painter, title, cue.title, colours.text if cue.active else colours.muted, font(11, cue.active))
+    colour = colours.text if cue.active else colours.muted
+    return title.left() - x + write(painter, title, cue.title, colour, font(11, cue.active))
 
 
 def _draw_chart(

@@ -36,6 +36,16 @@ class Lines:
     caption: str = ""  # beside the dot or the handle
     diagonal: bool = False  # the line of chance
     handle: float | None = None  # the x of an upright line that can be dragged
+    percent: bool = False  # y is a share, and its ticks read as percentages
+
+
+class _ValueAxis(pg.AxisItem):
+    percent = False
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.percent:
+            return [f"{100 * value:zg}%" for value in values]
+        return list(super().tickStrings(values, scale, spacing))
 
 
 class LinePlot(Plot[Lines]):
@@ -43,7 +53,8 @@ class LinePlot(Plot[Lines]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.view = pg.PlotWidget(enableMenu=False)
+        self._values = _ValueAxis("left")
+        self.view = pg.PlotWidget(enableMenu=False, axisItems={"left": self._values})
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setMouseEnabled(False, False)
         self.view.hideButtons()
@@ -133,6 +144,8 @@ class LinePlot(Plot[Lines]):
         for side, name in zip(("bottom", "left"), data.axes, strict=True):
             if self.view.getAxis(side).labelText != (label := name if data.labelled else ""):
                 self.view.getAxis(side).setLabel(label or None)
+        if self._values.percent != data.percent:
+            self._values.percent, self._values.picture = data.percent, None
         self.view.setRange(xRange=x_range, yRange=y_range, padding=0.03)
 
     def legend(self) -> Legend:
@@ -172,4 +185,4 @@ def _extent(values: Array, margin: float = 0) -> tuple[float, float]:
     finite = values[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 0)
     pad = margin * (high - low) if high > low else 0.1 * abs(high) or 0.1
-    return low - pad, high + pad
+    return max(low - pad, 0) if low >= 0 else low - pad, high + pad

@@ -1,12 +1,16 @@
 """The panels that show a moment of learning, for either method."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
 from attrstudio.gui.common.layout import GAP, column, row
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.widgets import button
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
@@ -16,6 +20,9 @@ from attrstudio.gui.plots.swatches import Swatches, SwatchPlot
 _WARM_UP_MS = 300
 _MAX_CANDIDATES = 24
 _BEFORE_ACTIVATIONS = "Cues switch on here, the most useful first."
+_NO_GAINS = "What each cue gains is measured for the chosen model only."
+_UNEXPLAINED = "What the model leaves unexplained."
+_WRONG_LABELS = "share of wrong labels"
 
 
 def cue_names(model: Model) -> dict[str, str]:
@@ -33,6 +40,20 @@ def active_keys(model: Model, snapshot: Snapshot) -> tuple[str, ...]:
     return tuple(sorted((cue.key for cue in model.cues if cue.active), key=lambda key: -gains.get(key, 0)))
 
 
+def last_snapshot(attribute: Attribute) -> Snapshot:
+    """The end of a run, whose curve of wrong labels never disagrees with the report.
+
+    A run ends on an estimate made while fitting if the report cannot tell, and so do those of older files.
+    """
+    snapshot, share = attribute.history[-1], attribute.report.wrong_share
+    objective, curve = snapshot.curves
+    values = () if share is None else (share,)
+    if curve.title != _WRONG_LABELS or curve.values[-1:] == values:
+        return snapshot
+    estimate = Curve(curve.title, "The estimated share of positives that lack the attribute.", values)
+    return replace(snapshot, curves=(objective, estimate))
+
+
 class ModelPanels(QWidget):
     """A model's distributions and appearances, for a subclass to lay out."""
 
@@ -45,18 +66,24 @@ class ModelPanels(QWidget):
             session,
             "Distributions",
             "How each cue is spread over the attribute's regions, against the negatives'. "
-            "The model uses those in full colour.",
+            "The model uses those in full colour, and the most useful comes first.",
             DistributionPlot(),
             "Press Learn to see what sets the positives apart from the negatives.",
         )
         self.swatches = Panel(
             session,
             "Appearances",
-            "Typical patches of each kind of region. The model's own are framed.",
+            "Patches of the training pictures that show what the model responds to.",
             SwatchPlot(),
             "Typical patches appear here.",
         )
         self.panels: tuple[Panel, ...] = self.distributions, self.swatches
+        self._unfolded = False
+        self.fold_button = button("", self.toggle_fold, "Show every cue that was tried, or the best few.")
+        self.fold_button.setProperty("role", "quiet")
+        self.fold_button.setProperty("size_class", "small")
+        self.distributions.add_control(self.fold_button)
+        self.fold_button.hide()
         self.distributions.plot.bar_clicked.connect(self.bar_clicked)
         self.swatches.plot.swatch_clicked.connect(self.swatch_clicked)
 
@@ -71,9 +98,27 @@ class ModelPanels(QWidget):
         """With an explanation, its region's measurements and appearance are marked."""
         terms, swatch = (explanation.terms, explanation.swatch) if explanation else ((), None)
         cues = model.cues if model else ()
-        active = f"{sum(cue.active for cue in cues)} of {len(cues)} active" if cues else ""
-        self.distributions.show_data(Distributions(cues, terms, leading), active)
+        self._show_distributions(Distributions(cues, terms, leading, self._unfolded))
         self.swatches.show_data(Swatches(model.swatches if model else (), swatch))
+
+    def toggle_fold(self) -> None:
+        self._unfolded = not self._unfolded
+        if data := self.distributions.plot.data:
+            self._show_distributions(replace(data, unfolded=self._unfolded))
+
+    def reveal_cue(self, key: str) -> None:
+        """Frame its distribution, which is unfolded if need be."""
+        plot = self.distributions.plot
+        if plot.data and plot.data.shows_large and all(cue.key != key for cue in plot.data.large):
+            self.toggle_fold()
+            self.distributions.grab()  # lays its parts out
+        plot.reveal(key)
+
+    def _show_distributions(self, data: Distributions) -> None:
+        self.fold_button.setText("Show fewer" if data.unfolded else "Show all")
+        self.fold_button.setVisible(data.foldable)
+        active = f"{sum(cue.active for cue in data.cues)} of {len(data.cues)} active" if data else ""
+        self.distributions.show_data(data, active)
 
 
 class LivePanels(ModelPanels):
@@ -84,7 +129,8 @@ class LivePanels(ModelPanels):
         self.activations = Panel(
             session,
             "Activations",
-            "The cues in the order in which they switched on, and what each gained.",
+            "What each cue gains in telling the two sets apart, the largest first. "
+            "A cue that only helps to say where the attribute lies is not listed.",
             BarPlot(),
             _BEFORE_ACTIVATIONS,
         )
@@ -97,14 +143,13 @@ class LivePanels(ModelPanels):
         )
         self.curves = (
             Panel(session, "Objective", "", LinePlot(), "The fit rises here, step by step."),
-            Panel(session, "Background", "", LinePlot(), "What the model leaves unexplained."),
+            Panel(session, "Background", "", LinePlot(), _UNEXPLAINED),
         )
         self.panels += self.activations, self.candidates, *self.curves
-        upper = row((self.distributions, 75), (self.activations, 25), spacing=GAP)
-        lower = row(
-            (self.candidates, 29), *((curve, 22) for curve in self.curves), (self.swatches, 27), spacing=GAP
-        )
-        self.setLayout(column((upper, 8), (lower, 5), spacing=GAP))
+        upper = row((self.distributions, 61), (self.swatches, 39), spacing=GAP)
+        curves = ((curve, 23) for curve in self.curves)
+        lower = row((self.activations, 25), (self.candidates, 29), *curves, spacing=GAP)
+        self.setLayout(column((upper, 64), (lower, 36), spacing=GAP))
         QTimer.singleShot(_WARM_UP_MS, self, self._warm_up)
 
     def _warm_up(self) -> None:
@@ -116,17 +161,20 @@ class LivePanels(ModelPanels):
         plot.deleteLater()
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
-        self.activations.plot.placeholder = "No cue is active." if snapshot else _BEFORE_ACTIVATIONS
         if snapshot is None:
+            self.activations.plot.placeholder = _BEFORE_ACTIVATIONS
+            self.curves[1].plot.placeholder = _UNEXPLAINED
+            self.show_model(None)
             for panel in self.panels:
                 panel.show_data(None)
             return
-        self.show_model(snapshot.model, leading=active_keys(snapshot.model, snapshot))
-        last = len(snapshot.activations) - 1
-        gains = tuple(
-            Bar(step.title, step.gain, index == last) for index, step in enumerate(snapshot.activations)
-        )
-        self.activations.show_data(Bars(("cue", "gain"), gains, "+.3f", numbered=True), "gain" * bool(gains))
+        active = active_keys(snapshot.model, snapshot)
+        self.show_model(snapshot.model, leading=active)
+        self.activations.plot.placeholder = _NO_GAINS if active else "No cue is active."
+        self.curves[1].plot.placeholder = "Cannot tell."
+        steps = sorted((step for step in snapshot.activations if step.key in active), key=lambda s: -s.gain)
+        gains = tuple(Bar(step.title, step.gain, index == 0) for index, step in enumerate(steps))
+        self.activations.show_data(Bars(("cue", "gain"), gains, "+.3f", signed=True), "gain" * bool(gains))
         rivals = tuple(Bar(rival.title, rival.objective, rival.leading) for rival in snapshot.candidates)
         self.candidates.show_data(Bars(("candidate", "objective"), rivals[:_MAX_CANDIDATES], ".3f"))
         for colour, (panel, curve) in enumerate(zip(self.curves, snapshot.curves, strict=True)):
@@ -135,12 +183,14 @@ class LivePanels(ModelPanels):
 
 
 def _lines(curve: Curve, colour: int) -> Lines:
-    steps, last = len(curve.values), curve.values[-1]
+    steps, last, share = len(curve.values), curve.values[-1], "share" in curve.title
     return Lines(
         ("step", curve.title),
         (Series(curve.title, np.arange(1, steps + 1), np.array(curve.values, float), colour, filled=True),),
         labelled=False,
         x_range=(1, max(steps, 5)),
+        y_range=(0, min(max(1.2 * max(curve.values), 0.1), 1)) if share else None,
         point=(steps, last),
-        caption=f"{last:.3g}".replace("-", "−"),
+        caption=f"{last:.0%}" if share else f"{last:z.3g}".replace("-", "−"),
+        percent=share,
     )

@@ -60,7 +60,19 @@ class Panel(QWidget, Generic[P]):
             self.menu.addAction(f"{words}…").setData(suffix)
         self.menu.addAction("Copy as image")
         self.menu.triggered.connect(self._chosen)
+        self._control: QWidget | None = None
         self.set_heading(title, help)
+
+    def add_control(self, control: QWidget) -> None:
+        """A small widget that stands in the heading, beside the export button."""
+        self._control = control
+        control.setParent(self)
+        self._place_control()
+
+    def _place_control(self) -> None:
+        if control := self._control:
+            control.resize(control.sizeHint().width(), _HEADING - 6)
+            control.move(self.width() - 27 - control.width(), 3)
 
     def sizeHint(self) -> QSize:
         return QSize(200, 150)
@@ -80,6 +92,7 @@ class Panel(QWidget, Generic[P]):
         self._note = note
         self.plot.show_data(data)
         self._button.setVisible(bool(self.plot.data))
+        self._place_control()
         self.update(0, 0, self.width(), _HEADING)
 
     def file_stem(self) -> str:
@@ -108,6 +121,7 @@ class Panel(QWidget, Generic[P]):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._button.move(self.width() - 25, 4)
+        self._place_control()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = plot_colours(theme.current())
@@ -117,6 +131,8 @@ class Panel(QWidget, Generic[P]):
             painter.setBrush(colours.background)
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
             line = QRectF(11, 2, self.width() - 11 - 28, _HEADING - 4)
+            if self._control and not self._control.isHidden():
+                line.setRight(self._control.x() - 2)
             face = font(12, bold=True)
             line.setLeft(line.left() + write(painter, line, self.title, colours.text, face) + 10)
             if self._note and text_width(self._note, font(11)) <= line.width():

@@ -8,11 +8,18 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPen
 
 from attrstudio.attributes.contract import Swatch
+from attrstudio.base.arrays import Array
 from attrstudio.gui.common.pixels import to_image
 from attrstudio.gui.plots.drawing import CENTRE, font, write
 from attrstudio.gui.plots.plot import Legend, PaintedPlot, PlotPart, Table
 
-_PATCHES, _MARGIN, _CAPTION, _LARGEST = 3, 4, 14, 56
+_PATCHES, _MARGIN, _CAPTION, _LARGEST = 3, 4, 14, 144
+_FEW, _TITLE = 2, 17  # so few swatches get a titled row each
+_LEGIBLE = 40  # pixels; a swatch shows fewer patches before they get smaller
+_ROW_HELP = {
+    "strongest": "What the model responds to most in the positives.",
+    "near misses": "What comes closest to it in the negatives.",
+}
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,9 @@ class Swatches:
         return bool(self.swatches)
 
 
-def swatch_image(swatch: Swatch) -> QImage:
-    """The most typical patches side by side. Tiny ones are enlarged here, lest an SVG viewer blur them."""
-    strip = np.hstack(list(swatch.patches[:_PATCHES])).astype(np.uint8)
+def _image(patches: Array) -> QImage:
+    """The patches side by side. Tiny ones are enlarged here, lest an SVG viewer blur them."""
+    strip = np.hstack(list(patches)).astype(np.uint8)
     zoom = max(1, 48 // len(strip))
     return to_image(strip.repeat(zoom, axis=0).repeat(zoom, axis=1))
 
@@ -35,7 +42,10 @@ class SwatchPlot(PaintedPlot[Swatches]):
     swatch_clicked = Signal(int)
 
     def legend(self) -> Legend:
-        return [("chosen", 0)] + ([("clicked", 1)] if self.data and self.data.clicked is not None else [])
+        framed = bool(self.data and len(self.data.swatches) > _FEW)
+        return [("chosen", 0)] * framed + (
+            [("clicked", 1)] if self.data and self.data.clicked is not None else []
+        )
 
     def table(self) -> Table:
         return ("appearance", "chosen", "patch", "red", "green", "blue"), [
@@ -46,6 +56,8 @@ class SwatchPlot(PaintedPlot[Swatches]):
 
     def figure_size(self) -> QSize:
         count = len(self.data.swatches) if self.data else 1
+        if count <= _FEW:
+            return QSize(600, 118 * count)
         return QSize(150 * min(max(count, 2), 4), 72 * math.ceil(count / 4))
 
     def _grid(self, count: int, across: int, caption: int) -> tuple[float, int]:
@@ -63,8 +75,32 @@ class SwatchPlot(PaintedPlot[Swatches]):
         )
 
     def draw(self, painter: QPainter, data: Swatches) -> list[PlotPart]:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        return (self._draw_rows if len(data.swatches) <= _FEW else self._draw_grid)(painter, data)
+
+    def _draw_rows(self, painter: QPainter, data: Swatches) -> list[PlotPart]:
+        colours, most = self.colours, max(1, *(len(swatch.patches) for swatch in data.swatches))
+        tallest = max(min(self.height() / len(data.swatches) - _TITLE, _LARGEST), 2 * _MARGIN)
+        across = min(max(round(self.width() / tallest), _PATCHES), most)
+        step = min(tallest, (self.width() - _MARGIN) / across)
+        parts = []
+        for index, swatch in enumerate(data.swatches):
+            cell = QRectF(0, index * (step + _TITLE), across * step + _MARGIN, step + _TITLE)
+            line = QRectF(_MARGIN, cell.top(), self.width() - _MARGIN, _TITLE)
+            colour = colours.highlight if index == data.clicked else colours.text
+            write(painter, line, swatch.title, colour, font(11, bold=True))
+            for place in range(min(across, len(swatch.patches))):
+                box = QRectF(_MARGIN + place * step, line.bottom(), step - _MARGIN, step - _MARGIN)
+                painter.drawImage(box, _image(swatch.patches[place : place + 1]))
+            parts.append(PlotPart(cell, index, swatch.title, _ROW_HELP.get(swatch.title, "")))
+        return parts
+
+    def _draw_grid(self, painter: QPainter, data: Swatches) -> list[PlotPart]:
         colours, count = self.colours, len(data.swatches)
         across = max(1, min(_PATCHES, max(len(swatch.patches) for swatch in data.swatches)))
+        legible = min(_LEGIBLE, 4 * data.swatches[0].patches.shape[1])
+        while across > 1 and self._grid(count, across, _CAPTION)[0] < legible:
+            across -= 1
         caption = _CAPTION if self._grid(count, across, _CAPTION)[0] >= 22 else 0
         side, columns = self._grid(count, across, caption)
         side = max(side, 2)
@@ -75,7 +111,7 @@ class SwatchPlot(PaintedPlot[Swatches]):
             length = side * (min(across, len(swatch.patches)) or across)
             strip = QRectF(cell.center().x() - length / 2, cell.top() + _MARGIN, length, side)
             if len(swatch.patches):
-                painter.drawImage(strip, swatch_image(swatch))
+                painter.drawImage(strip, _image(swatch.patches[:across]))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.setPen(QPen(colours.border, 1))
             painter.drawRect(strip)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
+from scipy.special import logit
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.demo.sets import demo_set
@@ -9,6 +12,7 @@ from attrstudio.gui.common import theme
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.inspect.workspace import ALL_ATTRIBUTES, REPLAY, InspectWorkspace
 from attrstudio.gui.plots.live import cue_names
+from attrstudio.gui.plots.waterfall import spans
 from attrstudio.images.decode import load_image
 from attrstudio.images.find import find_pictures
 from attrstudio.project.state import Study
@@ -95,6 +99,22 @@ def test_a_bar_leads_to_its_training_regions_and_those_to_their_explanation(insp
     assert inspect.strip.sets.currentText() == "Positive"
 
 
+class Renumbered(ToyModel):
+    def detect(self, picture):
+        found = super().detect(picture)
+        return replace(found, labels=3 - found.labels)
+
+
+def test_a_training_region_keeps_its_place_under_a_model_that_cuts_other_regions(inspect, session, settle):
+    inspect.show_bar("red", 9)
+    settle()
+    session.set_override(Renumbered())
+    example = inspect.regions.examples[0]
+    inspect.regions.chosen.emit(example)
+    settle()
+    assert np.flatnonzero(inspect.explain.result.outlines[-1][0][0])[0] == 10 * example.region
+
+
 def test_switching_a_cue_or_the_model_changes_scores_and_overlays(inspect, session, click, press):
     view, plot = inspect.explain, inspect.explain.distributions.plot
     click(view.viewer, view.viewer.to_widget(0.1, 0.5))
@@ -125,11 +145,16 @@ def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, pres
         replay.slider.setValue(0)
     settle()
     assert (replay.stage.text(), badges(replay.grid)[0]) == ("Step 1", "0.00")
+    assert (replay.sentence.text(), replay.sentence.property("role")) == (
+        "Guess so far: red <b>bands</b>…",
+        "guess",
+    )
     assert len(replay.live.curves[0].plot.table()[1]) == 1
     replay.speed.setCurrentText("Fast")
     qtbot.keyClick(inspect, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: replay.count.text() == "3 of 3")
     assert not replay.timer.isActive()
+    assert (replay.sentence.text(), replay.sentence.property("role")) == (ToyModel.sentence, "title")
 
 
 def test_the_replay_plays_full_screen_and_escape_leaves(inspect, qtbot, settle):
@@ -211,9 +236,16 @@ def test_a_learnt_model_s_contributions_are_shown_for_its_strongest_region(
     shown = dict(workspace.explain.contributions.plot.table()[1])
     region, model = workspace.explain.result.region, session.model
     assert model.detect(session.picture).foreground[region] and shown.pop("total") > 0
-    terms = {term.key: term.contribution for term in model.explain(session.picture, region).terms}
-    del shown["baseline"]
-    assert shown == {cue_names(model)[cue.key]: terms[cue.key] for cue in model.cues if cue.active}
+    explanation, bars = model.explain(session.picture, region), workspace.explain.contributions.plot.data
+    largest = max(explanation.terms, key=lambda term: abs(term.contribution))
+    assert shown[cue_names(model)[largest.key]] == largest.contribution
+    helps = {bar.label: bar.help for bar in bars.bars}
+    for step in explanation.steps:
+        assert helps.get(step.title) == (step.help if abs(step.contribution) >= 0.005 else None)
+    # The paper's likelihood is a colour scale, and no probability.
+    likelihood = model.detect(session.picture).likelihood[region]
+    total = explanation.total if method == "paper" else logit(likelihood)
+    assert [end for _, end in spans(bars)[-2:]] == pytest.approx([total, total], abs=0.02)
     cue = next(cue for cue in session.model.cues if cue.active)
     workspace.show_bar(cue.key, int(cue.foreground.argmax()))
     settle()

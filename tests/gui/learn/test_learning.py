@@ -21,7 +21,8 @@ from tests.gui.user_input import PATIENCE, click_tile, colour_at, drop
 from tests.project.pictures import plain
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
-QUICK = LearnSettings(method="paper", clutter=False)
+TINT = ("cast",)  # three flat colours on grey, with no black among them, look like a colour cast
+QUICK = LearnSettings(method="paper", clutter=False, accept=TINT)
 RED, BLUE, GREEN = (215, 25, 30), (30, 60, 210), (40, 160, 60)
 
 
@@ -93,6 +94,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     settle()
     assert [set_view.count.text() for set_view in window.sidebar.set_views.values()] == ["8", "8", "4"]
     assert session.study.name == "red"
+    session.change_settings(LearnSettings(accept=TINT))
     controls, learn = window.sidebar.controls, window.workspace("learn")
     qtbot.mouseClick(next(item for item in controls.method.buttons if item.text() == method), LEFT)
     qtbot.mouseClick(controls.learn_button, LEFT)
@@ -129,7 +131,7 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
     pause.when = lambda progress: progress.snapshot is not None
     with qtbot.waitSignal(session.snapshot_taken, timeout=PATIENCE) as taken:
         qtbot.keyClick(window, Qt.Key.Key_L, CONTROL)
-    assert ready.headline.sentence.text() == taken.args[0].model.sentence
+    assert ready.headline.sentence.text().startswith("Guess so far: ")
     assert len(ready.panels.distributions.plot.data.cues) == len(taken.args[0].model.cues)
     tile = ready.strip.tiles[1]
     qtbot.waitUntil(lambda: ready.strip.thumbnail(tile) is not None, timeout=PATIENCE)

@@ -1,5 +1,7 @@
 import re
 import xml.etree.ElementTree as ET
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +12,10 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog
 
+from attrstudio.attributes.contract import Activation, Curve, Swatch
 from attrstudio.base.tables import read_table
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.plots.batch import export_panels
 from attrstudio.gui.plots.distributions import arrange
 from attrstudio.gui.plots.figure import Figure
@@ -42,8 +46,63 @@ def test_the_panels_hold_the_snapshot_and_empty_again(live):
     assert "switch on here" in live.activations.plot.placeholder
 
 
+def drawn_keys(live):
+    live.grab()
+    return [part.item.key for part in live.distributions.plot.parts]
+
+
+def test_the_six_cues_that_gain_most_are_large_until_all_are_unfolded(live, qtbot):
+    cues = tuple(cue(str(index), active=index < 22) for index in range(39))
+    model = SimpleNamespace(cues=cues, swatches=(), active=(), title="")
+    gains = tuple(Activation(str(index), str(index), (index - 0.1) / 1000) for index in range(22))
+    live.show_snapshot(replace(snapshot(model), activations=gains))
+    assert drawn_keys(live) == ["21", "20", "19", "18", "17", "16"]
+    assert [row[0] for row in live.activations.plot.table()[1]] == [str(n) for n in range(21, -1, -1)]
+    assert live.activations.plot.parts[-1].title == "0: +0.000"
+    large = live.distributions.plot.parts[0].area.width()
+    qtbot.mouseClick(live.fold_button, Qt.MouseButton.LeftButton)
+    assert len(drawn_keys(live)) == 39
+    assert live.distributions.plot.parts[0].area.width() < large
+    qtbot.mouseClick(live.fold_button, Qt.MouseButton.LeftButton)
+    live.reveal_cue("3")
+    assert live.distributions.plot.accessibleDescription() == "Colour: 3"
+
+
+def test_no_cue_is_active_only_when_none_is(live):
+    live.show_snapshot(replace(snapshot(ToyModel()), activations=()))
+    assert "No cue" not in live.activations.plot.placeholder
+    live.show_snapshot(replace(snapshot(ToyModel()), model=ToyModel(())))
+    assert (bool(live.activations.plot.data), live.activations.plot.placeholder) == (
+        False,
+        "No cue is active.",
+    )
+    assert len(drawn_keys(live)) == 3
+
+
+@pytest.mark.parametrize("values", [(0.0,), (0.0, 0.0), (0.3, 0.01), (1.0,)])
+def test_a_share_s_axis_stays_between_none_and_all(live, values):
+    live.show_snapshot(replace(snapshot(ToyModel()), curves=(Curve("covered share", "", values),) * 2))
+    live.grab()
+    axis = live.curves[1].plot.view.getAxis("left")
+    spacing, ticks = axis.tickValues(*axis.range, axis.height())[0]
+    assert axis.tickStrings(ticks, 1, spacing)[0] == "0%"
+    assert max(ticks) <= 1
+
+
+@pytest.mark.parametrize(("count", "side", "least"), [(2, 96, 75), (6, 40, 40), (22, 40, 30), (16, 5, 20)])
+def test_patches_are_large_enough_to_see(live, count, side, least):
+    patches = np.full((6, side, side, 3), (255, 0, 0), np.uint8)
+    live.show_model(SimpleNamespace(cues=(), swatches=(Swatch("a", patches, False),) * count))
+    plot = live.swatches.plot
+    red = (to_array(plot.grab().toImage())[..., :3] == (255, 0, 0)).all(axis=2)
+    assert red[: int(plot.parts[0].area.bottom())].any(axis=1).sum() >= least - 2  # less its border
+    assert plot.parts[-1].area.bottom() <= plot.height() + 0.01
+
+
 def test_a_click_names_the_bar_under_it(live, qtbot):
+    live.fold_button.click()
     plot = live.distributions.plot
+    plot.grab()
     area = next(part.area for part in plot.parts if part.item.key == "green")
     with qtbot.waitSignal(live.bar_clicked) as clicked:
         point = QPointF(area.left() + 0.25 * area.width(), area.center().y())
