@@ -16,7 +16,7 @@ from tests.attributes.shapes import learnt
 PARAMETERS = {
     "load_image": "path",
     "search": "folder query models",
-    "AttributeModel.learn": "positive negative name masks settings",
+    "AttributeModel.learn": "positive negative name masks unlabelled settings",
     "AttributeModel.load": "path",
     "AttributeModel.save": "self path",
     "AttributeModel.inspect": "self",
@@ -31,7 +31,7 @@ PARAMETERS = {
 FLAGS = {
     "demo": "out",
     "learn": "positive negative out method deep seed clutter no-clutter augment no-augment without "
-    "layout no-layout geometry no-geometry scheduler masks accept",
+    "layout no-layout geometry no-geometry scheduler masks accept words unlabelled",
     "inspect": "json",
     "apply": "out scores-only scheduler",
     "evaluate": "positive negative masks train-positive train-negative train-masks ablation out",
@@ -50,7 +50,7 @@ def test_the_exported_names_and_settings():
     assert issubclass(attrstudio.AttrstudioError, Exception)
     assert isinstance(attrstudio.SegmentationModel.classes, property)
     assert {item.name for item in fields(LearnSettings)} == {
-        "method", "deep", "seed", "clutter", "augment", "without", "layout", "geometry", "accept",
+        "method", "deep", "seed", "clutter", "augment", "without", "layout", "geometry", "accept", "words",
     }  # fmt: skip
 
 
@@ -88,5 +88,5 @@ def test_the_keys_of_inspect(method, own):
     }
     assert set(found["report"]) == {
         "positives", "negatives", "generated_negatives", "pasted_positives", "auc", "held_out", "wrong_share",
-        "separates", "notes", "wrong_range", "masks", "shortcuts", "auc_with_shortcuts",
+        "separates", "notes", "wrong_range", "masks", "shortcuts", "auc_with_shortcuts", "guessed",
     }  # fmt: skip

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -42,19 +42,23 @@ class AttributeModel:
     @classmethod
     def learn(
         cls,
-        positive: PathLike | Iterable[PathLike],
+        positive: PathLike | Iterable[PathLike] | None = None,
         negative: PathLike | Iterable[PathLike] | None = None,
         *,
         name: str = "attribute",
         masks: PathLike | Iterable[PathLike] | None = None,
+        unlabelled: PathLike | Iterable[PathLike] | None = None,
         **settings: object,
     ) -> "AttributeModel":
         """Learn from folders or files. The settings are the flags of `attrstudio learn`, such as `seed=1`."""
         for listed in settings.keys() & {"without", "accept"}:
             settings[listed] = tuple(np.atleast_1d(settings[listed]).tolist())  # type: ignore[call-overload]
-        chosen, positives = LearnSettings(**settings), pictures_in(positive)  # type: ignore[arg-type]
+        chosen = LearnSettings(**settings)  # type: ignore[arg-type]
+        positives, negatives, unsorted = (
+            () if each is None else pictures_in(each) for each in (positive, negative, unlabelled)
+        )
         paired = {} if masks is None else require_masks(positives, pictures_in(masks), warn_of)
-        labelled = LabelledSet.binary(positives, () if negative is None else pictures_in(negative), paired)
+        labelled = replace(LabelledSet.binary(positives, negatives, paired), unsorted=unsorted)
         if lacking := obtain_networks(chosen.networks, chosen.best_networks):
             warnings.warn(lacking, stacklevel=2)
         attribute = learn(labelled, chosen, name=name)

@@ -212,7 +212,7 @@ class Report:
     negatives: int
     generated_negatives: int
     pasted_positives: int
-    auc: float  # against the folder labels, wrong ones included
+    auc: float | None  # against people's labels, wrong ones included; None while there are too few
     held_out: bool  # whether `auc` comes from pictures that were left out of fitting
     wrong_share: float | None  # estimated share of positives that lack the attribute; None if unknown
     separates: bool  # False when the sets differ no more than by chance
@@ -221,8 +221,11 @@ class Report:
     masks: int = 0  # that it learnt from
     shortcuts: tuple[Shortcut, ...] = ()  # what else tells the sides apart, the gravest first
     auc_with_shortcuts: float | None = None  # before the sides were made alike, if they were
+    guessed: int = (
+        0  # unsorted pictures that it learnt from by its own guess; the counts above leave them out
+    )
 
     @property
     def is_weak(self) -> bool:
         """Whether it does worse than wrong labels alone would explain."""
-        return self.auc < (WEAK_AUC if self.wrong_share is not None else FAIR_AUC)
+        return self.auc is not None and self.auc < (WEAK_AUC if self.wrong_share is not None else FAIR_AUC)

@@ -59,7 +59,13 @@ def _to_version_2(stored: Any) -> Any:
         model["deep"] = None
         if model["refined"]:
             model["refined"] |= {"outline": OutlineModel(), "threshold": 0.5}
-    stored["report"] |= {"wrong_range": None, "masks": 0, "shortcuts": [], "auc_with_shortcuts": None}
+    stored["report"] |= {
+        "wrong_range": None,
+        "masks": 0,
+        "guessed": 0,
+        "shortcuts": [],
+        "auc_with_shortcuts": None,
+    }
     upgrade_settings(stored["settings"])
     return stored | {"versions": {}, "resembles": []}
 

@@ -1,21 +1,24 @@
 """Learn an attribute by either method."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from attrstudio.attributes.attribute import Attribute
-from attrstudio.attributes.contract import Snapshot
+from attrstudio.attributes.contract import Report, Snapshot
 from attrstudio.attributes.deep import learner as deep
+from attrstudio.attributes.deep.words import from_words_alone
 from attrstudio.attributes.learners import LEARNERS
-from attrstudio.attributes.report import build_report, wrong_share_curve
+from attrstudio.attributes.report import build_report, report_on_answers, wrong_share_curve
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.shortcuts.search import find_shortcuts, made_alike
 from attrstudio.attributes.training import TrainingSet, measured_set
+from attrstudio.attributes.unsorted import with_guesses
 from attrstudio.attributes.verdicts import deal_folds
 from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
 from attrstudio.datasets.labelled import LabelledSet
@@ -26,6 +29,7 @@ from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 _FOLDS = 4
+_WORDS_ALONE_NOTE = "It knows the words alone, so its threshold is rough. Add pictures, sorted or not."
 
 
 def learn(
@@ -38,6 +42,20 @@ def learn(
 ) -> Attribute:
     """If something else than the attribute tells the sides apart, it is learnt again with them made alike."""
     weights.require(settings.networks)
+    if labelled.unsorted and not settings.words and not labelled.positives:
+        raise AttrstudioError("Unsorted pictures need words that say what to look for.")
+    if settings.words and labelled.unsorted:
+        labelled, guessed, unreadable = with_guesses(
+            labelled, settings.words, span(observer, 0, 0.4), executor
+        )
+        if guessed:
+            learnt = _learn(labelled, settings, span(observer, 0.4, 1), name, executor, guessed)
+            return replace(learnt, skipped=(*learnt.skipped, *unreadable))
+        observer = span(observer, 0.4, 1)
+    if settings.words and not labelled.positives:
+        observer(Progress("Done", 1.0, snapshot=(snapshot := from_words_alone(settings.words))))
+        report = Report(0, 0, 0, 0, None, False, None, True, (_WORDS_ALONE_NOTE,))
+        return Attribute(name, snapshot.model, (), settings, report, (snapshot,), (), ())
     shortcuts = find_shortcuts(labelled, settings.accept, span(observer, 0, 0.05), executor)
     alike, originals = made_alike(labelled, shortcuts, settings.seed, span(observer, 0.05, 0.06))
     plain = _learn(labelled, settings, span(observer, 0.06, 0.5 if originals else 1), name, executor)
@@ -49,7 +67,12 @@ def learn(
 
 
 def _learn(
-    labelled: LabelledSet, settings: LearnSettings, observer: Observer, name: str, executor: Executor
+    labelled: LabelledSet,
+    settings: LearnSettings,
+    observer: Observer,
+    name: str,
+    executor: Executor,
+    guessed: Collection[str] = (),
 ) -> Attribute:
     history: list[Snapshot] = []
 
@@ -61,9 +84,10 @@ def _learn(
     start = 0.1 if settings.deep else 0.5  # of learning proper; the networks take most of the time
     quick = partial(
         LEARNERS[settings.method].measure,
-        replace(settings, deep=False, without=()) if settings.deep else settings,
+        settings.without_networks(),
     )
     training, skipped = measured_set(labelled, settings, quick, executor, span(observer, 0, start))
+    training = replace(training, guessed=guessed)
     groups = group_numbers(training, None, span(observer, start, start + 0.02))
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
@@ -74,7 +98,7 @@ def _learn(
     else:
         learnt = LEARNERS[settings.method].learn(training, folds, settings, learning)
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
-    report = build_report(training, learnt, apart)
+    report = report_on_answers(training, learnt) if guessed else build_report(training, learnt, apart)
     if report.wrong_share is not None:
         history[-1] = replace(
             history[-1], curves=(history[-1].curves[0], wrong_share_curve(training, learnt, folds))

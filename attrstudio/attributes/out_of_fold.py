@@ -1,7 +1,7 @@
 """Judge each training picture's label with a model that never saw it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -38,6 +38,7 @@ def out_of_fold(
     executor: Executor = LOCAL,
 ) -> dict[str, OutOfFoldScore]:
     """By digest. Pictures of one group share a fold; those that cannot be used are absent."""
+    settings = replace(settings, words="")
     training, _ = measured(labelled, settings, executor, span(observer, 0, 0.5))
     folds = deal_folds(training, group_numbers(training, groups), _FOLDS, settings.seed)
     if len(set(folds[training.positive])) < 2:

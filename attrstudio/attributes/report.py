@@ -11,6 +11,8 @@ from attrstudio.attributes.wrong_labels import wrong_share_range
 from attrstudio.base.arrays import Array
 
 _DEVIATIONS, _DEVIATIONS_IN_SAMPLE = 2.2, 3.2  # scores of fitted pictures must stand further from chance
+FEWEST_ANSWERS = 5  # a side, before an AUC is quoted
+_ANSWERS_NOTE = "The AUC is of the pictures that you labelled. If those were the doubtful ones, expect more."
 _CURVE_HELP = "The estimated share of positives that lack the attribute, as each fold is held out in turn."
 
 
@@ -42,6 +44,30 @@ def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Repor
         (*notes, *learnt.notes),
         wrong[::2] if wrong else None,
         len(training.masks),
+    )
+
+
+def report_on_answers(training: TrainingSet, learnt: Learnt) -> Report:
+    """Where most labels are guesses, which can vouch for nothing."""
+    answered = training.own & [picture.digest not in training.guessed for picture in training.pictures]
+    judged = answered & ~np.isnan(learnt.scores)
+    positives, negatives = (int((answered & (training.positive == side)).sum()) for side in (True, False))
+    auc, notes = None, learnt.notes
+    if min(positives, negatives) >= FEWEST_ANSWERS:
+        auc = float(roc_auc_score(training.positive[judged], learnt.scores[judged]))
+        notes = (_ANSWERS_NOTE, *notes)
+    return Report(
+        positives,
+        negatives,
+        0,
+        0,
+        auc,
+        True,
+        None,
+        True,
+        notes,
+        masks=len(training.masks),
+        guessed=len(training.guessed),
     )
 
 

@@ -1,12 +1,13 @@
 """What a user can choose about learning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attrstudio.attributes.shortcuts.kinds import KINDS
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import check, setting
 from attrstudio.features.cues import NAMED_FAMILIES
 
+MOST_LETTERS = 200
 METHODS = ("refined", "paper")
 FAMILIES = NAMED_FAMILIES
 
@@ -23,6 +24,12 @@ class LearnSettings:
         False,
         "Deep cues",
         "Use pretrained networks, which are downloaded once (1.6 GB).",
+        methods=("refined",),
+    )
+    words: str = setting(
+        "",
+        "Words",
+        "Say what it is, such as mossy. This needs the networks, and SigLIP 2's text tower.",
         methods=("refined",),
     )
     clutter: bool = setting(
@@ -57,22 +64,30 @@ class LearnSettings:
 
     def __post_init__(self) -> None:
         check(self)
+        object.__setattr__(self, "words", " ".join(self.words.split()))
+        object.__setattr__(self, "deep", self.deep or bool(self.words))
+        if len(self.words) > MOST_LETTERS:
+            raise AttrstudioError(f"The words are over the limit of {MOST_LETTERS} letters.")
         if self.deep and self.method == "paper":
-            raise AttrstudioError("Deep cues belong to the refined method, not to the paper's.")
+            raise AttrstudioError("Deep cues and words belong to the refined method, not to the paper's.")
         if not self.deep and set(self.without) == set(FAMILIES):
             raise AttrstudioError("Every cue family is left out, so there is nothing to learn from.")
 
     @property
     def networks(self) -> tuple[str, ...]:
         """The backbones that learning needs."""
-        return ("dinov2",) * self.deep
+        return ("dinov2",) * self.deep + ("siglip2", "siglip2-text") * bool(self.words)
 
     @property
     def best_networks(self) -> tuple[str, ...]:
         """Those that it uses if they are there."""
-        return ("dinov2", "siglip2") * self.deep
+        return tuple(dict.fromkeys((*self.networks, *("siglip2",) * self.deep)))
+
+    def without_networks(self) -> "LearnSettings":
+        without = () if set(self.without) == set(FAMILIES) else self.without
+        return replace(self, deep=False, words="", without=without)
 
 
 def upgrade_settings(stored: dict[str, object]) -> None:
     """In place, from the settings that version 1 of every file holds."""
-    stored["accept"] = []
+    stored |= {"accept": [], "words": ""}

@@ -46,15 +46,19 @@ def summary_text(attribute: Attribute) -> str:
         "generated negatives": report.generated_negatives,
         "pasted positives": report.pasted_positives,
         "masks": report.masks,
+        "guessed from the words": report.guessed,
     }
+    auc = "unknown until some pictures are labelled"
+    if report.auc is not None:
+        basis = "held out" if report.held_out else "on the training pictures"
+        auc = f"{report.auc:.3f} {basis}, against your labels"
     rows = {
         "Method": f"{model.method}: {model.title}",
         "Resembles": ", ".join(attribute.resembles),
         "Active": ", ".join(f"{item.title} ({item.gain:+.3f})" for item in activations) or "nothing",
         "Pictures": f"{report.positives} positive, {report.negatives} negative"
         + "".join(f", {count} {kind}" for kind, count in counts.items() if count),
-        "AUC": f"{report.auc:.3f} {'held out' if report.held_out else 'on the training pictures'}, "
-        "against the folders' labels",
+        "AUC": auc,
         "Wrong labels": wrong_labels_text(report) + " of the positives" * (report.wrong_share is not None),
     }
     lines = [f"{attribute.name}: {model.sentence}", *(f"  {k:13}{text}" for k, text in rows.items() if text)]

@@ -1,6 +1,6 @@
 """The pictures that a learner is given, and what it hands back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -33,10 +33,13 @@ class TrainingSet:
     own: Array  # the user's, not generated
     trusted: Array  # a person has confirmed the label
     masks: Mapping[str, Array] = field(default_factory=dict)  # of some positives, by digest; none is empty
+    guessed: Collection[str] = ()  # digests whose label is no person's
 
     def subset(self, keep: Array) -> "TrainingSet":
         pictures = tuple(picture for picture, kept in zip(self.pictures, keep, strict=True) if kept)
-        return TrainingSet(pictures, self.positive[keep], self.own[keep], self.trusted[keep], self.masks)
+        return TrainingSet(
+            pictures, self.positive[keep], self.own[keep], self.trusted[keep], self.masks, self.guessed
+        )
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +11,40 @@ from attrstudio.cli.scheduler import scheduler_option
 
 
 @click.command("learn")
-@click.option("--positive", type=EXISTING, required=True, help="Pictures that have the attribute.")
+@click.option("--positive", type=EXISTING, help="Pictures that have the attribute.")
 @click.option("--negative", type=EXISTING, help="Pictures that lack it. Without them, generated ones serve.")
+@click.option("--unlabelled", type=EXISTING, help="Unsorted pictures, some of which fit --words.")
 @click.option("--masks", type=EXISTING, help="Masks for some positives: white on black, named like them.")
 @click.option("--out", type=NEW_FILE, required=True, help="The model to write. Its stem names the attribute.")
 @settings_flags(LearnSettings)
 @scheduler_option(fill_store=True)
 def command(
-    positive: Path, negative: Path | None, masks: Path | None, out: Path, executor: Any, **chosen: Any
+    positive: Path | None,
+    negative: Path | None,
+    unlabelled: Path | None,
+    masks: Path | None,
+    out: Path,
+    executor: Any,
+    **chosen: Any,
 ) -> None:
-    """Learn an attribute from two folders."""
+    """Learn an attribute from two folders, from words, or from both."""
+    if not chosen["words"].strip() and (unlabelled or not positive):
+        raise click.UsageError(
+            "--unlabelled needs --words." if unlabelled else "Give --positive, --words or both."
+        )
+
     from attrstudio.attributes.file import save_attribute
     from attrstudio.attributes.learn import learn
     from attrstudio.attributes.summary import summary_text
     from attrstudio.datasets.labelled import LabelledSet
 
     settings = LearnSettings(**chosen)
-    positives, negatives = pictures_in([positive]), pictures_in([negative]) if negative else ()
-    labelled = LabelledSet.binary(positives, negatives, masks_in(masks, positives))
+    positives, negatives, unsorted = (
+        pictures_in([each]) if each else () for each in (positive, negative, unlabelled)
+    )
+    labelled = replace(
+        LabelledSet.binary(positives, negatives, masks_in(masks, positives)), unsorted=unsorted
+    )
     fetch_weights(settings.networks, settings.best_networks)
     with progress_bar() as observer:
         attribute = learn(labelled, settings, observer, name=out.stem, executor=executor)

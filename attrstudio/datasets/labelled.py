@@ -18,6 +18,7 @@ class LabelledSet:
     classes: Mapping[str, tuple[Picture, ...]] = field(default_factory=dict)
     masks: Mapping[str, Picture] = field(default_factory=dict)  # by the digest of the picture that they mark
     trusted: Collection[str] = ()  # digests whose label a person confirmed
+    unsorted: tuple[Picture, ...] = ()  # in no class; `pictures` leaves them out
 
     @classmethod
     def binary(

@@ -20,7 +20,11 @@ def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
             "no geometry": replace(full, geometry=False),
         }
     cuts = {f"no {family}": replace(full, without=(family,)) for family in FAMILIES}
-    return {"full": full, **cuts, **({"no deep cues": replace(full, deep=False)} if full.deep else {})}
+    return {
+        "full": full,
+        **cuts,
+        **({"no deep cues": replace(full, deep=False, words="")} if full.deep else {}),
+    }
 
 
 def learn_each(

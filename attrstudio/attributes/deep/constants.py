@@ -6,7 +6,9 @@ FEWEST_OWN_NEGATIVES = 3  # with fewer, the generated ones stand in
 # Whether
 MINING_ROUNDS = 2  # of picking each picture's best cells and fitting to them
 BACKGROUND_CELLS = 200  # a picture, for the covariance
-FALSE_ALARM_DEVIATIONS = 2.0  # the threshold is never further above the negatives, or unlike objects fail
+FALSE_ALARM_DEVIATIONS = 2.0  # a threshold further above the negatives fails on unlike objects
+LEAST_RISE = 0.3  # of the way to the positives, which spares well-parted sets those false alarms
+FLAWLESS = 4.0  # a separation beyond which no picture is on the wrong side
 SCORE_SLOPE = 1.5  # log odds for each standard deviation of the negatives
 # The named cues are kept if they separate this well, against the best detector. Colours go first, since
 # they need no network, carry over to any object and give exact masks.
@@ -31,6 +33,9 @@ SURFACE_WEIGHT, SURFACE_EXTENT = 0.4, 0.18
 MASK_RIDGE, INFERRED_RIDGE = 3.0, 5.0  # times the mean variance
 PEAK_SHARE = 0.002  # of the cells
 CONTRAST, MARGIN = 8.0, 1.0  # log odds from outside to inside, and off all, as cells spill over an edge
+
+# Cosines with a word: the threshold, their spread where it does not fit, and a cell's peak above that cut
+WORD_CUT, WORD_SPREAD, WORD_PEAK = 0.08, 0.03, 0.12
 
 # Examples
 PATCHES, PATCH_SIDE, BINS = 6, 96, 12

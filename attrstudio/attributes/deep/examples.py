@@ -44,6 +44,10 @@ def histograms(
     return found
 
 
+def empty_histograms() -> Histograms:
+    return Histograms(np.linspace(-2, 2, constants.BINS + 1), *np.zeros((2, constants.BINS)))
+
+
 def swatches(
     locator: Locator, positives: Sequence[Picture], negatives: Sequence[Picture]
 ) -> tuple[Swatch, ...]:

@@ -49,7 +49,7 @@ PARTS = Layer(
 SURFACE = Layer(
     "deep_surface",
     "surface",
-    "How far a place resembles the attribute in DINOv2's middle layer, which sees texture and colour.",
+    "Likeness in DINOv2's middle layer, which sees texture and colour. It says where, never whether.",
     "dinov2",
     lambda picture: dinov2_features(picture).middle,
 )
@@ -74,4 +74,17 @@ CLOSE_SURFACE = Layer(
     "dinov2",
     lambda picture: close_up_features(picture).middle,
 )
-LAYERS = {layer.key: layer for layer in (MEANING, PARTS, SURFACE, CLOSE_PARTS, CLOSE_SURFACE)}
+WORDS_PICTURE = Layer(
+    "words_picture",
+    "words, whole picture",
+    "How well the words describe the picture as a whole, to SigLIP 2.",
+    "siglip2",
+    lambda picture: siglip2_features(picture).pooled[None, None],
+)
+WORDS_CELLS = Layer(
+    "words_cells", "words", "How well the words describe a place, to SigLIP 2.", "siglip2", MEANING.read
+)
+LAYERS = {
+    layer.key: layer
+    for layer in (WORDS_PICTURE, WORDS_CELLS, MEANING, PARTS, SURFACE, CLOSE_PARTS, CLOSE_SURFACE)
+}

@@ -11,10 +11,19 @@ from attrstudio.attributes.contract import Activation, Candidate, Curve, Snapsho
 from attrstudio.attributes.deep import constants, examples, locators
 from attrstudio.attributes.deep.detectors import BROAD, PEAK, FittedFilter
 from attrstudio.attributes.deep.evidence import Locator
-from attrstudio.attributes.deep.layers import CLOSE_PARTS, CLOSE_SURFACE, LAYERS, MEANING, PARTS, SURFACE
+from attrstudio.attributes.deep.layers import (
+    CLOSE_PARTS,
+    CLOSE_SURFACE,
+    LAYERS,
+    MEANING,
+    PARTS,
+    SURFACE,
+    WORDS_CELLS,
+)
 from attrstudio.attributes.deep.model import DeepModel
 from attrstudio.attributes.deep.presence import Presence, combined, separation
 from attrstudio.attributes.deep.sample import Sample
+from attrstudio.attributes.deep.words import WHOLE, word_filters
 from attrstudio.attributes.outline import OutlineModel
 from attrstudio.attributes.outline_learning import learn_outline
 from attrstudio.attributes.refined import learner as named_learner
@@ -45,16 +54,16 @@ def learn(
     sample, named = Sample(training, folds, groups, layers, executor), None
     with in_background(partial(sample.fit, layers, (PEAK, BROAD))) as networks:
         if set(settings.without) != set(FAMILIES):
-            named = named_learner.learn(
-                training, folds, replace(settings, deep=False), span(observer, 0, 0.15)
-            )
+            named = named_learner.learn(training, folds, settings.without_networks(), span(observer, 0, 0.15))
         fitted = networks(span(observer, 0.15, 0.7))
+    if settings.words:
+        fitted += word_filters(settings.words, sample.pictures, sample.positive)
     resembles = sample.resembles()
     if named and _ties(named, sample, fitted):
         note = "Deep cues were tried and left out, since the named cues do as well."
         observer(Progress("Done", 1.0))
         return replace(named, notes=(*named.notes, note), resembles=resembles)
-    learnt = _Fit(sample, fitted, resembles, span(observer, 0.7, 1)).learnt()
+    learnt = _Fit(sample, fitted, resembles, settings.words, span(observer, 0.7, 1)).learnt()
     notes = (*learnt.notes, *[_ONE_NETWORK_NOTE] * (MEANING not in layers))
     return replace(learnt, models=(*learnt.models, *(named.models[:1] if named else ())), notes=notes)
 
@@ -62,25 +71,40 @@ def learn(
 def _ties(named: Learnt, sample: Sample, fitted: Sequence[FittedFilter]) -> bool:
     own = separation(logit(named.scores[sample.rows].clip(1e-3, 1 - 1e-3)), sample.positive)
     needed = constants.COLOUR_TIE if named.models[0].title == "colour" else constants.NAMED_TIE
-    return own >= needed * max(separation(each.held_out, sample.positive) for each in fitted)
+    best = max(separation(each.held_out, sample.positive) for each in fitted)
+    return min(own, constants.FLAWLESS) >= needed * min(best, constants.FLAWLESS)
 
 
 class _Fit:
     """From the first filters to the finished model, with a snapshot at each step."""
 
     def __init__(
-        self, sample: Sample, fitted: list[FittedFilter], resembles: tuple[str, ...], observer: Observer
+        self,
+        sample: Sample,
+        fitted: list[FittedFilter],
+        resembles: tuple[str, ...],
+        words: str,
+        observer: Observer,
     ) -> None:
         self._sample, self._fitted, self._resembles, self._observer = sample, fitted, resembles, observer
-        self._progress = Progress("Finding where it lies", 0.0)
+        self._words, self._progress = words, Progress("Finding where it lies", 0.0)
         self._curves: tuple[list[float], list[float]] = [], []
-        self._presence = combined(self._voting(), sample.positive)
+        self._presence = combined(self._voting(), sample.positive, sample.is_guessed)
 
     def learnt(self) -> Learnt:
         sample, positives = self._sample, self._clearest_positives()
-        extent = locators.extent([each for each in self._voting() if each.pooling is PEAK], positives)
+        extent = locators.extent(
+            [
+                each
+                for each in self._voting()
+                if each.pooling is PEAK and each.filter.layer != WORDS_CELLS.key
+            ],
+            positives,
+        )
         surface = constants.SURFACE_WEIGHT * min(extent / constants.SURFACE_EXTENT, 1) ** 2
-        first = locators.from_folders(self._fitted, sample.positive, positives)
+        first = locators.from_folders(
+            [each for each in self._fitted if each.pooling is not WHOLE], sample.positive, positives
+        )
         self._show("Finding where it lies", 0.1, first, OutlineModel())
         if sample.masks:
             small = bool(
@@ -143,7 +167,7 @@ class _Fit:
         if self._separation(close[0]) < needed:
             return False
         self._fitted += close
-        self._presence = combined(self._voting(), sample.positive)
+        self._presence = combined(self._voting(), sample.positive, sample.is_guessed)
         return True
 
     def _allow_cancel(self) -> None:
@@ -157,7 +181,9 @@ class _Fit:
         )
         histograms = examples.histograms(presence.detectors, locator, positives, negatives)
         swatches = examples.swatches(locator, positives, negatives) if fraction == 1 else ()
-        model = DeepModel(presence.detectors, locator, outline, histograms, swatches, self._resembles)
+        model = DeepModel(
+            presence.detectors, locator, outline, histograms, swatches, self._resembles, self._words
+        )
         total = self._separation(presence)
         self._curves[0].append(total)
         self._curves[1].append(

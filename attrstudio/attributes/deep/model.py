@@ -52,6 +52,7 @@ class DeepModel:
     histograms: dict[str, Histograms]  # by layer
     swatches: tuple[Swatch, ...] = ()  # what it responds to most, then the near misses
     resembles: tuple[str, ...] = ()
+    words: str = ""  # that it was given
     off: tuple[str, ...] = ()  # layers that the user switched off
     threshold: float = 0.5
 
@@ -88,6 +89,7 @@ class DeepModel:
         likeness = (
             f"resemble: {', '.join(self.resembles)}" if self.resembles else "resemble the examples shown"
         )
+        likeness = f"match “{self.words}”" if self.words else likeness
         return f"{'Small marks' if small else 'Regions'} that {likeness}."
 
     @cached_property

@@ -43,13 +43,18 @@ def _spread(evidence: Array, positive: Array) -> float:
     return float(np.sqrt((evidence[positive].var() + evidence[~positive].var()) / 2 + 1e-12))
 
 
-def cut_of(evidence: Array, positive: Array) -> tuple[float, float]:
+def cut_of(evidence: Array, positive: Array, guessed: bool) -> tuple[float, float]:
     """The threshold, as many deviations from right positives as from negatives; and the latter's one."""
     mixture = ScoreMixture.fit(evidence, positive)
     deviations = (mixture.high - mixture.low) / (mixture.low_spread + mixture.high_spread)
     # With few negatives their spread is uncertain, so the threshold may lie further off.
     furthest = constants.FALSE_ALARM_DEVIATIONS * (1 + 3 / (~positive).sum())
-    return mixture.low + mixture.low_spread * float(min(deviations, furthest)), mixture.low_spread
+    if guessed:  # only the clearest negatives were taken, so their spread is too small to go by
+        furthest = np.inf
+    rise = max(
+        mixture.low_spread * min(deviations, furthest), constants.LEAST_RISE * (mixture.high - mixture.low)
+    )
+    return mixture.low + float(rise), mixture.low_spread
 
 
 @dataclass(frozen=True)
@@ -61,14 +66,14 @@ class Presence:
     held_out: Array  # log odds per picture
 
 
-def combined(fitted: Sequence[FittedFilter], positive: Array) -> Presence:
+def combined(fitted: Sequence[FittedFilter], positive: Array, guessed: bool = False) -> Presence:
     """Standard scores, each weighted by its squared separation. So the data choose the layer and pooling."""
     separations = np.array([separation(each.held_out, positive) for each in fitted]) + 1e-3
     # A filter far behind the best only adds noise, and another plot to read.
     shares = separations**2 * (separations >= separations.max() / 2)
     weights = shares / [_spread(each.held_out, positive) for each in fitted]
     held_out = np.array([each.held_out for each in fitted])
-    cut, spread = cut_of(weights @ held_out, positive)
+    cut, spread = cut_of(weights @ held_out, positive, guessed)
     weights, cut = weights * constants.SCORE_SLOPE / spread, cut * constants.SCORE_SLOPE / spread
     # Each detector gets its own part of the cut, so that switching one off leaves the others a fair verdict.
     lows = weights * held_out[:, ~positive].mean(axis=1)

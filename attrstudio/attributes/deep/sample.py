@@ -26,20 +26,23 @@ def _measure(keys: Sequence[str], picture: Picture) -> None:
 
 
 class Sample:
-    """Pictures with a mask or a confirmed label come first. The rest are in the order of their digests."""
+    """People's labels come first, confirmed ones before all. The rest are in the order of their digests."""
 
     def __init__(
         self, training: TrainingSet, folds: Array, groups: Array, layers: Sequence[Layer], executor: Executor
     ) -> None:
         self._training, self._layers, self._executor = training, layers, executor
         enough = (training.own & ~training.positive).sum() >= constants.FEWEST_OWN_NEGATIVES
-        known = training.trusted | [picture.digest in training.masks for picture in training.pictures]
+        known = training.trusted.copy()
+        if training.guessed:
+            known |= [picture.digest not in training.guessed for picture in training.pictures]
         order = np.argsort(~known, kind="stable")
         sides = training.positive, ~training.positive & (training.own | (not enough))
         self.rows = np.sort(np.concatenate([order[side[order]][: constants.MOST_PICTURES] for side in sides]))
         self.pictures = [training.pictures[row] for row in self.rows]
         self.positive: Array = training.positive[self.rows]
         self._folds, self._groups = folds[self.rows], groups[self.rows]
+        self.is_guessed = bool(training.guessed)
         self.masks = [(p, training.masks[p.digest]) for p in self.pictures if p.digest in training.masks]
         left_out = sum(side.sum() for side in sides) > len(self.rows)
         self.notes = [

@@ -1,0 +1,28 @@
+"""The bilateral grid of the dense CRF."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from tests.kernels.lookup import compiled
+
+SEEDS = st.integers(0, 9999)
+
+
+@given(SEEDS)
+def test_the_nearest_colours_are_those_of_a_distance_matrix(seed):
+    rng = np.random.default_rng(seed)
+    lab, colours = rng.random((7, 19, 3), np.float32), rng.random((5, 3), np.float32)
+    expected = cdist(lab.reshape(-1, 3), colours).argmin(axis=1).reshape(7, 19)
+    np.testing.assert_array_equal(compiled("_nearest_colours")(lab, colours), expected)
+
+
+@given(SEEDS)
+def test_a_slice_is_each_colours_plane_resized(seed):
+    rng = np.random.default_rng(seed)
+    table, nearest = rng.random((3, 4, 4), np.float32), rng.integers(0, 4, (11, 17), np.uint8)
+    expected = np.take_along_axis(cv2.resize(table, (17, 11)), nearest[..., None], axis=2)[..., 0]
+    assert compiled("_slice_grid")(table, nearest) == pytest.approx(expected, abs=1e-4)
