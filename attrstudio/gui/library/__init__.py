@@ -1,0 +1,1 @@
+"""The Library tab: search folders of any size, and see the hits as pictures, a table or a map."""

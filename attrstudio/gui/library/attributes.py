@@ -1,0 +1,37 @@
+"""The project's learnt attributes, as terms of a query."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from attrstudio.attributes.contract import Model
+from attrstudio.features.networks import weights
+from attrstudio.gui.common.imports import load_learners
+from attrstudio.gui.common.session import Session
+from attrstudio.library.query import term_name
+from attrstudio.project.document import Document
+from attrstudio.project.state import Run
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """The shown run of each at one moment, by its term."""
+
+    document: Document
+    runs: dict[str, Run]
+
+    @classmethod
+    def of(cls, session: Session) -> "Attributes":
+        studies = session.project.studies
+        return cls(session.document, {term_name(study.name): study.run for study in studies if study.run})
+
+    def only(self, terms: Collection[str]) -> "Attributes":
+        return Attributes(self.document, {term: run for term, run in self.runs.items() if term in terms})
+
+    def models(self) -> dict[str, Model]:
+        """For a worker thread."""
+        if self.runs:
+            load_learners()
+        return {term: self.document.attribute(run).model for term, run in self.runs.items()}
+
+    def runnable_models(self) -> dict[str, Model]:
+        return {term: model for term, model in self.models().items() if not weights.missing(model.networks)}
