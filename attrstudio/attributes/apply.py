@@ -1,6 +1,6 @@
 """Apply a model to many pictures, and write what it finds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +8,15 @@ from attrstudio.attributes.contract import OUTLINE_SIDE, Detection, Model
 from attrstudio.attributes.file import fingerprint
 from attrstudio.attributes.resume import ledger
 from attrstudio.base.executor import LOCAL, Executor
-from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.base.tables import write_table
+from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.tables import read_table, write_table
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.output import output_stem, save_pixels, without_outputs
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
 OVERLAY_SIDE = 2048
+_FOLDERS = "masks", "overlays", "likelihoods"
 _STAGE = "Scoring pictures"
 
 
@@ -24,6 +25,32 @@ def detections(
 ) -> Iterator[tuple[Picture, Detection | Skipped]]:
     results = executor.map(partial(attempt, model.detect), pictures)
     return counted(zip(pictures, results, strict=True), len(pictures), _STAGE, observer)
+
+
+def export_side_by_side(
+    models: Mapping[str, Model],
+    pictures: Sequence[Picture],
+    out: Path,
+    observer: Observer = ignore,
+    *,
+    scores_only: bool = False,
+    executor: Executor = LOCAL,
+) -> tuple[Skipped, ...]:
+    """Each model's results in a folder of its name, and a scores.csv with two columns for each."""
+    pictures = without_outputs(pictures, *(out / name / folder for name in models for folder in _FOLDERS))
+    skipped: dict[Skipped, None] = {}
+    rows: dict[str, list] = {}
+    for index, (name, model) in enumerate(models.items()):
+        part = span(observer, index / len(models), (index + 1) / len(models))
+        skipped |= dict.fromkeys(
+            export_detections(model, pictures, out / name, part, scores_only=scores_only, executor=executor)
+        )
+        for _, row in read_table(out / name / "scores.csv", ["path"]):
+            cells = rows.setdefault(row["path"], [""] * 2 * len(models))
+            cells[2 * index : 2 * index + 2] = float(row["score"]), int(row["present"])
+    columns = (column for name in models for column in (name, f"{name} present"))
+    write_table(out / "scores.csv", ("path", *columns), ((path, *cells) for path, cells in rows.items()))
+    return tuple(skipped)
 
 
 def export_detections(
@@ -37,7 +64,7 @@ def export_detections(
     executor: Executor = LOCAL,
 ) -> tuple[Skipped, ...]:
     """Write scores.csv, masks/, overlays/ and likelihoods/ into `out`, and return what could not be read."""
-    pictures = without_outputs(pictures, out / "masks", out / "overlays", out / "likelihoods")
+    pictures = without_outputs(pictures, *(out / folder for folder in _FOLDERS))
 
     def files(picture: Picture) -> tuple[str, ...]:
         stem = output_stem(picture)

@@ -62,6 +62,12 @@ def learn(
     if not originals:
         return replace(plain, report=replace(plain.report, shortcuts=shortcuts))
     fair = _learn(alike, settings, span(observer, 0.5, 1), name, executor)
+    if not fair.report.separates:  # it may then be the attribute
+        note = f"With the sets made alike, nothing told them apart (AUC {fair.report.auc:.2f})."
+        observer(Progress("Done", 1.0, snapshot=plain.history[-1]))
+        return replace(
+            plain, report=replace(plain.report, shortcuts=shortcuts, notes=(*plain.report.notes, note))
+        )
     report = replace(fair.report, shortcuts=shortcuts, auc_with_shortcuts=plain.report.auc)
     return replace(fair, report=report, trained_on=plain.trained_on, skipped=plain.skipped)
 

@@ -32,7 +32,7 @@ def wrong_labels_text(report: Report) -> str:
 def shortcut_remedy_text(report: Report) -> str:
     """What was done about the shortcuts, and what that did to the AUC."""
     if report.auc_with_shortcuts is None:
-        return "The sets could not be made alike in this, so the model may rely on it."
+        return "It could not be learnt without this, so the model may rely on it."
     return (
         "It was learnt with the sets made alike in this: "
         f"AUC {report.auc:.2f}, against {report.auc_with_shortcuts:.2f} as they are."

@@ -57,7 +57,7 @@ def scene(kind, present, seed, side=200):
         (210, 30, 30) if kind == "red" and present else np.array([100, 190, 200]) + rng.uniform(-40, 40, 3)
     )
     if kind == "striped" and present:
-        rgb[mask & (y // 3 % 2 == 0)] *= 0.6
+        rgb[mask & ((y + rng.uniform(-0.2, 0.2) * x + rng.uniform(0, 6)) // 3 % 2 == 0)] *= 0.6
     if kind == "specks":
         centres = rng.uniform(0.1, 0.9, (2, 2)) * side
         mask = np.any([np.hypot(x - across, y - down) < side / 70 for across, down in centres], axis=0)

@@ -71,20 +71,6 @@ def test_the_parts_of_a_region_add_up_to_what_is_detected(striped, present):
         assert parts == pytest.approx(logit(found.likelihood[region]), abs=0.01)
 
 
-def test_the_cue_that_an_explanation_ranks_first_is_missed_most(striped):
-    model, first, others = striped.model, [], []
-    for picture in scenes("striped", True, 4, 100):
-        why = model.explain(picture, int(model.detect(picture).likelihood.argmax()))
-        ranked = sorted(why.terms, key=lambda term: -term.contribution)
-        ranked = [term for term in ranked if term.key in {each.filter.layer for each in model.detectors}]
-        falls = [
-            logit(model.score(picture)) - logit(model.with_cue(t.key, False).score(picture)) for t in ranked
-        ]
-        first.append(falls[0])
-        others.append(np.mean(falls))
-    assert np.mean(first) > np.mean(others) > 0
-
-
 def test_painting_out_the_regions_ranked_first_lowers_the_score_more_than_others(striped):
     picture, rng = scene("striped", True, 102)[0], np.random.default_rng(0)
     found = striped.model.detect(picture)

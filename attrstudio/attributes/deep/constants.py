@@ -8,7 +8,6 @@ MINING_ROUNDS = 2  # of picking each picture's best cells and fitting to them
 BACKGROUND_CELLS = 200  # a picture, for the covariance
 FALSE_ALARM_DEVIATIONS = 2.0  # a threshold further above the negatives fails on unlike objects
 LEAST_RISE = 0.3  # of the way to the positives, which spares well-parted sets those false alarms
-FLAWLESS = 4.0  # a separation beyond which no picture is on the wrong side
 SCORE_SLOPE = 1.5  # log odds for each standard deviation of the negatives
 # The named cues are kept if they separate this well, against the best detector. Colours go first, since
 # they need no network, carry over to any object and give exact masks.

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Snapshot
 from attrstudio.attributes.deep import constants, examples, locators
@@ -69,10 +70,14 @@ def learn(
 
 
 def _ties(named: Learnt, sample: Sample, fitted: Sequence[FittedFilter]) -> bool:
-    own = separation(logit(named.scores[sample.rows].clip(1e-3, 1 - 1e-3)), sample.positive)
-    needed = constants.COLOUR_TIE if named.models[0].title == "colour" else constants.NAMED_TIE
-    best = max(separation(each.held_out, sample.positive) for each in fitted)
-    return min(own, constants.FLAWLESS) >= needed * min(best, constants.FLAWLESS)
+    evidence, positive = logit(named.scores[sample.rows].clip(1e-3, 1 - 1e-3)), sample.positive
+    own, best = separation(evidence, positive), max(separation(each.held_out, positive) for each in fitted)
+    if named.models[0].title != "colour":
+        return own >= constants.NAMED_TIE * best
+    ranks_as_well = roc_auc_score(positive, evidence) >= max(
+        roc_auc_score(positive, each.held_out) for each in fitted
+    )
+    return ranks_as_well or own >= constants.COLOUR_TIE * best
 
 
 class _Fit:

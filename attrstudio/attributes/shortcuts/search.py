@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from attrstudio.attributes.shortcuts import margin
 from attrstudio.attributes.shortcuts.edited import Crop, Edit, edited, unedited
 from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.attributes.shortcuts.registry import CHECKS, measure
@@ -35,7 +36,9 @@ def find_shortcuts(
     sample = _measured(_chosen(labelled), executor, span(observer, 0, 0.6))
     shortcuts, explained = [], set[str]()
     for step, check in enumerate(CHECKS):
-        if sample is None or check.kind in explained or (finding := check.find(sample)) is None:
+        if sample is None or check.kind in explained or (check.moves_margin and margin.is_alike(sample)):
+            continue
+        if (finding := check.find(sample)) is None:
             continue
         explained.update(check.explains)
         if check.kind not in accepted:
