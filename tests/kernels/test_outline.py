@@ -1,4 +1,4 @@
-"""The bilateral grid of the dense CRF."""
+"""The bilateral grid of the dense CRF, and the networks' unit cells."""
 
 import cv2
 import numpy as np
@@ -26,3 +26,11 @@ def test_a_slice_is_each_colours_plane_resized(seed):
     table, nearest = rng.random((3, 4, 4), np.float32), rng.integers(0, 4, (11, 17), np.uint8)
     expected = np.take_along_axis(cv2.resize(table, (17, 11)), nearest[..., None], axis=2)[..., 0]
     assert compiled("_slice_grid")(table, nearest) == pytest.approx(expected, abs=1e-4)
+
+
+@given(SEEDS)
+def test_unit_rows_equal_numpys(seed):
+    rows = np.random.default_rng(seed).normal(0, 30, (4, 21)).astype(np.float16)
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+    expected = rows / np.linalg.norm(rows.astype(float), axis=1, keepdims=True)
+    assert compiled("_unit_rows")(rows.view(np.uint16), halves) == pytest.approx(expected, abs=1e-6)

@@ -8,6 +8,7 @@ MINING_ROUNDS = 2  # of picking each picture's best cells and fitting to them
 BACKGROUND_CELLS = 200  # a picture, for the covariance
 FALSE_ALARM_DEVIATIONS = 2.0  # a threshold further above the negatives fails on unlike objects
 LEAST_RISE = 0.3  # of the way to the positives, which spares well-parted sets those false alarms
+WORDS_SHARE = 1 / 3  # the most say that words get beside labels: nothing checks them on unlike pictures
 SCORE_SLOPE = 1.5  # log odds for each standard deviation of the negatives
 # The named cues are kept if they separate this well, against the best detector. Colours go first, since
 # they need no network, carry over to any object and give exact masks.
@@ -19,7 +20,7 @@ SMALL_EXTENT, MAYBE_SMALL_EXTENT = 0.05, 0.07  # of the picture; below the secon
 SMALL_BLOB = 0.025  # of the picture, in one piece of a mask: about ten cells
 WEAK_SEPARATION = 1.0  # standard deviations; below it, the attribute may be too small to see
 CLOSE_UP_TIE = 0.85  # of the best separation so far; at a tie, finer cells give finer masks
-CLOSE_UP_SIDE = 340  # pixels; a smaller picture has no more to show
+CLOSE_UP_SIDE = 280  # pixels, as DINOv2 sees a picture; a smaller one has no more to show
 LIKENESS_SOFTNESS = 0.1  # the fall in cosine over which two cells' likeness falls by e
 NEIGHBOUR_BLUR = 0.6  # cells
 CENTRE_SPREAD, CENTRE_WEIGHT = 0.3, 0.3  # in picture widths; against a typical peak of 1

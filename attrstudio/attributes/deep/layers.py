@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
 from attrstudio.features.networks.close_up import close_up_features
 from attrstudio.features.networks.dinov2 import dinov2_features
 from attrstudio.features.networks.siglip2 import siglip2_features
 from attrstudio.images.picture import Picture
 
 VERSION = 1  # of every layer as a cue
+_HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # every float16, by its bits
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,22 @@ class Layer:
 
 
 def unit(vectors: Array) -> Array:
-    vectors = vectors.astype(np.float32)
-    vectors /= np.sqrt(np.einsum("...c,...c", vectors, vectors))[..., None]
-    return vectors
+    """Float16 vectors along the last axis, as float32 ones of length 1. NumPy's own conversion is slow."""
+    bits = np.ascontiguousarray(vectors, np.float16).view(np.uint16).reshape(-1, vectors.shape[-1])
+    return _unit_rows(bits, _HALVES).reshape(vectors.shape)
+
+
+@kernel
+def _unit_rows(bits: Array, halves: Array) -> Array:
+    rows = np.empty(bits.shape, np.float32)
+    for index in range(len(rows)):
+        row, squares = rows[index], np.float32(1e-20)
+        for column in range(len(row)):
+            row[column] = halves[bits[index, column]]
+        for value in row:
+            squares += value * value
+        row *= np.float32(1) / np.sqrt(squares)
+    return rows
 
 
 def resized(values: Array, shape: tuple[int, ...], method: int = cv2.INTER_LINEAR) -> Array:

@@ -113,7 +113,8 @@ class DeepModel:
         return {"families": ["deep"]}
 
     def score(self, picture: Picture) -> float:
-        return float(expit(self._log_odds(picture)))
+        active = (each for each in self.detectors if each.filter.layer not in self.off)
+        return float(score_of(sum(top_mean(each.filter.on(picture), each.pooled) for each in active)))
 
     def detect(self, picture: Picture) -> Detection:
         return self._infer(picture)[0]
@@ -150,13 +151,6 @@ class DeepModel:
     def with_threshold(self, threshold: float) -> "DeepModel":
         return replace(self, threshold=threshold)
 
-    def _log_odds(self, picture: Picture) -> float:
-        active = (each for each in self.detectors if each.filter.layer not in self.off)
-        # Kept clear of where the sigmoid rounds to 0 or 1, so that clear cases are still ranked.
-        return 4 * float(
-            np.arcsinh(sum(top_mean(each.filter.on(picture), each.pooled) for each in active) / 4)
-        )
-
     def _infer(self, picture: Picture) -> tuple[Detection, dict[str, Array], dict[str, Array]]:
         """Also the maps that add up to the log odds, by cue and by step."""
         score, rgb = self.score(picture), working(picture).rgb
@@ -181,6 +175,11 @@ class DeepModel:
             cues,
             steps,
         )
+
+
+def score_of(log_odds: Array | float) -> Array:
+    """From 0 to 1. It nears the ends slowly, so that clear cases are still ranked."""
+    return expit(4 * np.arcsinh(log_odds / 4))
 
 
 def cue_values(detectors: tuple[Detector, ...], locator: Locator, picture: Picture) -> dict[str, Array]:

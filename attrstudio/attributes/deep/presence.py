@@ -7,6 +7,7 @@ import numpy as np
 
 from attrstudio.attributes.deep import constants
 from attrstudio.attributes.deep.detectors import FittedFilter
+from attrstudio.attributes.deep.layers import WORDS_CELLS, WORDS_PICTURE
 from attrstudio.attributes.deep.model import Detector
 from attrstudio.attributes.wrong_labels import ScoreMixture
 from attrstudio.base.arrays import Array
@@ -71,6 +72,11 @@ def combined(fitted: Sequence[FittedFilter], positive: Array, guessed: bool = Fa
     separations = np.array([separation(each.held_out, positive) for each in fitted]) + 1e-3
     # A filter far behind the best only adds noise, and another plot to read.
     shares = separations**2 * (separations >= separations.max() / 2)
+    worded = np.array([each.filter.layer in (WORDS_PICTURE.key, WORDS_CELLS.key) for each in fitted])
+    if not guessed and shares[worded].any() and (others := separations[~worded] ** 2).any():
+        shares[~worded] = others * (others >= others.max() / 4)
+        most = shares[~worded].sum() * constants.WORDS_SHARE / (1 - constants.WORDS_SHARE)
+        shares[worded] *= min(most / shares[worded].sum(), 1)
     weights = shares / [_spread(each.held_out, positive) for each in fitted]
     held_out = np.array([each.held_out for each in fitted])
     cut, spread = cut_of(weights @ held_out, positive, guessed)
