@@ -59,6 +59,7 @@ def _to_version_2(stored: Any) -> Any:
         model["deep"] = None
         if model["refined"]:
             model["refined"] |= {"outline": OutlineModel(), "threshold": 0.5}
+            model["refined"] |= {"examples": [], "shares": None, "mask_level": None}
     stored["report"] |= {
         "wrong_range": None,
         "masks": 0,

@@ -36,7 +36,11 @@ def test_a_mask_covers_both_colours_of_a_pattern_and_little_else():
     rgb, truth = scene("stripes", True, 1000)
     rgb, truth = np.pad(rgb, ((96, 16), (32, 160), (0, 0)), "edge"), np.pad(truth, ((96, 16), (32, 160)))
     rgb[~truth] = 150, 140, 120
-    mask = learnt("stripes", "refined").model.detect(Picture.from_pixels(rgb, "far")).mask(rgb, (320, 240))
+    mask = (
+        learnt("stripes", "refined", augment=True)
+        .model.detect(Picture.from_pixels(rgb, "far"))
+        .mask(rgb, (320, 240))
+    )
     assert (mask & truth).sum() / (mask | truth).sum() > 0.75
 
 
@@ -87,12 +91,12 @@ def test_a_cluster_of_junk_does_not_vouch_for_itself():
 
 
 def test_log_odds_equal_the_plain_sum_with_a_soft_maximum_over_scales():
-    rng, keys = np.random.default_rng(0), ("hue", "area", "alignment", "blobs")
+    rng, keys = np.random.default_rng(0), ("hue", "area", "alignment", "blobs", "order", "skew", "lattice")
     columns = read_cues(pictures("dots", True, 1)[0], keys)
     effects = {key: rng.normal(size=256).astype(np.float32) for key in keys}
-    hue, area, alignment, blobs = (effects[key][columns[key]] for key in keys)
+    hue, area, *scaled = (effects[key][columns[key]] for key in keys)
     total, scales = log_odds_of(columns, effects, len(hue))
-    assert total == pytest.approx(hue + area + logsumexp(alignment + blobs, axis=1, b=1 / 6), abs=1e-4)
+    assert total == pytest.approx(hue + area + logsumexp(sum(scaled), axis=1, b=1 / 6), abs=1e-4)
     choosing = -(scales * np.log(scales * 6)).sum(axis=0)
     assert sum(contributions_of(columns, effects, scales).values()) + choosing == pytest.approx(
         total, abs=1e-4

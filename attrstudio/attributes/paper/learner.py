@@ -14,6 +14,8 @@ from attrstudio.base.jobs import Observer, span
 from attrstudio.features.codebook import patches
 from attrstudio.images.picture import Picture
 
+_MASKS_NOTE = "The paper's method learns from the folders alone, so the masks were not used."
+
 
 def measure(settings: LearnSettings, picture: Picture) -> None:
     patches(picture)
@@ -29,7 +31,7 @@ def learn(training: TrainingSet, folds: Array, settings: LearnSettings, observer
     scores = np.choose(folds, [search.refitted(mask).scores for mask in training_masks(folds)])
     search.report(search.ranked[0], 1.0)
     models = tuple(search.model(steps[-1]) for steps in search.ranked[: constants.MODELS_KEPT])
-    return Learnt(models, scores)
+    return Learnt(models, scores, notes=(_MASKS_NOTE,) if training.masks else ())
 
 
 def judge(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> Judged:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.compiled import kernel
 from attrstudio.features.cues.registry import cue_of
 from attrstudio.features.texture import SCALES
 
@@ -22,15 +23,32 @@ def log_odds_of(columns: ByCue, effects: ByCue, count: int) -> tuple[Array, Arra
     have any size.
     """
     total, by_scale = np.zeros(count, np.float32), np.zeros(count * SCALES, np.float32)
-    for key, effect in effects.items():
-        cue_of(key).add(columns[key], effect, total, by_scale)
+    scaled = [key for key in effects if cue_of(key).scaled]
+    fours = scaled[: len(scaled) // 4 * 4]
+    for start in range(0, len(fours), 4):
+        keys = fours[start : start + 4]
+        _add_four_tables(
+            by_scale, tuple(columns[key].ravel() for key in keys), np.array([effects[key] for key in keys])
+        )
+    for key in (key for key in effects if key not in fours):
+        cue_of(key).add(columns[key], effects[key], total, by_scale)
+    if not scaled:
+        return total, np.full((SCALES, count), 1 / SCALES, np.float32)
     by_scale = np.ascontiguousarray(by_scale.reshape(count, SCALES).T)
-    if not any(cue_of(key).scaled for key in effects):
-        return total, by_scale + np.float32(1 / SCALES)
     highest = by_scale.max(axis=0)
-    weights = np.exp(np.maximum(by_scale - highest, -30))
+    by_scale -= highest
+    weights = np.exp(np.maximum(by_scale, -30, out=by_scale), out=by_scale)
     sums = weights.sum(axis=0)
-    return total + highest + np.log(sums / SCALES), weights / sums
+    weights /= sums
+    return total + highest + np.log(sums / SCALES), weights
+
+
+@kernel
+def _add_four_tables(total: Array, columns: tuple[Array, Array, Array, Array], tables: Array) -> None:
+    """One pass over `total` for four cues is quicker than a pass for each."""
+    a, b, c, d = columns
+    for i in range(len(total)):
+        total[i] += tables[0, a[i]] + tables[1, b[i]] + tables[2, c[i]] + tables[3, d[i]]
 
 
 def contributions_of(columns: ByCue, effects: ByCue, scale_weights: Array) -> dict[str, Array]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from attrstudio.attributes.refined import constants
@@ -22,12 +23,17 @@ from attrstudio.images.picture import Picture
 
 @dataclass(frozen=True)
 class Bags:
-    """The training set's pictures come first. Each pasting then adds its inside and its outside."""
+    """The training set's pictures come first. Each pasting then adds its inside and its outside.
+
+    Last come the regions inside and outside the user's masks, each a bag of its own.
+    """
 
     columns: dict[str, Array]  # by cue: a row per region
     starts: Array  # each bag's first row, and the end
     regions: Array  # each row's superpixel
-    parents: Array  # the picture of the training set whose label a bag shares
+    parents: Array  # the picture of the training set whose label, or mask, a bag's label comes from
+    positive: Array  # each bag's label
+    marked: Array  # whether a mask gave it
     projections: dict[str, Array]  # from a vector cue's values to its principal components
 
     @cached_property
@@ -37,7 +43,21 @@ class Bags:
     def subset(self, kept: Array, keys: Sequence[str]) -> "Bags":
         rows, starts = np.flatnonzero(kept[self.bag_of]), np.cumsum([0, *np.diff(self.starts)[kept]])
         columns = {key: self.columns[key].take(rows, axis=0) for key in keys}
-        return Bags(columns, starts, self.regions[rows], self.parents[kept], self.projections)
+        by_bag = self.parents[kept], self.positive[kept], self.marked[kept]
+        return Bags(columns, starts, self.regions[rows], *by_bag, self.projections)
+
+
+def inside_shares(picture: Picture, mask: Array) -> Array:
+    """The share of each superpixel that lies in a mask of any size."""
+    regions = superpixels(picture)
+    shares = cv2.resize(mask.astype(np.float32), regions.labels.shape[::-1], interpolation=cv2.INTER_AREA)
+    return region_means(regions.labels, len(regions.areas), shares[..., None])[:, 0]
+
+
+def _sides(picture: Picture, mask: Array) -> tuple[Array, Array]:
+    """Each superpixel's weight as an example of the mask's inside, and of its outside."""
+    areas, inside = superpixels(picture).areas, inside_shares(picture, mask)
+    return areas * inside**constants.INSIDE_POWER, areas * (inside < constants.OUTSIDE_SHARE)
 
 
 def _sample(weights: Array, count: int) -> Array:
@@ -65,23 +85,39 @@ def make_bags(
             picture = training.pictures[source]
             return [bag(picture, attention(superpixels(picture)), count, source)]
         picture, mask = pasted(training, source)
-        regions = superpixels(picture)
-        inside = region_means(regions.labels, len(regions.areas), mask[..., None].astype(np.float32))[:, 0]
+        inside, outside = _sides(picture, mask)
         return [
-            bag(picture, regions.areas * inside**constants.INSIDE_POWER, count // 2, source.positive),
-            bag(picture, regions.areas * (inside < constants.OUTSIDE_SHARE), count, source.negative),
+            bag(picture, inside, count // 2, source.positive),
+            bag(picture, outside, count, source.negative),
         ]
 
     sources: list[int | Pasting] = [*range(len(training.pictures)), *pastings]
     parts = counted(LOCAL.map(bags_of, sources), len(sources), "Gathering regions", observer)
-    columns, rows, parents = zip(*(each for part in parts for each in part), strict=True)
+    whole = [each for part in parts for each in part]
+    marks = [
+        (bag(picture, weights, constants.REGIONS_PER_MASK, index), label)
+        for index, picture, mask in masked_pictures(training)
+        for weights, label in zip(_sides(picture, mask), (True, False), strict=True)
+        if weights.any()
+    ]
+    columns, rows, parents = zip(*whole, *(each for each, _ in marks), strict=True)
+    repeats = [1] * len(whole) + [constants.REGIONS_PER_MASK] * len(marks)
+    labels = [*training.positive[list(parents[: len(whole)])], *(label for _, label in marks)]
     return Bags(
         {key: np.concatenate([each.pop(key) for each in columns]) for key in keys},
-        np.cumsum([0, *map(len, rows)]),
+        np.cumsum([0, *np.repeat(np.array([*map(len, rows)]) // repeats, repeats)]),
         np.concatenate(rows),
-        np.array(parents),
+        np.repeat(parents, repeats),
+        np.repeat(labels, repeats),
+        np.arange(sum(repeats)) >= len(whole),
         projections,
     )
+
+
+def masked_pictures(training: TrainingSet) -> list[tuple[int, Picture, Array]]:
+    """Each with its index and its mask."""
+    masks = training.masks
+    return [(i, each, masks[each.digest]) for i, each in enumerate(training.pictures) if each.digest in masks]
 
 
 def _projections(training: TrainingSet, keys: tuple[str, ...]) -> dict[str, Array]:

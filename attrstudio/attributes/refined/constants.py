@@ -11,10 +11,13 @@ REGIONS_PER_PICTURE, FEWEST_REGIONS_PER_PICTURE, MOST_REGIONS = 96, 12, 48_000
 COMPONENTS, COMPONENT_PICTURES, COMPONENT_REGIONS = 64, 60, 64  # a vector cue's; pictures are of each side
 PASTED, MOST_COPIES, MOST_HOSTS = 48, 4, 200  # pasted positives; each must be measured
 INSIDE_POWER, OUTSIDE_SHARE = 4, 0.1  # regions across a pasted part's edge belong to neither side
+REGIONS_PER_MASK = 48  # inside it, and as many outside
 
 # The likelihood. A positive should be well covered, while a little cover already counts against a negative.
 HALF_POSITIVE, HALF_NEGATIVE = 0.3, 0.03
 WRONG_POSITIVE, WRONG_NEGATIVE, WRONG_TRUSTED = 0.25, 0.03, 0.005  # as in folders from a web search
+HALF_MARKED, WRONG_MARKED = 0.1, 0.03  # of one region inside or outside a mask
+MASK_WEIGHT = 9  # of each side of a mask, in pictures; over √masks, since the first ones teach most
 HOST_WEIGHT = 0.5  # of a negative's second appearance, round a pasted positive
 PRIOR = 0.01  # precision of the weights, against one picture's log likelihood
 CUT_RANGE = 0.005, 0.5  # of the covered share that means "present"; beyond, a few pictures would decide it
@@ -22,18 +25,27 @@ CUT_RANGE = 0.005, 0.5  # of the covered share that means "present"; beyond, a f
 # L-BFGS. A free bias would at first run off to "absent everywhere", where no gradient is left.
 WARM_UP, WARM_UP_BIAS = 6, -3.0
 ITERATIONS, CLUSTER_ITERATIONS = 30, 20  # from nothing; a cluster's model is one of many that are averaged
-WARM_ITERATIONS, PRUNING_ITERATIONS = 15, 10  # from an earlier solution
+FOLD_ITERATIONS = 16  # from nothing; the fit goes on while cues are dropped
+WARM_ITERATIONS, PRUNING_ITERATIONS = 15, 8  # from an earlier solution
 TOLERANCE = 2e-5  # far under any charge
 
 # Choosing families and cues.
 GROUP_CHARGE, GROUP_CHANCE = 0.03, 0.15  # what a group of families gains by chance; the second over √pictures
 CUE_CHANCE = 0.03  # over the pictures: with a handful, a group of many cues fits anything
 CUE_CHARGE = 0.002  # what a cue must gain to stay
-CUES_TRIED, PRUNED_ONE_IN = 4, 5  # at each step of ordering and of pruning, which bounds their time
+CUE_COUNTS, MOST_CUES = (14, 12, 6, 4, 3, 2, 1), 12  # tried in turn; more cannot be read, and add little
 CONFLICT = 0.06  # the loss on the user's pictures from which generated negatives are dropped
 FEW_POSITIVES = 10  # below this, any family fits the pictures, and only the pastings tell them apart
 LEAST_KEPT = 0.5  # of a gain; a refit that keeps less is on its way to "absent everywhere"
-DEEP_SHARE = 0.7  # fitted together, the network leaves the named cues nothing to learn, so they are blended
+
+# What masks teach.
+CONTEXTS, DEPTHS, SHIFTS = (
+    (1.0, 0.5, 0.0),
+    (0.2, 0.4, 0.6, 0.8, 1.0),
+    tuple(step / 2 for step in range(-4, 13)),
+)
+LEVEL_CHARGE = 0.03  # in IoU summed over the masks, so that one mask moves the level little
+SMALL_MASK = 0.05  # of the picture; smaller things are outlined at a finer size
 
 # Judging labels.
 DEEP_SHARE_IN_REVIEW = 0.4  # the network soon learns whatever junk is left
@@ -43,6 +55,8 @@ CLUSTER_COUNTS = (5, 8, 11)  # one clustering may split the junk badly, so sever
 REACH_POWER = 4  # a cluster of junk teaches a model that finds little elsewhere, so it gets little weight
 
 # What is shown: as much as a panel or a sentence holds.
-RUNNERS_UP, MOST_WORDS, SWATCHES, PATCHES = 5, 4, 6, 4
-PATCH_SIDE, FINEST_PATCH_SIDE = 40, 28  # working pixels; a texture's patch grows with its scale
-FIRING_QUANTILE = 0.7  # of the positives' regions, above which one may be a patch
+RUNNERS_UP, MOST_WORDS, PATCHES = 5, 2, 4
+PATCH_SIDE, PATCH_SOURCE_SIDE = 96, 640  # pixels
+LEAST_CROP, FINEST_CROP = 64, 28  # working pixels; a texture's patch grows with its scale
+REAL_SHARE = 0.2  # of the held-out evidence, for a cue to be named
+TELLING_AUC, TELLING_DEVIATIONS = 0.7, 2.2  # held out; under either, any name would be a guess

@@ -12,7 +12,7 @@ from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Sc
 from attrstudio.attributes.mask_crf import smoothed_mask
 from attrstudio.attributes.outline import Outline, OutlineModel
 from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
-from attrstudio.attributes.refined.pooling import DEEP, NAMED, by_segment, coverage, peak, spread
+from attrstudio.attributes.refined.pooling import DEEP, NAMED, MaskLevel, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues.cue import BINS
@@ -24,6 +24,7 @@ from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
 _RASTER_BLUR = 3.0  # working pixels
+_NEAR_MISS = 1.0  # log odds under the best region
 _STEPS = (
     ("choice of scale", "A texture that fits at one scale only is less sure than one that fits at many."),
     ("look-alikes", "Nearby regions of like colour and grain share their evidence."),
@@ -52,9 +53,12 @@ class RefinedModel:
     cut: float  # the covered share from which the attribute is present
     foregrounds: Array  # keys × bins
     backgrounds: Array
-    exemplars: dict[str, Array]  # by cue: the training patches that fire it most
+    exemplars: dict[str, Array]  # by cue, in files of version 1: the training patches that fire it most
     outline: OutlineModel = field(default_factory=OutlineModel)
     threshold: float = 0.5
+    examples: tuple[Swatch, ...] = ()  # what it responds to most, then the near misses
+    shares: dict[str, float] | None = None  # by cue, of the held-out evidence; None if it was not checked
+    mask_level: MaskLevel | None = None  # if masks have taught it
 
     method = "refined"
 
@@ -83,7 +87,7 @@ class RefinedModel:
 
     @property
     def sentence(self) -> str:
-        return sentence_of(self.active, self.effects, self.cues)
+        return sentence_of(self.active, self.effects, self.cues, self.shares)
 
     @cached_property
     def cues(self) -> tuple[LearntCue, ...]:
@@ -105,7 +109,7 @@ class RefinedModel:
 
     @cached_property
     def swatches(self) -> tuple[Swatch, ...]:
-        return tuple(
+        return self.examples or tuple(
             Swatch(cue_of(key).title, rgb, key in self.active) for key, rgb in self.exemplars.items()
         )
 
@@ -125,8 +129,20 @@ class RefinedModel:
                 score, False, regions.labels, sigmoid(log_odds), np.zeros(len(own), bool), outline
             )
         chances = smoothed_mask(log_odds, regions)
-        outline = self.outline.fit(picture, _rasterised(logit(chances.clip(0.002, 0.998)), regions.labels))
+        outline = self.outline.fit(picture, _coarse(chances, regions.labels))
         return Detection(score, True, regions.labels, sigmoid(log_odds), chances > 0.5, outline)
+
+    def pooled(self, picture: Picture) -> Array:
+        """Each region's log odds in its context, before they are cut."""
+        return self._in_context(picture, self._evidence(picture)[0], 1.0)[1]
+
+    def coarse(self, picture: Picture) -> Array:
+        """The log odds of the working pixels that the outline starts from, were the attribute present."""
+        regions, log_odds = (
+            superpixels(picture),
+            self._in_context(picture, self._evidence(picture)[0], 1.0)[-1],
+        )
+        return _coarse(smoothed_mask(log_odds, regions), regions.labels)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
         own, scales = self._evidence(picture)
@@ -155,8 +171,16 @@ class RefinedModel:
         return cue_of(key).shown(read_cues(picture, (key,))[key], effect, self._evidence(picture)[1])
 
     def swatch_of(self, picture: Picture) -> Array:
-        """In regions that fire, the cue that is nearest to its best in the picture."""
+        """The strongest are a mask's regions, and the near misses are the best of a picture without one.
+
+        With a swatch for each cue, a region that fires gets the cue that is nearest to its best.
+        """
         own, scales = self._evidence(picture)
+        if self.examples:
+            if (score := self._score(picture, own)) <= self.threshold:
+                return np.where(own > own.max() - _NEAR_MISS, 1, -1)
+            chances = smoothed_mask(self._in_context(picture, own, score)[-1], superpixels(picture))
+            return np.where(chances > 0.5, 0, -1)
         if not self.exemplars:
             return np.full(len(own), -1)
         effects = {key: self.effects[key] for key in self.exemplars}
@@ -196,9 +220,15 @@ class RefinedModel:
         how = DEEP if self.networks else NAMED
         shared = spread(own, regions, texture_cues(picture).values, how)
         pooled = by_segment(shared, regions, main_segments(picture))
-        level = how.depth * self.floor + (1 - how.depth) * peak(pooled, regions)
+        cut = self.mask_level or MaskLevel(1.0, how.depth, 0.0)
+        shared, pooled = (cut.context * each + (1 - cut.context) * own for each in (shared, pooled))
+        level = cut.depth * self.floor + (1 - cut.depth) * peak(pooled, regions) + cut.shift
         absence = max(-level, 0) * (1 - min(score / self.threshold, 1) ** 2)
         return [shared, pooled, pooled - level, pooled - level - absence]
+
+
+def _coarse(chances: Array, labels: Array) -> Array:
+    return _rasterised(logit(chances.clip(0.002, 0.998)), labels)
 
 
 def _rasterised(values: Array, labels: Array) -> Array:

@@ -15,7 +15,7 @@ from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.additive import log_odds_of, sigmoid
 from attrstudio.attributes.refined.bags import Bags
 from attrstudio.attributes.training import TrainingSet
-from attrstudio.attributes.verdicts import best_threshold, wrong_share
+from attrstudio.attributes.verdicts import best_threshold
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues.cue import RegionWeights
 from attrstudio.features.cues.registry import cue_of
@@ -33,22 +33,32 @@ class Solution:
         return Solution((1 - share) * self.bias + share * other.bias, weights)
 
 
-OnStep = Callable[[Solution], object]
+@dataclass(frozen=True)
+class Standing:
+    """How well a solution fits."""
+
+    gain: float
+    false_cover: float  # the mean covered share of the negative pictures
+
+
+OnStep = Callable[[Standing], object]
 
 
 class Objective:
     """Over the bags of the `included` pictures, with the two sides weighing the same."""
 
     def __init__(self, bags: Bags, training: TrainingSet, included: Array) -> None:
-        self.bags, self.positive = bags, training.positive[bags.parents]
+        self.bags, self.positive = bags, bags.positive
         self._is_picture = np.arange(len(bags.parents)) < len(training.pictures)
         self._half = np.where(self.positive, constants.HALF_POSITIVE, constants.HALF_NEGATIVE)
         self._wrong = np.where(self.positive, constants.WRONG_POSITIVE, constants.WRONG_NEGATIVE)
         self._wrong[training.trusted[bags.parents]] = constants.WRONG_TRUSTED
-        self.training, self._judged, self._sizes = training, np.flatnonzero(included), np.diff(bags.starts)
+        self._half[bags.marked], self._wrong[bags.marked] = constants.HALF_MARKED, constants.WRONG_MARKED
+        self.training, self._sizes = training, np.diff(bags.starts)
         rows = bags.starts[len(training.pictures)]  # not the pastings', which vary with the seed
         self._bases = {key: cue_of(key).basis(column[:rows]) for key, column in bags.columns.items()}
-        self._is_added, self._added_weight = ~(self._is_picture & included[bags.parents]), 1.0
+        self._is_added, self._added_weight = ~(self._is_picture & included[bags.parents] | bags.marked), 1.0
+        self.judged = self._is_picture & included[bags.parents]  # by bag: the pictures included at first
         self._weigh(included)
 
     def restricted(self, included: Array) -> "Objective":
@@ -67,6 +77,10 @@ class Objective:
         self._votes = included[self.bags.parents] * np.where(self._is_added, self._added_weight, 1.0)
         # However few the user's negatives are, the generated ones together never outweigh them.
         weights = self._votes * np.where(is_host, constants.HOST_WEIGHT, 1)
+        marked = self.bags.marked
+        per_mask = constants.MASK_WEIGHT / max(len(self.training.masks), 1) ** 0.5
+        weights[marked] = self._votes[marked] * per_mask / constants.REGIONS_PER_MASK
+        self._votes[marked] = 0  # one region says nothing of how much of a picture is covered
         generated = ~self.training.own[self.bags.parents]
         own, others = weights[~self.positive & ~generated].sum(), weights[generated].sum()
         if 0 < own < others:
@@ -100,9 +114,13 @@ class Objective:
         threshold = best_threshold(np.log(covered[kept]), self.positive[kept], self._votes[kept])
         return float(np.clip(np.exp(threshold), *constants.CUT_RANGE))
 
-    def wrong_share(self, covered: Array) -> float:
-        """Among the pictures that were included at first."""
-        return wrong_share(covered[self._judged], self.positive[self._judged])
+    def standing(self, solution: Solution) -> Standing:
+        covered = self.covered(solution)
+        return Standing(self.gain(solution, covered), self._false_cover(covered))
+
+    def losses(self, covered: Array) -> Array:
+        """What each picture of the training set adds to the loss, with the bags that come from it."""
+        return np.bincount(self.bags.parents, self._weights * -np.log(self._likelihoods(covered)))
 
     def loss(self, covered: Array) -> float:
         return float(self._weights @ -np.log(self._likelihoods(covered)))
@@ -127,6 +145,10 @@ class Objective:
 
     def loss_and_gradient(self, solution: Solution) -> tuple[float, Array]:
         """The gradient is by the bias, and then by each cue's weights."""
+        return self._evaluate(solution)[:2]
+
+    def _evaluate(self, solution: Solution) -> tuple[float, Array, Array]:
+        """The loss, its gradient, and each bag's covered share."""
         log_odds, scales = self.log_odds(solution)
         chances = sigmoid(log_odds)
         covered = self.coverage(chances)
@@ -138,7 +160,11 @@ class Objective:
             cue_of(key).gradient(self.bags.columns[key], by_log_odds) @ self._bases[key] + prior * weights
             for key, weights in solution.weights.items()
         ]
-        return self.loss(covered) + self._penalty(solution), np.concatenate([[by_region.sum()], *parts])
+        return (
+            self.loss(covered) + self._penalty(solution),
+            np.concatenate([[by_region.sum()], *parts]),
+            covered,
+        )
 
     def fit(self, keys: Sequence[str], start: Solution | None, iterations: int, on_step: OnStep) -> Solution:
         """L-BFGS, from `start` or from nothing."""
@@ -148,9 +174,9 @@ class Objective:
             iterations -= constants.WARM_UP
         return self._descend(keys, start, iterations, on_step, -np.inf)
 
-    def fit_to_reach(self, keys: Sequence[str], gain: float, on_step: OnStep) -> Solution:
+    def fit_to_reach(self, keys: Sequence[str], gain: float, iterations: int, on_step: OnStep) -> Solution:
         """From nothing, where such a `gain` is known to exist. Far short of it, warm up for longer."""
-        solution = self.fit(keys, None, constants.ITERATIONS, on_step)
+        solution = self.fit(keys, None, iterations, on_step)
         if self.gain(solution) >= constants.LEAST_KEPT * gain:
             return solution
         bias, iterations = constants.WARM_UP_BIAS, constants.WARM_ITERATIONS
@@ -167,13 +193,19 @@ class Objective:
         def unpack(x: Array) -> Solution:
             return Solution(float(x[0]), {key: x[ends[i] : ends[i + 1]].copy() for i, key in enumerate(keys)})
 
+        def evaluate(x: Array) -> tuple[float, Array]:
+            loss, gradient, covered = compact._evaluate(unpack(x))
+            standings.append(Standing(self._guessing - loss, compact._false_cover(covered)))
+            return loss, gradient
+
+        standings: list[Standing] = []
         result = minimize(
-            lambda x: compact.loss_and_gradient(unpack(x)),
+            evaluate,
             np.concatenate([[start.bias], *parts]),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(np.r_[lowest_bias, np.full(ends[-1] - 1, -np.inf)], np.inf),
-            callback=lambda x: on_step(unpack(x)),
+            callback=lambda _: on_step(standings[-1]),
             options={"maxiter": iterations, "ftol": constants.TOLERANCE},
         )
         return unpack(result.x)
@@ -184,7 +216,12 @@ class Objective:
             other.bags, other.positive = self.bags.subset(kept, keys), self.positive[kept]
             other._half, other._wrong = self._half[kept], self._wrong[kept]
             other._weights, other._sizes = self._weights[kept], self._sizes[kept]
+            other._is_picture = self._is_picture[kept]
         return other
+
+    def _false_cover(self, covered: Array) -> float:
+        weights = self._weights * (self._is_picture & ~self.positive)
+        return float(weights @ covered / (weights.sum() or 1))
 
     def _likelihoods(self, covered: Array) -> Array:
         agrees = np.where(self.positive, covered, self._half) / (covered + self._half)

@@ -25,6 +25,15 @@ class Spreading:
 NAMED, DEEP = Spreading(0.19, 0.35, 0.4), Spreading(0.095, 0.1, 0.52)
 
 
+@dataclass(frozen=True)
+class MaskLevel:
+    """Where a picture's log odds are cut for its mask."""
+
+    context: float  # the say of look-alikes and of the segment, from 0 to 1; small things want none
+    depth: float  # as a `Spreading`'s
+    shift: float  # in log odds
+
+
 def attention(regions: Superpixels) -> Array:
     """Each region's weight in the score: its area, counting more near the centre, where subjects are."""
     offsets = (regions.centres + 0.5) / regions.labels.shape[::-1] - 0.5

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Snapshot
-from attrstudio.attributes.refined.objective import Objective, Solution
+from attrstudio.attributes.refined.objective import Standing
 from attrstudio.base.jobs import Observer, Progress
 
 _GAIN_HELP = "The mean log likelihood of the folder labels, above that of guessing."
-_WRONG_HELP = "The share of the positives that score like negatives, while they are being fitted."
+_COVER_HELP = "The share of a negative picture that is taken for the attribute, on average. Lower is better."
 
 
 class ProgressReporter:
@@ -25,19 +25,19 @@ class ProgressReporter:
         self._observer(self._progress)
 
     def restart_curves(self) -> None:
-        self._gains: tuple[float, ...] = ()
-        self._wrong_shares: tuple[float, ...] = ()
+        self._standings: list[Standing] = []
 
-    def plot(self, objective: Objective, solution: Solution) -> float:
-        """Add a point to each curve, and return the solution's gain."""
-        covered = objective.covered(solution)
-        self._gains += (objective.gain(solution, covered),)
-        self._wrong_shares += (objective.wrong_share(covered),)
+    def plot(self, standing: Standing) -> None:
+        """Add a point to each curve."""
+        self._standings.append(standing)
         self.allow_cancel()
-        return self._gains[-1]
 
     def show(self, model: Model, activations: Sequence[Activation] = ()) -> None:
-        gains = Curve("label likelihood", _GAIN_HELP, self._gains)
-        curves = gains, Curve("share of wrong labels", _WRONG_HELP, self._wrong_shares)
+        curves = (
+            Curve("label likelihood", _GAIN_HELP, tuple(each.gain for each in self._standings)),
+            Curve(
+                "covered share of negatives", _COVER_HELP, tuple(each.false_cover for each in self._standings)
+            ),
+        )
         snapshot = Snapshot(self._progress.stage, model, tuple(activations), self.candidates, curves)
         self._observer(replace(self._progress, snapshot=snapshot))

@@ -10,9 +10,11 @@ import numpy as np
 
 from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.build import build_model
+from attrstudio.attributes.refined.held_out import Folds
 from attrstudio.attributes.refined.model import score_of
-from attrstudio.attributes.refined.objective import Objective
+from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.attributes.refined.search import FamilySearch, groups_of
+from attrstudio.attributes.refined.wording import title_of
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Judged, TrainingSet
 from attrstudio.base.arrays import Array
@@ -22,6 +24,7 @@ from attrstudio.features.cues.registry import cue_of
 
 
 def judge(training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer) -> Judged:
+    training = replace(training, masks={})  # a mask vouches for its label, and teaches nothing here
     search, positive = FamilySearch(training, folds, settings, observer), training.positive
     named = search.best_named()
     search.progress.begin("Comparing look-alikes", 0.62)
@@ -30,12 +33,29 @@ def judge(training: TrainingSet, folds: Array, settings: LearnSettings, observer
         included = search.objective.included.copy()
         included[positive] = support >= np.median(support)
         search.objective = search.objective.restricted(included | training.trusted)
-    solutions, covered, cut = search.held_out(search.with_deep(named), constants.DEEP_SHARE_IN_REVIEW)
-    evidence = np.log(covered)
+    held_out = Folds(search)
+    solutions = _by_fold(search, held_out, named)
+    covered = held_out.covered(solutions)
+    evidence, cut = np.log(covered[: len(folds)]), search.objective.best_cut(covered)
     if support is not None:
         evidence[positive] += constants.SUPPORT_SHARE * (support - evidence[positive])
-    models = [replace(build_model(search.objective, each, exemplars={}), cut=cut) for each in solutions]
+    models = [replace(build_model(search.objective, each), cut=cut) for each in solutions]
     return Judged(models, score_of(np.exp(evidence), cut), evidence)
+
+
+def _by_fold(search: FamilySearch, folds: Folds, named: Solution | None) -> list[Solution]:
+    """Of the named cues, the deep ones or both. Fitted together, a network leaves the others nothing."""
+    parts = [folds.fit(named, constants.ITERATIONS, 0.65)] if named else []
+    if search.deep_cues:
+        deep = search.try_cues(search.objective, search.deep_cues, None, 0.75)
+        parts.append(folds.fit(deep, constants.ITERATIONS, 0.77))
+    if named is None or len(parts) == 1:
+        return parts[0]
+    # In-sample the network beats anything. It knows little of colour, and would blur a colour's mask.
+    gains = [search.objective.best_bias(folds.log_odds(part))[1] for part in parts]
+    if gains[1] - gains[0] <= (search.charge() if title_of(named.weights) == "colour" else -search.charge()):
+        return parts[0]
+    return [one.blended(other, constants.DEEP_SHARE_IN_REVIEW) for one, other in zip(*parts, strict=True)]
 
 
 def _clusters(objective: Objective, positives: Array, count: int, rng: np.random.Generator) -> Array:

@@ -1,15 +1,12 @@
-"""Choose the cue families, and check them on pictures that were left out."""
+"""Choose the cue families."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial, reduce
 
 import numpy as np
 
 from attrstudio.attributes.contract import Candidate
-from attrstudio.attributes.folds import training_masks
 from attrstudio.attributes.refined import constants
-from attrstudio.attributes.refined.additive import sigmoid
 from attrstudio.attributes.refined.augment import pastings
 from attrstudio.attributes.refined.bags import make_bags
 from attrstudio.attributes.refined.build import build_model
@@ -37,29 +34,17 @@ def groups_of(keys: Iterable[str]) -> list[tuple[str, ...]]:
     return [tuple(key for key in names if names[key] == group) for group in dict.fromkeys(names.values())]
 
 
-def blend(solutions: Iterable[Solution], deep_share: float) -> Solution:
-    """Of the named cues' solution and the deep cues', or just one of them."""
-    return reduce(lambda named, deep: named.blended(deep, deep_share), solutions)
-
-
 @dataclass(frozen=True)
 class Trial:
     solution: Solution
     merit: float  # the gain less the charge for its cues
 
 
-@dataclass(frozen=True)
-class CrossValidated:
-    solution: Solution  # on all pictures
-    by_fold: list[Solution]  # of the same cues, without each fold
-    log_odds: Array  # per region, by the solution that never saw its picture
-
-
 class FamilySearch:
     """`folds` gives each picture's fold."""
 
     def __init__(self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer):
-        self._folds, self.progress, keys = folds, ProgressReporter(observer), permitted_cues(settings)
+        self.folds, self.progress, keys = folds, ProgressReporter(observer), permitted_cues(settings)
         self.pastings = pastings(training, settings.seed) if settings.augment else []
         bags = make_bags(training, self.pastings, keys, span(observer, 0, 0.3))
         # Families are compared on the user's pictures, since the generated ones might show the attribute.
@@ -79,55 +64,35 @@ class FamilySearch:
         groups = groups_of(key for key in self.objective.bags.columns if key not in self.deep_cues)
         objective = self.objective if self._few else self.objective.with_added_weight(0)
         for index, keys in enumerate(groups):
-            self._try(objective, keys, None, 0.3 + 0.04 * min(index, 6))
+            self.try_cues(objective, keys, None, 0.3 + 0.04 * min(index, 6))
         leader = None
         while self.trials and self.trials[0].solution is not leader:
             leader = self.trials[0].solution
             for keys in (keys for keys in groups if keys[0] not in leader.weights):
-                self._try(objective, (*leader.weights, *keys), leader, 0.3 + 0.04 * min(len(self.trials), 6))
+                self.try_cues(
+                    objective, (*leader.weights, *keys), leader, 0.3 + 0.04 * min(len(self.trials), 6)
+                )
         if leader is None:
             return None
         self.progress.begin("Refining the best", 0.58)
         return self._admit_generated(leader) if self._few else self._with_added(leader, objective)
 
-    def with_deep(self, named: Solution | None) -> list[CrossValidated]:
-        """The named and the deep part of the model, at least one of them."""
-        parts = [self._cross_validated(named, 0.65)] if named else []
-        if self.deep_cues:
-            parts.append(self._cross_validated(self._try(self.objective, self.deep_cues, None, 0.75), 0.77))
-        if len(parts) == 1:
-            return parts
-        # In-sample the network beats anything. It knows little of colour, and would blur a colour's mask.
-        gains = [self.objective.best_bias(part.log_odds)[1] for part in parts]
-        titles = [title_of(part.solution.weights) for part in parts]
-        wanted = gains[1] - gains[0] > (self._charge() if titles[0] == "colour" else -self._charge())
-        candidates = map(Candidate, (f"{title}, held out" for title in titles), gains, (True, wanted))
-        self.progress.candidates = tuple(sorted(candidates, key=lambda each: -each.objective))
-        if not wanted:
-            self.notes.append("Deep cues were tried and left out, since the named cues do as well.")
-        return parts if wanted else parts[:1]
-
-    def held_out(self, parts: list[CrossValidated], deep_share: float) -> tuple[list[Solution], Array, float]:
-        """Each fold's solution; each picture's covered share by the one that never saw it; the best cut."""
-        by_fold = [blend(each, deep_share) for each in zip(*(part.by_fold for part in parts), strict=True)]
-        covered = self.objective.coverage(sigmoid(self._held_out_log_odds(by_fold)))
-        return by_fold, covered[: len(self._folds)], self.objective.best_cut(covered)
-
-    def _charge(self) -> float:
+    def charge(self) -> float:
+        """What a group of families must gain."""
         return constants.GROUP_CHARGE + constants.GROUP_CHANCE / self.objective.count**0.5
 
-    def _try(
+    def try_cues(
         self, objective: Objective, keys: tuple[str, ...], start: Solution | None, fraction: float
     ) -> Solution:
         self.progress.begin(f"Trying {title_of(keys)}", fraction)
         self.progress.restart_curves()
-        plot = partial(self.progress.plot, objective)
         iterations = constants.WARM_ITERATIONS if start else constants.ITERATIONS
-        solution = objective.fit(keys, start, iterations, plot)
+        solution = objective.fit(keys, start, iterations, self.progress.plot)
+        self.progress.plot(standing := objective.standing(solution))
         charge = (
-            len(groups_of(keys)) * self._charge() + constants.CUE_CHANCE * len(keys) / self.objective.count
+            len(groups_of(keys)) * self.charge() + constants.CUE_CHANCE * len(keys) / self.objective.count
         )
-        self.trials = sorted([*self.trials, Trial(solution, plot(solution) - charge)], key=lambda t: -t.merit)
+        self.trials = sorted([*self.trials, Trial(solution, standing.gain - charge)], key=lambda t: -t.merit)
         self.progress.candidates = tuple(
             Candidate(title_of(each.solution.weights), each.merit, each is self.trials[0])
             for each in self.trials
@@ -155,7 +120,7 @@ class FamilySearch:
         return plain
 
     def _admit_generated(self, solution: Solution) -> Solution:
-        objective = self.objective.restricted(np.ones(len(self._folds), bool))
+        objective = self.objective.restricted(np.ones(len(self.folds), bool))
         refitted = self._refit(objective, solution)
         if self.objective.gain(refitted) < self.objective.gain(solution) - constants.CONFLICT:
             self.notes.append("The generated negatives seem to show the attribute, so they were left out.")
@@ -167,18 +132,3 @@ class FamilySearch:
         return objective.fit(
             tuple(start.weights), start, constants.WARM_ITERATIONS, self.progress.allow_cancel
         )
-
-    def _cross_validated(self, solution: Solution, fraction: float) -> CrossValidated:
-        """Each fold starts afresh with all of the families' cues. Only the families were chosen on all."""
-        by_fold, masks, keys = [], training_masks(self._folds), tuple(solution.weights)
-        gain = self.objective.gain(solution)
-        for fold, mask in enumerate(masks):
-            done = fraction + 0.08 * fold / len(masks)
-            self.progress.begin("Checking on held-out pictures", done, fold, len(masks))
-            objective = self.objective.restricted(self.objective.included & mask)
-            by_fold.append(objective.fit_to_reach(keys, gain, self.progress.allow_cancel))
-        return CrossValidated(solution, by_fold, self._held_out_log_odds(by_fold))
-
-    def _held_out_log_odds(self, by_fold: Sequence[Solution]) -> Array:
-        fold_of_row = self._folds[self.objective.bags.parents][self.objective.bags.bag_of]
-        return np.choose(fold_of_row, [self.objective.log_odds(solution)[0] for solution in by_fold])

@@ -21,19 +21,63 @@ def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def sentence_of(active: Sequence[str], effects: Mapping[str, Array], cues: Sequence[LearntCue]) -> str:
-    by_key, leanings = {cue.key: cue for cue in cues}, {}
-    for key in active:
-        if "{}" in family_of(key).clause and key not in family_of(key).unspoken:
-            # A word is used only if the foreground leans its way and the model rewards that.
-            change = by_key[key].foreground - by_key[key].background
-            if change @ effects[key][(BIN_CENTRES * 256).astype(int)] > 0:
-                leanings[key] = change @ BIN_CENTRES
-    words: dict[str, list[str]] = {family.clause: [] for family in _families(active) if family.clause}
-    for key in sorted(leanings, key=lambda key: -abs(leanings[key]))[: constants.MOST_WORDS]:
-        words[family_of(key).clause].append(by_key[key].ends[int(leanings[key] > 0)])
+def _share_of(family: Family, shares: Mapping[str, float]) -> float:
+    return sum(share for key, share in shares.items() if key in family.by_key)
+
+
+def _leanings(
+    active: Sequence[str], effects: Mapping[str, Array], cues: Mapping[str, LearntCue]
+) -> dict[str, float]:
+    """How far the foreground lies above the background, in the cues that reward it for that."""
+    changes = {
+        key: cues[key].foreground - cues[key].background for key in active if not family_of(key).networks
+    }
+    return {
+        key: float(change @ BIN_CENTRES)
+        for key, change in changes.items()
+        if key not in family_of(key).unspoken and change @ effects[key][(BIN_CENTRES * 256).astype(int)] > 0
+    }
+
+
+def sentence_of(
+    active: Sequence[str],
+    effects: Mapping[str, Array],
+    cues: Sequence[LearntCue],
+    shares: Mapping[str, float] | None,
+) -> str:
+    """Cues with a real share of the held-out evidence are named; without `shares`, those that lean most."""
+    if not active:
+        return "Nothing tells the two sets apart."
+    by_key, families = {cue.key: cue for cue in cues}, _families(active)
+    leanings = _leanings(active, effects, by_key)
+    if shares is None:
+        named = sorted(leanings, key=lambda key: -abs(leanings[key]))
+    else:
+        named = [key for key in leanings if shares.get(key, 0) >= constants.REAL_SHARE]
+        named.sort(key=lambda key: -shares[key])
+    ends = {key: by_key[key].ends[leanings[key] > 0] for key in named}
+    words: dict[str, list[str]] = {family.clause: [] for family in families if family.clause}
+    for key in [key for key in named if family_of(key).clause][: constants.MOST_WORDS]:
+        words[family_of(key).clause].append(ends[key])
     clauses = ", ".join(c.format(_listed(listed)) for c, listed in words.items() if listed or "{}" not in c)
     foregrounds = {cue.key: cue.foreground for cue in cues}
-    if adjectives := [family.adjective(foregrounds) for family in _families(active) if family.adjective]:
-        return f"{', '.join(adjectives).capitalize()} regions {clauses or 'of any shape or texture'}."
-    return f"Regions {clauses}, in any colour." if clauses else "Nothing tells the two sets apart."
+    adjectives = [
+        family.adjective(foregrounds, own)
+        for family in families
+        if family.adjective and (own := {key: end for key, end in ends.items() if key in family.by_key})
+    ]
+    if adjectives:
+        weighty = [
+            f.name for f in families if f.clause and _share_of(f, shares or {}) >= constants.REAL_SHARE / 2
+        ]
+        unnamed = f"of a particular {_listed(weighty)}" if weighty else ""
+        rest = clauses or (unnamed if words else "of any shape or texture")
+        return f"{', '.join(adjectives).capitalize()} regions {rest}".rstrip() + "."
+    if clauses:
+        return (
+            f"Regions {clauses}{'' if any(family.adjective for family in families) else ', in any colour'}."
+        )
+    kinds = _listed([family.name for family in families])
+    if shares:
+        return f"No single cue explains it: it rests on several small differences of {kinds}."
+    return f"No cue clearly tells the two sets apart; it guesses from {kinds}."

@@ -38,8 +38,8 @@ class HueCue(Cue):
 
 _CUES = (
     HueCue("hue", "red", "red again", "The place on the colour wheel."),
-    Cue("saturation", "washed-out", "pure", "How little white is mixed in."),
-    Cue("chroma", "neutral", "colourful", "The distance from grey."),
+    Cue("saturation", "washed-out", "vivid", "How little white is mixed in."),
+    Cue("chroma", "colourless", "colourful", "The distance from grey."),
     Cue("lightness", "dark", "light", "From black to white."),
 )
 
@@ -72,4 +72,12 @@ def _name(foregrounds: Mapping[str, Array]) -> str:
     return colour_name(nearest * (1, *[foregrounds["chroma"] @ BIN_CENTRES > 0.33] * 2))
 
 
-FAMILY = Family("colour", 1, _CUES, _read, adjective=_name)
+def _adjective(foregrounds: Mapping[str, Array], words: Mapping[str, str]) -> str:
+    """A hue is named only where the hue is evidence, not where the regions merely happen to share one."""
+    name = _name(foregrounds)
+    if "hue" in words or (name in ("black", "grey", "white") and "lightness" in words):
+        return name
+    return ", ".join([*words.values()][:2])
+
+
+FAMILY = Family("colour", 1, _CUES, _read, adjective=_adjective)

@@ -143,7 +143,8 @@ class Family:
     cues: tuple[Cue, ...]
     read: Callable[[Picture, Array | slice], Mapping[str, Array]]  # by cue, the column of these superpixels
     clause: str = ""  # of the sentence; {} takes the words of the cues that lean most
-    adjective: Callable[[Mapping[str, Array]], str] | None = None  # from each cue's foreground distribution
+    # From each cue's foreground distribution, and the words of its own cues that may be named.
+    adjective: Callable[[Mapping[str, Array], Mapping[str, str]], str] | None = None
     unspoken: tuple[str, ...] = ()  # cues that stay out of the clause
     group: str = ""  # families that are too weak apart are tried together, as a group
     networks: tuple[str, ...] = ()  # the backbones that `read` needs

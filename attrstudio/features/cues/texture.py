@@ -12,27 +12,27 @@ from attrstudio.images.picture import Picture
 
 _WORDS = (
     ("scale", "fine", "coarse", "The size at which the texture fits best. All its cues are read there."),
-    ("contrast", "faint", "contrasty", "The mean strength of edges."),
-    ("alignment", "undirected", "parallel-lined", "How far edges share one direction."),
-    ("local_alignment", "tightly curved", "straight-edged", "The same, within a few pixels."),
-    ("wide_alignment", "turning", "unidirectional", "The same, over a wide window."),
-    ("right_angles", "unsquared", "right-angled", "Edges in two directions at right angles."),
-    ("two_sidedness", "one-sided", "back-and-forth", "Edges that rise and fall, unlike a lone border."),
-    ("evenness", "patchy", "even", "How evenly edges are spread."),
-    ("wide_evenness", "isolated", "widespread", "The same, over a wide window."),
-    ("crispness", "soft", "crisp", "Sharp edges with flat ground between."),
-    ("blobs", "blobless", "blobby", "Spots lighter or darker than all round them."),
-    ("saddles", "cornerless", "cross-cornered", "Points where two light and two dark corners meet."),
-    ("one_polarity", "mixed", "spotted", "Whether the spots are all light or all dark."),
-    ("skew", "balanced", "marks on a ground", "Small marks on a wide ground, against equal shares."),
-    ("fineness", "broad", "fine-grained", "Curvature over slope: the grain within this scale."),
-    ("finer_detail", "clean", "detailed", "Edges at the next finer scale, against this one."),
-    ("finer_alignment", "unaligned", "finely lined", "Alignment at the next finer scale."),
-    ("periodicity", "irregular", "periodic", "The height of the autocorrelation's best repeat."),
-    ("alternation", "unalternating", "alternating", "The depth of the autocorrelation's trough."),
-    ("continuity", "broken", "long-running", "How far the pattern runs on unchanged in one direction."),
-    ("order", "random", "orderly", "How much is still predictable far away."),
-    ("lattice", "repeating one way", "repeating two ways", "A second repeat, across the first."),
+    ("contrast", "faint edges", "strong edges", "The mean strength of edges."),
+    ("alignment", "edges every way", "parallel lines", "How far edges share one direction."),
+    ("local_alignment", "tight curves", "straight edges", "The same, within a few pixels."),
+    ("wide_alignment", "turning edges", "lines all one way", "The same, over a wide window."),
+    ("right_angles", "few right angles", "right angles", "Edges in two directions at right angles."),
+    ("two_sidedness", "lone edges", "close-set edges", "Edges that rise and fall, unlike a lone border."),
+    ("evenness", "patchy detail", "even detail", "How evenly edges are spread."),
+    ("wide_evenness", "isolated detail", "detail all over", "The same, over a wide window."),
+    ("crispness", "soft edges", "crisp edges", "Sharp edges with flat ground between."),
+    ("blobs", "few spots", "spots", "Spots lighter or darker than all round them."),
+    ("saddles", "few corners", "chequered corners", "Points where two light and two dark corners meet."),
+    ("one_polarity", "mixed spots", "matching spots", "Whether the spots are all light or all dark."),
+    ("skew", "no plain ground", "marks on a ground", "Small marks on a wide ground, against equal shares."),
+    ("fineness", "a broad grain", "a fine grain", "Curvature over slope: the grain within this scale."),
+    ("finer_detail", "little fine detail", "fine detail", "Edges at the next finer scale, against this one."),
+    ("finer_alignment", "no fine lines", "fine lines", "Alignment at the next finer scale."),
+    ("periodicity", "no repeat", "a repeating pattern", "The height of the autocorrelation's best repeat."),
+    ("alternation", "little alternation", "alternating shades", "The depth of the autocorrelation's trough."),
+    ("continuity", "broken lines", "long lines", "How far the pattern runs on unchanged in one direction."),
+    ("order", "no regular pattern", "a regular pattern", "How much is still predictable far away."),
+    ("lattice", "no grid", "a grid pattern", "A second repeat, across the first."),
 )
 _CUES = tuple(ScaledCue(*words) for words in _WORDS)
 
@@ -48,4 +48,4 @@ def _read(picture: Picture, rows: Array | slice) -> dict[str, Array]:
     return dict(zip(MEASURES, values.transpose(2, 0, 1), strict=True), scale=scales)
 
 
-FAMILY = Family("texture", 1, _CUES, _read, "whose texture is {}", unspoken=("scale",))
+FAMILY = Family("texture", 1, _CUES, _read, "with {}", unspoken=("scale",))
