@@ -22,7 +22,7 @@ class LearnSettings:
     )
     deep: bool = setting(
         False,
-        "Deep cues",
+        "Pretrained networks",
         "Use pretrained networks, which are downloaded once (1.6 GB).",
         methods=("refined",),
     )
