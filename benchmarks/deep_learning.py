@@ -31,7 +31,9 @@ def timed(folder: Path) -> str:
         lambda each: each.snapshot and overlays.append(time.perf_counter()),
     )
     seconds = time.perf_counter() - started
-    return f"{len(labelled.pictures)} photos in {seconds:.1f} s, first overlay at {overlays[0] - started:.1f} s"
+    return (
+        f"{len(labelled.pictures)} photos in {seconds:.1f} s, first overlay at {overlays[0] - started:.1f} s"
+    )
 
 
 if __name__ == "__main__":
