@@ -9,7 +9,6 @@ from PySide6.QtGui import QColor, QImage
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common.theme import Theme
 from attrstudio.gui.library.findings import FOLDER, Findings
-from attrstudio.images.overlay import colour_table
 
 _FINENESS = 2  # pixels drawn for each of the widget's, which smooths the dots' edges
 _UNSELECTED = 0.22  # the opacity of the other dots beside a selection
@@ -20,6 +19,7 @@ class Colouring:
     colours: Array  # pictures × 3 RGB
     heights: Array  # per picture, from 0 to 1; higher dots cover lower ones
     classes: tuple[tuple[str, str], ...]  # each name and its colour; none for a column of figures
+    top: float = 1.0  # the figure at the end of the scale
 
 
 def _rgb(colour: str) -> tuple[int, int, int]:
@@ -27,14 +27,21 @@ def _rgb(colour: str) -> tuple[int, int, int]:
     return value.red(), value.green(), value.blue()
 
 
-def colouring(findings: Findings, column: str, theme: Theme, colormap: str) -> Colouring:
-    """The largest folders get a colour each, and the others share grey, as do pictures not yet scored."""
+def colour_scale(theme: Theme) -> Array:
+    """256 × 3 RGB. Most pictures have low figures, so those recede, on a light or a dark ground."""
+    stops = np.array([_rgb(theme.faint), _rgb(theme.accent), _rgb(theme.series[3])]).T
+    return np.stack([np.interp(range(256), [0, 140, 255], each) for each in stops], axis=1).astype(np.uint8)
+
+
+def colouring(findings: Findings, column: str, theme: Theme) -> Colouring:
+    """The largest folders get a colour each, and the others share grey. Pictures not yet scored are pale."""
     if column != FOLDER:
         values = findings.columns[column]
-        known = np.nan_to_num(values).clip(0, 1)
-        colours = colour_table(colormap)[np.rint(255 * known).astype(np.uint8)]
-        colours[np.isnan(values)] = _rgb(theme.faint)
-        return Colouring(colours, known, ())
+        top = max(np.ceil(10 * np.nan_to_num(values).max()) / 10, 0.1)
+        known = np.nan_to_num(values / top).clip(0, 1)
+        colours = colour_scale(theme)[np.rint(255 * known).astype(np.uint8)]
+        colours[np.isnan(values)] = _rgb(theme.border)
+        return Colouring(colours, known, (), top)
     names = findings.names
     largest = np.argsort(-np.bincount(names.folders), kind="stable")[: len(theme.series)]
     table = np.full((len(names.classes), 3), _rgb(theme.faint), np.uint8)

@@ -10,7 +10,10 @@ from attrstudio.gui.library.map_view import column_box, offer
 
 
 def _limit(name: str, value: float) -> QDoubleSpinBox:
-    return named(QDoubleSpinBox(maximum=1, singleStep=0.05, value=value), name)
+    box = named(QDoubleSpinBox(maximum=1, singleStep=0.05, value=value), name)
+    box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance("0.00") + 26)
+    return box
 
 
 class FilterBar(QWidget):

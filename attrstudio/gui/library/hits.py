@@ -37,7 +37,7 @@ class Hits(QObject):
         self._rearranged = False
         self._rested = 0.0
         self._slot = JobSlot(session.jobs, self)
-        self._slot.ended.connect(self.busy_changed)
+        self._slot.ended.connect(self._ended)
         self._arranging = Lookup(session.jobs, self)
 
     @property
@@ -76,7 +76,7 @@ class Hits(QObject):
             lambda observer: find(library, asked, attributes.models(), observer),
             done,
             on_error=lambda text: setattr(self, "error", text),
-            quiet=True,
+            quiet=self.findings is None or self.findings.question is asked,
         )
         self.busy_changed.emit()
 
@@ -100,6 +100,11 @@ class Hits(QObject):
         if current is None or not self.selected[current]:
             current = int(self.selection[0]) if len(numbers) else None
         self.current = current
+
+    def _ended(self, outcome: str) -> None:
+        if outcome == "cancelled" and self._latest:
+            self.question = self._latest.question
+        self.busy_changed.emit()
 
     def _arrange(self) -> None:
         if findings := self._latest:

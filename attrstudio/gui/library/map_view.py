@@ -17,14 +17,13 @@ from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.pixels import SMOOTH, to_image
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import ElidedLabel, label
-from attrstudio.gui.library.dots import Colouring, colouring
+from attrstudio.gui.library.dots import Colouring, colour_scale, colouring
 from attrstudio.gui.library.findings import FOLDER
 from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.map_canvas import MapCanvas
-from attrstudio.images.overlay import colour_table
 from attrstudio.library.layout import layout
 
-_HINT = "Like pictures lie close. Draw round some to select them, scroll to zoom, and right-drag to pan."
+_HINT = "Similar pictures lie close. Draw round some to select them, scroll to zoom, and right-drag to pan."
 _SCALE_WIDTH = 120
 
 
@@ -46,9 +45,8 @@ def offer(box: QComboBox, columns: Iterable[str]) -> None:
 
 
 class _Legend(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self) -> None:
         super().__init__(accessibleName="Legend")
-        self._session = session
         self.colouring: Colouring | None = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -68,8 +66,8 @@ class _Legend(QWidget):
             left = 4.0
             if not classes:
                 scale = QRectF(write("0", left) + 6, middle - 4, _SCALE_WIDTH, 8)
-                painter.drawImage(scale, to_image(colour_table(self._session.style.colormap)[None]))
-                write("1", scale.right() + 6)
+                painter.drawImage(scale, to_image(colour_scale(theme.current())[None]))
+                write(f"{self.colouring.top:g}", scale.right() + 6)
             for place, (name, colour) in enumerate(classes):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(colour)
@@ -81,21 +79,20 @@ class _Legend(QWidget):
 class MapView(QWidget):
     def __init__(self, session: Session, hits: Hits) -> None:
         super().__init__()
-        self._session, self._hits = session, hits
+        self._hits = hits
         self._laid_out: Array | None = None  # the slots of the pictures that `_places` is, or will be, for
         self._places: Array | None = None
         self._slot = JobSlot(session.jobs, self)
         self._slot.ended.connect(self._ended)
         self.canvas = MapCanvas(session, hits)
         self.colour_by = column_box("Colour by")
-        self.legend = _Legend(session)
+        self.legend = _Legend()
         top = row(label("Colour by", "muted"), self.colour_by, (self.legend, 1), margin=(4, 2, 4, 0))
         hint = ElidedLabel(role="caption")
         hint.set_text_and_tip(_HINT)
         self.setLayout(column(top, (self.canvas, 1), row(hint, margin=(4, 0, 4, 2)), spacing=4))
         self.colour_by.currentIndexChanged.connect(self._refresh)
         hits.selection_changed.connect(self._refresh)  # which follows every change of the hits
-        session.style_changed.connect(self._refresh)
         theme.watch(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -104,7 +101,7 @@ class MapView(QWidget):
     def _refresh(self) -> None:
         findings = self._hits.findings
         if not (findings and len(findings.contents) and self.isVisible()):
-            self.canvas.show_dots(None, None)
+            self.canvas.show_dots(self._places, None)
             return
         contents = findings.contents
 
@@ -119,9 +116,7 @@ class MapView(QWidget):
         elif self._places is not None:
             self.canvas.empty = "" if len(self._hits.order) else "No picture passes the filter."
         offer(self.colour_by, [*findings.columns, FOLDER])
-        colours = colouring(
-            findings, self.colour_by.currentText(), theme.current(), self._session.style.colormap
-        )
+        colours = colouring(findings, self.colour_by.currentText(), theme.current())
         self.legend.colouring = colours
         self.legend.update()
         self.canvas.show_dots(self._places, colours)

@@ -3,12 +3,14 @@
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
+from attrstudio.attributes.contract import Detection
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import icon_button, label
 from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.overlays import locate
+from attrstudio.images.picture import Picture
 from attrstudio.project.intake import as_text
 
 PAGE = 200
@@ -60,12 +62,11 @@ class PictureView(QWidget):
         self._following = True
         self.grid.set_tiles(tiles)
         self._following = False
-        overlaid = ranked and self._overlaid
-        self.grid.set_detector(
-            (lambda picture: locate(findings, numbers[picture]) if picture in numbers else None)
-            if overlaid
-            else None
-        )
+
+        def detect(picture: Picture) -> Detection | None:
+            return locate(findings, numbers[picture], spotlight=True) if picture in numbers else None
+
+        self.grid.set_detector(detect if ranked and self._overlaid else None)
         self.grid.set_empty("No picture passes the filter.")
         self.place.setText(f"{start + 1:,} to {start + len(tiles):,} of {len(order):,}")
         self.previous.setEnabled(self.can_turn(-1))

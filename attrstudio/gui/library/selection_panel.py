@@ -36,7 +36,7 @@ class SelectionPanel(Card):
 
     def __init__(self, session: Session, hits: Hits, actions: ActionSet) -> None:
         self.viewer = Viewer(session, "Selected hit", "Select a picture to see it here.")
-        self.terms = ThumbnailGrid(session, "Where each term lies", strip=True, captions=True)
+        self.terms = ThumbnailGrid(session, "Where each term lies", strip=True, captions=True, crop=False)
         self.terms.setFixedHeight(104)
         self.several = ThumbnailGrid(session, "Selected pictures", size=76)
         self.several.setSelectionMode(ThumbnailGrid.SelectionMode.NoSelection)
@@ -80,7 +80,7 @@ class SelectionPanel(Card):
             self.title.setText(
                 f"{plural(len(selection), 'picture')} selected" if len(selection) else "Selection"
             )
-            self.title.setToolTip("")
+            self.title.setToolTip(tip(f"The first {_MOST_SHOWN} are shown." * (len(selection) > _MOST_SHOWN)))
             self.several.set_pictures(map(findings.contents.picture, selection[:_MOST_SHOWN].tolist()))
             self.viewer.show_picture(None)
             self.terms.hide()

@@ -43,7 +43,8 @@ class _Cells(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
             if role == _Role.DisplayRole:
-                return self.headers[section]
+                header, sorting = self.headers[section], self._hits.sorting
+                return header + (" ↓" if sorting.descending else " ↑") * (header == sorting.column)
             if role == _Role.ToolTipRole:
                 return tip(f"Click to sort by {self.headers[section].lower()}.")
         return None
@@ -111,7 +112,6 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
-        header.setSortIndicatorShown(True)
         header.setStretchLastSection(True)
         header.sectionClicked.connect(self._sort)
         hits.changed.connect(self._reload)
@@ -152,14 +152,9 @@ class TableView(QTableView):
         before, position = self.cells.headers, self.verticalScrollBar().value()
         widths = {header: self.columnWidth(section) for section, header in enumerate(before[:-1])}
         self.cells.reload()
-        headers, sorting = self.cells.headers, self._hits.sorting
-        for section, header in enumerate(headers):
+        for section, header in enumerate(self.cells.headers):
             fitting = min(max(_FIGURE_WIDTH, self.fontMetrics().horizontalAdvance(header) + 30), _WIDEST)
             self.setColumnWidth(section, widths.get(header, _NAME_WIDTH if header == NAME else fitting))
-        self.horizontalHeader().setSortIndicator(
-            headers.index(sorting.column) if sorting.column in headers else -1,
-            Qt.SortOrder.DescendingOrder if sorting.descending else Qt.SortOrder.AscendingOrder,
-        )
         self._anchor = 0
         self.verticalScrollBar().setValue(0 if asked else position)
 

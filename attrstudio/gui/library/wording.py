@@ -6,12 +6,12 @@ from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.indexer import Indexer
 from attrstudio.project.intake import as_text
 
-# Each target's menu entry, key and tooltip.
+# Each target's menu entry, key and tooltip. A plain letter would act on a query typed in the wrong place.
 SENDING = {
-    "positive": ("Add to Positive", "P", "These pictures have the attribute"),
-    "negative": ("Add to Negative", "N", "These pictures lack the attribute"),
-    "test": ("Add to Test", "T", "See what the model says of these pictures"),
-    "review": ("Send to Review", "R", "Add them as positives, and decide on each in Review"),
+    "positive": ("Add to Positive", "Alt+P", "These pictures have the attribute"),
+    "negative": ("Add to Negative", "Alt+N", "These pictures lack the attribute"),
+    "test": ("Add to Test", "Alt+T", "See what the model says of these pictures"),
+    "review": ("Send to Review", "Alt+R", "Add them as positives, and decide on each in Review"),
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabBar
 
 from attrstudio.features.networks.siglip2 import SIGLIP2
 from attrstudio.features.networks.siglip2_text import SIGLIP2_TEXT
@@ -78,7 +79,7 @@ class LibraryWorkspace(Workspace):
         actions.add_separator()
         add("search", "Search", self._focus_query, "Ctrl+F")
         help = "Rank the library by likeness to this picture"
-        add("more_like_this", "More like this", self.more_like_this, "M", selected, help=help)
+        add("more_like_this", "More like this", self.more_like_this, "Alt+M", selected, help=help)
         add("like_file", "More like a file…", self._browse_example, when=lambda: indexer.folders)
         help = "Narrow the hits down by name or by figure"
         add("filter", "Filter", lambda: None, "Ctrl+Shift+F", help=help, checked=False)
@@ -86,7 +87,7 @@ class LibraryWorkspace(Workspace):
         actions.add_separator()
         for index, view in enumerate(VIEWS):
             add(view.lower(), f"Show the {view.lower()}", partial(self.show_view, index), f"Alt+{index + 1}")
-        add("overlays", "Overlays", lambda: None, "O", help="Show where the query lies", checked=True)
+        add("overlays", "Overlays", lambda: None, "Alt+O", help="Light up where the query lies", checked=True)
         actions["overlays"].toggled.connect(self.pictures.set_overlaid)
         add("previous_page", "Previous page", partial(self.pictures.turn, -1), "Alt+Left", shown)
         add("next_page", "Next page", partial(self.pictures.turn, 1), "Alt+Right", shown)
@@ -188,6 +189,8 @@ class LibraryWorkspace(Workspace):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        if not (event.spontaneous() or isinstance(self.window().focusWidget(), QTabBar)):
+            self.query.setFocus()
         self._follow_index()
 
     def _take_example(self, picture: Picture | Skipped) -> None:

@@ -215,7 +215,8 @@ def test_the_chosen_hit_shows_where_each_term_lies(qtbot, tab, search, settle):
         found = tab.panel.viewer.detection
         assert found.foreground[found.labels][112, [56, 168]].tolist() == sides
     grid = tab.pictures.grid
-    assert colour_at(grid.thumbnail(grid.tiles[0]), 0.5, 0.05) != (150, 150, 150)
+    lit = grid.thumbnail(grid.tiles[0])
+    assert max(colour_at(lit, 0.5, 0.05)) < 85 and colour_at(lit, 0.25, 0.52) == towers.PAINTS["red"]
     tab.action_set["overlays"].trigger()
     settle()
     assert colour_at(grid.thumbnail(grid.tiles[0]), 0.5, 0.05) == (150, 150, 150)
@@ -343,7 +344,7 @@ def test_the_map_is_coloured_hovered_and_lassoed(qtbot, tab, search, trigger, se
     def colour(place):
         return colour_at(canvas.image, *((canvas.points[place] + 0.25) / canvas.size().toTuple()))
 
-    assert colour(0)[0] > colour(0)[2] and colour(11)[0] < colour(11)[2]
+    assert colour(0)[0] > 1.5 * colour(0)[1] and colour(11)[0] < colour(11)[1]  # pink, and grey
     tab.map.colour_by.setCurrentText("Folder")
     settle()
     assert [name for name, _ in tab.map.legend.colouring.classes] == ["photos", "plain"]
@@ -367,7 +368,7 @@ def test_sending_is_one_step_of_undo(qtbot, tab, photos, session, fill, search, 
     search("red and striped")
     tab.pictures.grid.setFocus()
     qtbot.keyClick(tab.pictures.grid, Key.Key_Right, Modifier.ShiftModifier)
-    qtbot.keyClick(tab.pictures.grid, Key.Key_P)
+    qtbot.keyClick(tab.pictures.grid, Key.Key_P, Modifier.AltModifier)
     settle()
     assert (session.study.inputs().positive, session.study.negative, session.study.test) == (both, (), ())
     session.undo()
