@@ -19,6 +19,7 @@ WORKSPACES = {
     "evaluate": ("Evaluate", "Measure how good the model is, and compare runs"),
     "review": ("Review", "Find and mend wrong labels"),
     "segment": ("Segment", "Label every region of a picture, from a few strokes"),
+    "library": ("Library", "Search folders of any size by words, attributes or an example"),
 }
 
 

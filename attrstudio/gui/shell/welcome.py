@@ -50,6 +50,7 @@ class _Sample(QAbstractButton):
 
 class Welcome(QWidget):
     begun = Signal()
+    search_requested = Signal()
 
     def __init__(self, projects: Projects, demo: Demo) -> None:
         super().__init__(accessibleName="Welcome")
@@ -61,7 +62,13 @@ class Welcome(QWidget):
             primary=True,
         )
         self.own_button = button("Use my own pictures", self.begun.emit)
-        buttons = self.demo_button, self.own_button, button("Open a project…", projects.open)
+        self.search_button = button("Search my pictures", self.search_requested.emit)
+        buttons = (
+            self.demo_button,
+            self.own_button,
+            self.search_button,
+            button("Open a project…", projects.open),
+        )
         for item in buttons:
             item.setProperty("size_class", "large")
         recent = []

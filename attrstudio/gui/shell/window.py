@@ -69,6 +69,7 @@ class MainWindow(QMainWindow):
         self.menus.refresh()
 
         self.welcome.begun.connect(self.show_workspaces)
+        self.welcome.search_requested.connect(lambda: self.open_workspace("library"))
         self.tabs.loaded.connect(lambda: QTimer.singleShot(_WARM_UP_MS, self, self._warm_up))
         self.projects.opened.connect(self._resume)
         self.tabs.bar.currentChanged.connect(lambda: preferences().setValue("workspace", self.tabs.name))

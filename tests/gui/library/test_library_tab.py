@@ -15,7 +15,6 @@ from attrstudio.gui.library import findings, picture_view
 from attrstudio.gui.library import workspace as workspace_module
 from attrstudio.gui.library.indexer import remember_folders, remembered_folders
 from attrstudio.gui.library.workspace import LibraryWorkspace
-from attrstudio.gui.shell import tabs
 from attrstudio.images.picture import Picture
 from attrstudio.library import library as library_module
 from tests.gui.user_input import PATIENCE, click_tile, colour_at, drop
@@ -123,12 +122,8 @@ def drag(qtbot, widget, *points):
     qtbot.mouseRelease(widget, LEFT, pos=points[-1])
 
 
-def test_a_dropped_folder_is_searched_in_a_project_with_no_attribute(
-    monkeypatch, request, qtbot, photos, session, settle
-):
-    monkeypatch.setitem(tabs.WORKSPACES, "library", ("Library", ""))
-    window = request.getfixturevalue("window")
-    window.menus.action_set["go_to_library"].trigger()
+def test_a_dropped_folder_is_searched_in_a_project_with_no_attribute(qtbot, photos, window, session, settle):
+    window.welcome.search_button.click()
     settle()
     tab = window.workspace("library")
     assert tab.empty.isVisible() and "Drop a folder" in tab.empty.hint.text()
