@@ -5,13 +5,20 @@ from dataclasses import replace
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.settings import FAMILIES, LearnSettings
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.evaluate import titled_span
 
 
-def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
-    """The full model, then the paper's two cuts, or the refined model without each family of cues."""
+def variants(settings: LearnSettings, training: LabelledSet | None = None) -> dict[str, LearnSettings]:
+    """The full model, then the paper's two cuts, or the refined model without each family of cues.
+
+    The networks stay if `training` has unsorted pictures, since without them those would go too.
+    """
+    unsorted = training is not None and bool(training.unsorted)
+    if settings.words and training is not None and not (training.positives or unsorted):
+        raise AttrstudioError("This model knows its words alone, so there is no part to take away.")
     full = replace(settings, layout=True, geometry=True, without=())
     if settings.method == "paper":
         return {
@@ -20,11 +27,9 @@ def variants(settings: LearnSettings) -> dict[str, LearnSettings]:
             "no geometry": replace(full, geometry=False),
         }
     cuts = {f"no {family}": replace(full, without=(family,)) for family in FAMILIES}
-    return {
-        "full": full,
-        **cuts,
-        **({"no deep cues": replace(full, deep=False, words="")} if full.deep else {}),
-    }
+    if full.deep and not unsorted:
+        cuts["no deep cues"] = full.without_networks()
+    return {"full": full, **cuts}
 
 
 def learn_each(

@@ -11,6 +11,7 @@ from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Detection, Model
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import FEWEST_POSITIVES, TrainingSet
+from attrstudio.attributes.unsorted import MOST_UNSORTED
 from attrstudio.attributes.verdicts import deal_folds
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
@@ -31,7 +32,7 @@ def was_learnt_from(attribute: Attribute, labelled: LabelledSet) -> bool:
     used, given = set(attribute.trained_on), {picture.digest for picture in labelled.pictures}
     positives = sum(picture.digest in used for picture in set(labelled.positives))
     return (
-        used <= given
+        used <= given | {picture.digest for picture in labelled.unsorted}
         and len(given - used) <= len(attribute.skipped)
         and positives == attribute.report.positives
         and len(labelled.masks) >= attribute.report.masks
@@ -180,7 +181,8 @@ def evaluate(
 def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Observer = ignore) -> Evaluation:
     """Each picture is scored by a model that saw neither it nor a copy of it.
 
-    Every fold is learnt from the start, so the choice of cues is held out too.
+    Every fold is learnt from the start, so the choice of cues is held out too. Unsorted pictures are
+    learnt from in every fold, and never scored.
     """
     from sklearn.model_selection import PredefinedSplit
 
@@ -190,12 +192,14 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
     pictures = sorted(labels, key=lambda picture: picture.digest)
     positive = np.array([labels[picture] == POSITIVE for picture in pictures], bool)
     everyone = np.ones(len(pictures), bool)
-    groups = duplicate_groups(pictures, span(observer, 0, 0.1))
+    unsorted = sorted(set(training.unsorted) - set(pictures), key=lambda p: p.digest)[:MOST_UNSORTED]
+    groups = duplicate_groups([*pictures, *unsorted], span(observer, 0, 0.1))
     numbers = np.array([groups[picture.digest] for picture in pictures])
     if min(len(set(numbers[side])) for side in (positive, ~positive)) <= FEWEST_POSITIVES:
         raise AttrstudioError(
             f"Cross-validation needs at least {FEWEST_POSITIVES + 1} different pictures on each side. "
-            "Add some, or choose test pictures."
+            + ("Guesses do not count: label some" if unsorted else "Add some")
+            + ", or choose test pictures."
         )
     folds = deal_folds(
         TrainingSet(tuple(pictures), positive, everyone, ~everyone), numbers, FOLDS, settings.seed
@@ -203,9 +207,9 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
     cases, thresholds, splits = [], [], list(PredefinedSplit(folds).split())
     for index, (kept, held_out) in enumerate(splits):
         part = titled_span(span(observer, 0.1, 1), f"fold {index + 1} of {len(splits)}", index, len(splits))
-        model = learn(
-            training.only({pictures[place].digest for place in kept}), settings, span(part, 0, 0.9)
-        ).model
+        fold, tested = training.only({pictures[place].digest for place in kept}), set(numbers[held_out])
+        fold = replace(fold, unsorted=tuple(p for p in unsorted if groups[p.digest] not in tested))
+        model = learn(fold, settings, span(part, 0, 0.9)).model
         thresholds.append(model.threshold)
         for picture, found in detections(model, [pictures[place] for place in held_out], span(part, 0.9, 1)):
             if isinstance(found, Skipped):
@@ -229,7 +233,15 @@ def assess(
 ) -> Result:
     """On the test pictures or, without them, by cross-validation."""
     if test:
-        return Result(title, attribute, evaluate(attribute, test, observer, training=training.pictures))
+        given = (*training.pictures, *training.unsorted)
+        return Result(title, attribute, evaluate(attribute, test, observer, training=given))
+    if not training and attribute.settings.words and not attribute.report.positives:
+        raise AttrstudioError(
+            f"{title} was learnt without labels, and its own guesses cannot test it. "
+            "Label some pictures, or choose test pictures."
+        )
+    if attribute.report.guessed and not training.unsorted:
+        raise AttrstudioError(f"{title} came without its unsorted pictures, so it needs test pictures.")
     if not training:
         raise AttrstudioError(f"{title} came without its training pictures, so it needs test pictures.")
     return Result(title, attribute, cross_validate(attribute.settings, training, observer))

@@ -50,7 +50,7 @@ def export_evaluation(
     )
     save_pixels(sheet, folder / "contact-sheet.png")
     write_report(results, sheet, style, folder / "report.html")
-    if training:
+    if training or training.unsorted:
         write_manifest(results[0], training, test, folder / "manifest.json")
     runs = [(result.title, result.evaluation) for result in results]
     write_table(

@@ -35,9 +35,10 @@ class SetRecord:
     negative: tuple[PictureRecord, ...] = ()
     masks: dict[str, PictureRecord] = field(default_factory=dict)  # by a positive's SHA-256
     confirmed: tuple[str, ...] = ()
+    unsorted: tuple[PictureRecord, ...] = ()  # nobody labelled these; learning guesses anew
 
     def entries(self) -> tuple[PictureRecord, ...]:
-        return (*self.positive, *self.negative, *self.masks.values())
+        return (*self.positive, *self.negative, *self.unsorted, *self.masks.values())
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Manifest:
 
 def _to_version_2(stored: Any) -> Any:
     upgrade_settings(stored["settings"])
+    for pictures in (stored["training"], stored["test"]):
+        pictures["unsorted"] = []
     return stored | {"version": 2}
 
 
@@ -117,6 +120,7 @@ def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, pat
             tuple(map(entry, given.negatives)),
             masks,
             tuple(given.trusted),
+            tuple(map(entry, given.unsorted)),
         )
 
     attribute = result.attribute
@@ -163,8 +167,8 @@ def gather(
 
     def labelled(sides: SetRecord) -> LabelledSet:
         positives, negatives = ([found[e.sha256] for e in side] for side in (sides.positive, sides.negative))
-        return LabelledSet.binary(
-            positives, negatives, {d: found[e.sha256] for d, e in sides.masks.items()}, sides.confirmed
-        )
+        masks = {digest: found[entry.sha256] for digest, entry in sides.masks.items()}
+        unsorted = tuple(found[entry.sha256] for entry in sides.unsorted)
+        return replace(LabelledSet.binary(positives, negatives, masks, sides.confirmed), unsorted=unsorted)
 
     return labelled(manifest.training), labelled(manifest.test)

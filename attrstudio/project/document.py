@@ -148,14 +148,16 @@ class Document:
         label: str = "",
         show: bool = True,
         threshold: float | None = None,
+        automatic: bool = False,
     ) -> Run:
         """A run is no step of the history, so undoing a decision never loses a model."""
         study = self.project.find(study_id)
-        number = max((run.number for run in study.runs), default=0) + 1 if study else 1
+        runs = study.runs if study else ()
+        number = max((run.number for run in runs if not (automatic and run.automatic)), default=0) + 1
         file = self.attach(attribute, _save_attribute, ".attr")
         label = label or describe_settings(attribute.settings)
         label += "" if threshold is None else f", threshold {threshold:.3g}"
-        run = Run(file, number, label, attribute.settings, inputs, threshold)
+        run = Run(file, number, label, attribute.settings, inputs, threshold, automatic)
         self.history.amend(
             lambda project: project.with_study(study_id, lambda old: old.with_run(run, show=show)),
             everywhere=True,

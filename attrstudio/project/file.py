@@ -28,16 +28,17 @@ def _to_version_2(stored: Any) -> Any:
     """Test sets and runs' inputs have one shape, and corrected masks are among the inputs."""
     for study in stored["project"]["studies"]:
         study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
-        study["truth"]["corrected"] = {}
+        study["truth"] |= {"corrected": {}, "unsorted": []}
+        study |= {"unsorted": [], "unanswered": []}
         for correction in study["corrections"].values():
             correction |= {"boxes": [], "start": ""}
         for run in study["runs"]:
-            run["threshold"] = None
+            run |= {"threshold": None, "automatic": False}
         for owner in (study, *study["runs"]):
             upgrade_settings(owner["settings"])
         for inputs in filter(None, (run["inputs"] for run in study["runs"])):
             inputs |= {"positive": inputs.pop("positives"), "negative": inputs.pop("negatives")}
-            inputs |= {"masks": {}, "corrected": {}}
+            inputs |= {"masks": {}, "corrected": {}, "unsorted": []}
     return stored
 
 

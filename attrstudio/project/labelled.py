@@ -16,13 +16,14 @@ class LabelledDigests:
     masks: dict[str, str] = field(default_factory=dict)  # a picture's digest, and that of its mask file
     trusted: tuple[str, ...] = ()
     corrected: dict[str, bytes] = field(default_factory=dict)  # a picture's digest, and its mask as a PNG
+    unsorted: tuple[str, ...] = ()
 
     def digests(self) -> tuple[str, ...]:
-        return (*self.positive, *self.negative, *self.masks.values())
+        return (*self.positive, *self.negative, *self.unsorted, *self.masks.values())
 
     def same_as(self, other: "LabelledDigests") -> bool:
         """Whatever their order."""
-        sides = ("positive", "negative", "trusted")
+        sides = ("positive", "negative", "trusted", "unsorted")
         same_masks = (self.masks, self.corrected) == (other.masks, other.corrected)
         return same_masks and all({*vars(self)[s]} == {*vars(other)[s]} for s in sides)
 
@@ -41,4 +42,5 @@ class LabelledDigests:
         for digest in self.corrected.keys() & known.keys():
             png, name = self.corrected[digest], f"corrected mask of {known[digest].path.stem}.png"
             masks[digest] = Picture(hashlib.sha256(png).hexdigest(), Path(name), png)
-        return LabelledSet.binary(next(sides), next(sides), masks, self.trusted)
+        labelled = LabelledSet.binary(next(sides), next(sides), masks, self.trusted)
+        return replace(labelled, unsorted=tuple(known[d] for d in self.unsorted if d in known))

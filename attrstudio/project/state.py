@@ -12,8 +12,8 @@ from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.review import Decision, ReviewState
 from attrstudio.project.segment import Correction, SegmentState
 
-Side = Literal["positive", "negative", "test"]
-SIDES: tuple[Side, ...] = ("positive", "negative", "test")
+Side = Literal["positive", "negative", "unsorted", "test"]
+SIDES: tuple[Side, ...] = ("unsorted", "positive", "negative", "test")
 RUNS_KEPT = 12
 MASKS_LEARNT = 100  # the latest corrections; each run keeps a copy of those that it learnt from
 
@@ -26,6 +26,7 @@ class Run:
     settings: LearnSettings
     inputs: LabelledDigests | None  # None for a model that was opened from a file
     threshold: float | None = None  # one that the user chose in place of the learnt one
+    automatic: bool = False  # nobody pressed Learn for it, so the next such run takes its place
 
     @property
     def title(self) -> str:
@@ -50,6 +51,8 @@ class Study:
     review: ReviewState = field(default_factory=ReviewState)
     corrections: dict[str, Correction] = field(default_factory=dict)
     mask_weights: tuple[float, ...] = ()  # version 1 learnt these from corrections; kept, and not used
+    unsorted: tuple[str, ...] = ()
+    unanswered: tuple[str, ...] = ()  # unsorted pictures whose question was skipped
 
     def side(self, side: Side) -> tuple[str, ...]:
         return getattr(self, side)
@@ -59,6 +62,19 @@ class Study:
         """The run that is shown: the chosen one, or else the latest."""
         latest = self.runs[-1] if self.runs else None
         return next((run for run in self.runs if run.file == self.shown_run), latest)
+
+    @property
+    def can_learn(self) -> bool:
+        return bool(self.positive or self.settings.words)
+
+    @property
+    def learns_from_unsorted(self) -> bool:
+        return bool(self.unsorted and self.settings.words)
+
+    def unlabelled(self) -> tuple[str, ...]:
+        """The unsorted pictures that are in no other set, and so neither labelled nor kept for testing."""
+        others = {*self.positive, *self.negative, *self.test, *self.truth.digests()}
+        return tuple(digest for digest in self.unsorted if digest not in others)
 
     def inputs(self) -> LabelledDigests:
         """What learning is given. Decisions outrank folder labels, and only positives have masks."""
@@ -73,8 +89,9 @@ class Study:
         positive = side("positive", "negative")
         eligible = set(positive)
         masks = [(d, made.mask) for d, made in self.corrections.items() if made.mask and d in eligible]
+        unsorted = self.unlabelled() if self.settings.words else ()
         return LabelledDigests(
-            positive, side("negative", "positive"), {}, trusted, dict(masks[-MASKS_LEARNT:])
+            positive, side("negative", "positive"), {}, trusted, dict(masks[-MASKS_LEARNT:]), unsorted
         )
 
     def is_stale(self, run: Run) -> bool:
@@ -91,7 +108,7 @@ class Study:
         """Decisions go too, or they would overrule a later move to the other set."""
         gone = set(digests)
         study = self.with_side(side, (digest for digest in self.side(side) if digest not in gone))
-        return study if side == "test" else study.decided(dict.fromkeys(gone))
+        return study if side in ("test", "unsorted") else study.decided(dict.fromkeys(gone))
 
     def moved(self, source: Side, target: Side, digests: Collection[str]) -> "Study":
         study = self.out_of_tests(digests) if source == "test" else self.removed(source, digests)
@@ -106,7 +123,7 @@ class Study:
 
     def confirmed(self, digest: str, label: Literal["positive", "negative"], *, move: bool = True) -> "Study":
         """It is learnt from with this label. Unless it is to `move`, the label overrules its set's."""
-        study = self.out_of_tests([digest])
+        study = self.out_of_tests([digest]).removed("unsorted", [digest])
         if move or digest not in self.positive + self.negative:
             study = study.moved("negative" if label == "positive" else "positive", label, [digest])
         still_open = {d: theirs for d, theirs in self.review.disagreements.items() if d != digest}
@@ -132,9 +149,10 @@ class Study:
     def with_run(self, run: Run, *, show: bool = True) -> "Study":
         """The run replaces one that had the same pictures and settings, and the oldest beyond the limit."""
         shown = run if show or self.run is None else self.run
+        kept = (old for old in self.runs if old is shown or not (old.automatic and run.automatic))
         others = [
             old
-            for old in self.runs
+            for old in kept
             if old is shown
             or not run.inputs
             or (old.settings, old.inputs, old.threshold) != (run.settings, run.inputs, run.threshold)
@@ -178,6 +196,17 @@ class Project:
             kept.append(replace(study, name=unused_name(study.name, {old.name for old in kept})))
         return replace(self, studies=tuple(kept), current=kept[first].id)
 
+    def with_words(self, words: str) -> "Project":
+        """For the current attribute, which is named after its words until the user names it."""
+        old = self.study
+        deep = old.settings.deep and not weights.missing(LearnSettings(deep=True).networks)
+        method = "refined" if words.strip() else old.settings.method
+        settings = old.settings if deep else old.settings.without_networks()
+        settings, name = replace(settings, method=method, words=words), old.name
+        if settings.words and (old.name == old.settings.words or old.name.split()[:1] == ["attribute"]):
+            name = unused_name(settings.words, {study.name for study in self.studies if study is not old})
+        return self.with_study(old.id, lambda study: replace(study, name=name, settings=settings))
+
     def without(self, study_id: str) -> "Project":
         kept = tuple(study for study in self.studies if study.id != study_id)
         return replace(self, studies=kept or (new_study(),))
@@ -203,7 +232,8 @@ def describe_settings(settings: LearnSettings) -> str:
     """A few words that tell a run from its neighbours: "paper, no layout"."""
     paper = settings.method == "paper"
     remarks = {
-        "networks": settings.deep,
+        "networks": settings.deep and not settings.words,
+        f"“{settings.words}”": bool(settings.words),
         "no geometry": paper and not settings.geometry,
         "no layout": paper and settings.geometry and not settings.layout,
         **{f"no {family}": not paper for family in settings.without},

@@ -70,6 +70,7 @@ class Session(QObject):
         self._learning.progressed.connect(self._pass_on_snapshot)
         self._learning.ended.connect(self.learning_changed)
         self._learning_study = ""
+        self._automatic = False
         self._shown: tuple[str, str | None] = self.study.id, None
         self._loader = Lookup(self.jobs, self)
 
@@ -99,6 +100,11 @@ class Session(QObject):
     @property
     def is_learning_current(self) -> bool:
         return self.learning is not None and self._learning_study == self.study.id
+
+    @property
+    def is_learning_in_view(self) -> bool:
+        """Whether the user asked for it. Automatic learning leaves the last model on show."""
+        return self.is_learning_current and not self._automatic
 
     def pictures(self, digests: Iterable[str]) -> tuple[Picture, ...]:
         """Those of the pictures that the project knows."""
@@ -182,8 +188,9 @@ class Session(QObject):
         label: str = "",
         show: bool = True,
         threshold: float | None = None,
+        automatic: bool = False,
     ) -> Run:
-        run = self.document.add_run(study_id, attribute, inputs, label, show, threshold)
+        run = self.document.add_run(study_id, attribute, inputs, label, show, threshold, automatic)
         self._announce(attribute if self.run is run else None)
         return run
 
@@ -228,9 +235,11 @@ class Session(QObject):
         """A job whose only result is a file. The user is told `success` once that is written."""
         self.jobs.start(title, work, lambda _: self.notify(success, "success"))
 
-    def learn(self, settings: LearnSettings | None = None) -> Job:
+    def learn(
+        self, settings: LearnSettings | None = None, *, automatic: bool = False, words_alone: bool = False
+    ) -> Job:
         """Learn the current attribute, in place of any learning under way. The old run stays meanwhile."""
-        study, inputs = self.study, self.study.inputs()
+        study, inputs = self.study, LabelledDigests() if words_alone else self.study.inputs()
         labelled = inputs.resolved(self.document.pictures)
 
         def work(observer: Observer) -> Attribute:
@@ -242,18 +251,18 @@ class Session(QObject):
 
         def done(attribute: Attribute) -> None:
             self.list_skipped(study.id, attribute.skipped)
-            self.add_run(study.id, attribute, inputs)
+            self.add_run(study.id, attribute, inputs, automatic=automatic)
 
         self.withdraw("learning")
         self.withdraw(LEARN_AGAIN)
         failed = partial(self.notify, level="error", topic="learning")
         job = self._learning.start(f"Learning {study.name}", work, done, on_error=failed)
-        self._learning_study = study.id
+        self._learning_study, self._automatic = study.id, automatic
         self.learning_changed.emit()
         return job
 
     def _pass_on_snapshot(self, progress: Progress) -> None:
-        if progress.snapshot is not None and self.is_learning_current:
+        if progress.snapshot is not None and self.is_learning_in_view:
             self.snapshot_taken.emit(progress.snapshot)
 
     def _announce(self, attribute: Attribute | None = None) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.ablation import learn_each, variants
@@ -163,7 +164,12 @@ class Evaluator(QObject):
         if run is None or self.ablation.job:
             return
         inputs = run.inputs or study.inputs()
-        training, wanted = self.resolved(inputs), variants(run.settings)
+        training = self.resolved(inputs)
+        try:
+            wanted = variants(run.settings, training)
+        except AttrstudioError as error:
+            session.fail(str(error))
+            return
         as_learnt = (old for old in study.runs if old.threshold is None)
         present = {old.settings: old.file for old in as_learnt if old.inputs and old.inputs.same_as(inputs)}
         missing = {title: settings for title, settings in wanted.items() if settings not in present}

@@ -24,7 +24,7 @@ from attrstudio.gui.evaluate.runs import RunTable
 from attrstudio.gui.evaluate.threshold import ThresholdView
 from attrstudio.gui.evaluate.truth import PARTS, choose_tests, forget_tests, left_out, named_parts
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
-from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.live import LivePanels, last_snapshot
 from attrstudio.images.picture import Picture
 
 
@@ -169,6 +169,10 @@ class EvaluateWorkspace(Workspace):
             )
         if result and result.evaluation.warning:
             found.append(result.evaluation.warning)
+        if result and result.evaluation.cross_validated and result.attribute.report.guessed:
+            found.append(
+                "Only pictures that you labelled are scored. If those were the doubtful ones, expect more."
+            )
         if result:
             found += [note for note in result.attribute.report.notes if note.startswith(CHOSEN_THRESHOLD)]
         if result and (skipped := result.evaluation.skipped):
@@ -192,7 +196,7 @@ class EvaluateWorkspace(Workspace):
                 "masks. Without one, cross-validation learns again several times, each time without a part "
                 "of the pictures.",
             )
-        self._learn.setVisible(session.run is None and bool(session.study.positive) and not session.learning)
+        self._learn.setVisible(session.run is None and session.study.can_learn and not session.learning)
         self._choose_button.setVisible(idle)
         self._start_button.setVisible(idle)
 
@@ -244,7 +248,7 @@ class EvaluateWorkspace(Workspace):
         edited |= run.threshold is not None
         training, test = evaluator.resolved(None if edited else run.inputs), evaluator.test_set()
         learnt, style = LivePanels(session), session.style
-        learnt.show_snapshot(replace(results[0].attribute.history[-1], model=results[0].attribute.model))
+        learnt.show_snapshot(replace(last_snapshot(results[0].attribute), model=results[0].attribute.model))
         export_panels(
             session,
             (*self.curves.panels, *learnt.panels),

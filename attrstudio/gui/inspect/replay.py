@@ -53,9 +53,9 @@ class ReplayView(QWidget):
     def refresh(self) -> None:
         attribute = self._session.attribute
         study = self._session.study
-        tests, positives, negatives = sets_of(self._session)
+        tests, positives, negatives, unsorted = sets_of(self._session)
         # Mostly pictures that have the attribute, since there is little to watch in the others.
-        likely = study.truth.positive or tests or positives
+        likely = study.truth.positive or tests or positives or unsorted
         unlikely = study.truth.negative or negatives
         mixed = chain.from_iterable(
             zip_longest(*(likely[start:_PICTURES:3] for start in range(3)), unlikely[:8])

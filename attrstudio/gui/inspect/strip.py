@@ -13,7 +13,7 @@ from attrstudio.gui.common.widgets import Card
 from attrstudio.images.picture import Picture
 
 HEIGHT = 116
-SETS = ("Test", "Positive", "Negative")
+SETS = ("Test", "Positive", "Negative", "Unsorted")
 
 
 class _ScoredTiles(Sequence[Tile]):
@@ -33,7 +33,8 @@ class _ScoredTiles(Sequence[Tile]):
 def sets_of(session: Session) -> tuple[tuple[str, ...], ...]:
     """The digests of each of `SETS`."""
     study = session.study
-    return (*study.test, *study.truth.positive, *study.truth.negative), study.positive, study.negative
+    tests = (*study.test, *study.truth.positive, *study.truth.negative)
+    return tests, study.positive, study.negative, study.unsorted
 
 
 class ScoredGrid(ThumbnailGrid):

@@ -80,6 +80,8 @@ class TrainingRegions(Card):
 
         if training:
             self._searching.start("Finding regions", partial(search, training), found)
+        elif (attribute := self._session.attribute) and attribute.report.auc is None:
+            self.grid.set_empty("Regions come from pictures that you labelled, and this model had none.")
         else:
             self.grid.set_empty("This project does not hold the pictures that the model was learnt from.")
 

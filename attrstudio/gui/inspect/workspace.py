@@ -12,6 +12,7 @@ from attrstudio.base.jobs import Observer
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread
 from attrstudio.evaluation.evidence import RegionExample
 from attrstudio.gui.common.choosers import ChoiceButtons, combo_box, menu_button
+from attrstudio.gui.common.deep_dialog import learn_with_weights
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_new_file
@@ -59,7 +60,7 @@ class InspectWorkspace(Workspace):
         self.page = holder(
             column(bar, self.sentence, (self.views, 1), self.strip, self.regions, spacing=GAP - 2)
         )
-        self._learn = button("Learn", session.learn, primary=True)
+        self._learn = button("Learn", partial(learn_with_weights, session, self), primary=True)
         self.empty = EmptyState("", "", self._learn)
         self.setLayout(column(self.page, self.empty, margin=(MARGIN, GAP - 2, MARGIN, MARGIN)))
 
@@ -110,7 +111,7 @@ class InspectWorkspace(Workspace):
         self.action_set.refresh()
         if attribute is None or model is None:
             self._candidates = ()
-            self._learn.setVisible(bool(session.study.positive) and not session.run and not session.learning)
+            self._learn.setVisible(session.study.can_learn and not session.run and not session.learning)
             if session.run or session.learning:
                 self.empty.set_text("Opening the model…" if session.run else "Learning…")
             else:

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Report
+from attrstudio.attributes.report import FEWEST_ANSWERS
 from attrstudio.attributes.summary import wrong_labels_text
 from attrstudio.gui.common.generated import GeneratedDialog
 from attrstudio.gui.common.layout import column, row
@@ -18,6 +19,22 @@ _WRONG = (
     "The estimated share of positives that lack the attribute, with the range that holds it nine times in "
     "ten. A weak model cannot tell a wrong label from a picture that it misses."
 )
+_NO_AUC = (
+    f"Its own guesses cannot test it. An AUC is given once you have labelled {FEWEST_ANSWERS} pictures on "
+    "each side."
+)
+_GUESSED = "Unsorted pictures that it learnt from by its own guess. They stay unsorted, and are no labels."
+
+
+def _accuracy(report: Report) -> tuple[str, str]:
+    """Its text and its tooltip."""
+    if report.auc is None:
+        return "No AUC yet", _NO_AUC
+    if not report.held_out:
+        source = "These pictures were also learnt from, so expect less on new ones."
+        return f"AUC {report.auc:.2f} on training pictures", _AUC + source
+    source = "Each picture was scored by a model that had not seen it."
+    return f"AUC {report.auc:.2f} {'on your labels' if report.guessed else 'held out'}", _AUC + source
 
 
 class Headline(QWidget):
@@ -29,12 +46,13 @@ class Headline(QWidget):
         self.stage = ElidedLabel(role="muted")
         self.score = label(role="chip")
         self.wrong = label(role="chip", help=_WRONG)
+        self.guessed = label(role="chip", help=_GUESSED)
         self.generated = button(
             "", lambda: GeneratedDialog(session, self).open(), "See these pictures, or switch them off."
         )
         self.generated.setProperty("role", "chip")
         self.notes = label(role="warning", wrap=True)
-        facts = row(self.score, self.wrong, self.generated, (self.stage, 1), switch, spacing=6)
+        facts = row(self.score, self.guessed, self.wrong, self.generated, (self.stage, 1), switch, spacing=6)
         self.setLayout(column(self.sentence, facts, self.notes, spacing=2))
 
     def show_waiting(self, title: str, hint: str) -> None:
@@ -54,22 +72,21 @@ class Headline(QWidget):
 
     def _show(self, remark: str, report: Report | None) -> None:
         self.stage.setText(remark)
-        texts = dict.fromkeys((self.score, self.wrong, self.generated, self.notes), "")
+        texts = dict.fromkeys((self.score, self.guessed, self.wrong, self.generated, self.notes), "")
         if report:
-            texts[self.score] = (
-                f"AUC {report.auc:.2f} {'held out' if report.held_out else 'on training pictures'}"
-            )
-            source = (
-                "Each picture was scored by a model that had not seen it."
-                if report.held_out
-                else "These pictures were also learnt from, so expect less on new ones."
-            )
-            self.score.setToolTip(tip(_AUC + source))
-            texts[self.wrong] = f"Wrong labels: {wrong_labels_text(report)}"
+            texts[self.score], help = _accuracy(report)
+            self.score.setToolTip(tip(help))
+            if report.guessed:
+                texts[self.guessed] = (
+                    f"{report.positives + report.negatives:,} labelled, {report.guessed:,} guessed"
+                )
+            elif report.auc is not None:
+                texts[self.wrong] = f"Wrong labels: {wrong_labels_text(report)}"
             made = {"generated negatives": report.generated_negatives, "pasted": report.pasted_positives}
             texts[self.generated] = ", ".join(f"{count} {kind}" for kind, count in made.items() if count)
             texts[self.notes] = " ".join(report.notes)
-            restyle(self.notes, role="warning" if report.separates else "error")
+            calm = report.guessed or report.auc is None
+            restyle(self.notes, role="muted" if calm else "warning" if report.separates else "error")
         for widget, text in texts.items():
             widget.setText(text)  # type: ignore[attr-defined]
             widget.setVisible(bool(text))

@@ -15,7 +15,7 @@ from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.widgets import Card, label
 from attrstudio.project.state import Side
 
-SETS: tuple[Side, ...] = ("test", "positive", "negative")
+SETS: tuple[Side, ...] = ("test", "unsorted", "positive", "negative")
 
 
 class RankedPictures(QWidget):

@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -31,15 +31,30 @@ class Score(NamedTuple):
 
 class Scorer(QObject):
     changed = Signal()
+    finished = Signal()  # every readable picture has a score
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self._model: Model | None = None
         self._known: dict[str, Score] = {}
+        self._former: dict[str, Score] = {}  # of earlier models, which hold the order still meanwhile
         self._asked: Sequence[Picture] = ()
         self._scoring = JobSlot(session.jobs, self)
         self._scoring.progressed.connect(lambda progress: self._take(progress.snapshot))
+
+    @property
+    def model(self) -> Model | None:
+        return self._model
+
+    @property
+    def known(self) -> Mapping[str, Score]:
+        """By digest."""
+        return self._known
+
+    def forget(self) -> None:
+        self.ask(None, ())
+        self._former = {}
 
     def ask(self, model: Model | None, pictures: Sequence[Picture]) -> None:
         if (
@@ -50,7 +65,7 @@ class Scorer(QObject):
             return
         self._scoring.cancel()
         if model is not self._model:
-            self._model, self._known = model, {}
+            self._model, self._known, self._former = model, {}, self._former | self._known
         self._asked = pictures
         wanted = [picture for picture in pictures if picture.digest not in self._known]
         if model and wanted:
@@ -58,8 +73,8 @@ class Scorer(QObject):
 
     def ranked(self, pictures: Sequence[Picture]) -> list[Tile]:
         """The likeliest first, and those without a score last."""
-        known, unknown = self._known, Score(-1, False)
-        ordered = sorted(pictures, key=lambda picture: -known.get(picture.digest, unknown).value)
+        known, latest, unknown = self._known, self._former | self._known, Score(-1, False)
+        ordered = sorted(pictures, key=lambda picture: -latest.get(picture.digest, unknown).value)
         return [scored_tile(picture, known.get(picture.digest)) for picture in ordered]
 
     def _start(self, model: Model, pictures: list[Picture]) -> None:
@@ -87,6 +102,7 @@ class Scorer(QObject):
         def done(result: tuple[dict[str, Score], list[Skipped]]) -> None:
             self._take(result[0])
             self._session.list_skipped(study_id, result[1])
+            self.finished.emit()
 
         self._scoring.start(_STAGE, work, done, quiet=len(pictures) <= _FEW)
 

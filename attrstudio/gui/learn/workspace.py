@@ -1,6 +1,7 @@
-"""Live plots over a strip of overlays, or the ranked pictures with a large view."""
+"""Live plots over a strip of overlays, the ranked pictures with a large view, or questions."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -13,6 +14,7 @@ from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.learn.headline import Headline
+from attrstudio.gui.learn.questions import QuestionView
 from attrstudio.gui.learn.results import SETS, RankedPictures
 from attrstudio.gui.learn.scores import Scorer
 from attrstudio.gui.learn.shortcuts import ACCEPT_HELP, ShortcutBanner
@@ -22,7 +24,7 @@ from attrstudio.gui.plots.sentence import with_resemblance
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Side
 
-PLOTS, PICTURES = 0, 1
+PLOTS, PICTURES, QUESTIONS = range(3)
 _STRIP_LENGTH = 200
 _SOON = "The plots begin once the pictures are measured."
 _QUICK_GUESS = "The guess and its overlays come from the quick cues, until the networks are done."
@@ -37,7 +39,11 @@ class LearnWorkspace(Workspace):
         self._side: Side | None = None  # the user's choice of set
         self._pictures: tuple[Picture, ...] = ()
         self._listed: tuple[object, ...] = ()
-        self.switch = ChoiceButtons("View", ["Plots", "Pictures"], "How it learns, or what it finds (P)")
+        self.switch = ChoiceButtons(
+            "View",
+            ["Plots", "Pictures", "Questions"],
+            "How it learns, what it finds (P), or what it asks (Q)",
+        )
         self.headline = Headline(session, self.switch)
         self.shortcuts = ShortcutBanner(session)
         self.panels = LivePanels(session)
@@ -50,15 +56,21 @@ class LearnWorkspace(Workspace):
         )
         self.strip.setMinimumHeight(60)
         self.results = RankedPictures(session)
-        self.scores = Scorer(session, self)
+        self.scores, self.unsorted_scores = Scorer(session, self), Scorer(session, self)
+        self._scorer = self.scores  # of the set on show
+        self._had_questions = False
         strip_card = Card("", self.strip, margin=(6, 6, 6, 0))
         plots = splitter("learn-plots", (self.panels, 78), (strip_card, 22), vertical=True)
-        self._views = stack(plots, self.results)
+        self.questions = QuestionView(session, self.unsorted_scores, self.action_set)
+        self._views = stack(plots, self.results, self.questions)
         margin = MARGIN, MARGIN // 2, MARGIN, MARGIN
         self.setLayout(column(self.headline, self.shortcuts, (self._views, 1), spacing=GAP, margin=margin))
 
         add = self.action_set.add
-        add("switch_view", "Plots or pictures", lambda: self.show_view(1 - self.switch.index), "P")
+        ask, help = partial(self.show_view, QUESTIONS), "Label the pictures that would teach it most"
+        add("ask", "Answer questions", ask, "Q", lambda: session.study.learns_from_unsorted, help=help)
+        self.action_set.add_separator()
+        add("switch_view", "Plots or pictures", self._switch_view, "P")
         add("next", "Next picture", partial(self._step, 1), "]")
         add("previous", "Previous picture", partial(self._step, -1), "[")
         add("explain", "Explain this picture", self._explain, "I", help="Open it in Inspect")
@@ -76,6 +88,7 @@ class LearnWorkspace(Workspace):
         add("export_plots", "Export plots…", self._export_plots, "Ctrl+E", lambda: self._drawn)
 
         self.switch.chosen.connect(self.show_view)
+        self._views.currentChanged.connect(self._refresh)
         self.strip.clicked.connect(lambda: self._open(self.strip.current_picture()))
         self.strip.opened.connect(self._open)
         self.shortcuts.examples.clicked.connect(lambda: self._open(banner.examples.current_picture()))
@@ -83,6 +96,8 @@ class LearnWorkspace(Workspace):
         session.jobs.changed.connect(self._show_stage)
         self.results.sets.chosen.connect(self._choose_set)
         self.scores.changed.connect(self._show_tiles)
+        self.unsorted_scores.changed.connect(self._show_tiles)
+        self.questions.grid.opened.connect(self._open)
         session.snapshot_taken.connect(self._take_snapshot)
         session.learning_changed.connect(self._learning_changed)
         session.study_changed.connect(self._study_changed)
@@ -92,17 +107,28 @@ class LearnWorkspace(Workspace):
     def show_view(self, view: int) -> None:
         self.switch.set_index(view)
         self._views.setCurrentIndex(view)
+        self.action_set.refresh()
+
+    def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
+        """A question is asked blind."""
+        asked = self.switch.index == QUESTIONS and picture == self.questions.viewer.picture
+        return None if asked else super().verdict_on(picture)
+
+    def _switch_view(self) -> None:
+        self.show_view(PLOTS if self.switch.index == PICTURES else PICTURES)
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self._live = snapshot
 
     def _learning_changed(self) -> None:
         self._live = None
-        if self.session.is_learning_current:
+        if self.session.is_learning_in_view:
             self.show_view(PLOTS)
 
     def _study_changed(self) -> None:
         self._live = self._side = None
+        self._listed = ()
+        self.scores.forget()
 
     def _open(self, picture: Picture | None) -> None:
         self.session.set_picture(picture)
@@ -130,7 +156,7 @@ class LearnWorkspace(Workspace):
 
     def _refresh(self) -> None:
         session, attribute = self.session, self.session.attribute
-        if session.is_learning_current:
+        if session.is_learning_in_view:
             snapshot, model = self._live, self._live.model if self._live else None
         else:
             snapshot, model = last_snapshot(attribute) if attribute else None, session.model
@@ -144,17 +170,29 @@ class LearnWorkspace(Workspace):
             detector = lru_cache(64)(model.detect) if model else None
             self.strip.set_detector(detector)
             self.results.set_detector(detector)
+            self.questions.grid.set_detector(detector)
         self.panels.distributions.plot.placeholder = (
             _SOON if session.is_learning_current else self._invitation
         )
         self.panels.distributions.plot.update()
         self.shortcuts.show_report(
-            attribute.report if attribute and not session.is_learning_current else None
+            attribute.report if attribute and not session.is_learning_in_view else None
         )
+        self._show_questions(None if session.is_learning_in_view else model)
         self.action_set.refresh()
         self._show_headline()
         self._show_stage()
-        self._show_set(None if session.is_learning_current else model)
+        self._show_set(None if session.is_learning_in_view else model)
+
+    def _show_questions(self, model: Model | None) -> None:
+        study = self.session.study
+        offered = study.learns_from_unsorted
+        self.switch.buttons[QUESTIONS].setVisible(offered)
+        self.results.sets.buttons[SETS.index("unsorted")].setVisible(bool(study.unsorted))
+        if (offered and not self._had_questions) or (not offered and self.switch.index == QUESTIONS):
+            self.show_view(PICTURES)
+        self._had_questions = offered
+        self.questions.refresh(model)
 
     def _show_stage(self) -> None:
         """The networks run for long without a snapshot, so the stage follows the job itself."""
@@ -165,22 +203,31 @@ class LearnWorkspace(Workspace):
 
     def _show_headline(self) -> None:
         session, study = self.session, self.session.study
-        if session.is_learning_current and self._live:
+        if session.is_learning_in_view and self._live:
             self.headline.show_guess(self._live.model.sentence)
-        elif session.is_learning_current:
+        elif session.is_learning_in_view or (session.is_learning_current and not session.attribute):
             self.headline.show_waiting(f"Learning “{study.name}”…", "")
         elif session.attribute and session.model:
             remark = "Changed in Inspect." if session.override else ""
+            if study.learns_from_unsorted and self.switch.index != QUESTIONS:
+                remark = remark or "Press Q to teach it with a few answers."
             sentence = with_resemblance(session.model.sentence, session.attribute.resembles)
             self.headline.show_result(sentence, session.attribute.report, remark)
         elif session.run:
             self.headline.show_waiting(study.name, "Opening the model…")
-        elif not study.positive:
+        elif study.settings.words and not (study.unsorted or study.positive):
             self.headline.show_waiting(
-                "Start with pictures that have the attribute",
-                "Drop a folder on Positive, at the left. A dozen or two will do, and some may be wrong.",
+                f"Now add pictures in which to look for “{study.settings.words}”",
+                "Drop a folder anywhere. They need no sorting.",
             )
-        elif not study.negative:
+        elif study.unsorted and not study.can_learn:
+            self.headline.show_waiting("Say what to look for", "Type a word at the left, and press Enter.")
+        elif not study.can_learn:
+            self.headline.show_waiting(
+                "Start with a word, or with pictures that have the attribute",
+                "Type at the left, or drop a folder on Positive. Two dozen will do, and some may be wrong.",
+            )
+        elif not (study.negative or study.learns_from_unsorted):
             self.headline.show_waiting(
                 "Now add pictures that lack it",
                 "Drop a folder on Negative, or press Learn to use generated ones.",
@@ -201,10 +248,11 @@ class LearnWorkspace(Workspace):
             self.results.show_picture()
             return
         self._listed, self._pictures = listed, session.pictures(study.side(side))
-        self.scores.ask(model, self._pictures)
+        self._scorer = self.unsorted_scores if side == "unsorted" else self.scores
+        self.scores.ask(model, () if side == "unsorted" else self._pictures)
         self._show_tiles()
 
     def _show_tiles(self) -> None:
-        tiles = self.scores.ranked(self._pictures)
+        tiles = self._scorer.ranked(self._pictures)
         self.strip.set_tiles(tiles[:_STRIP_LENGTH])
         self.results.show_tiles(tiles)

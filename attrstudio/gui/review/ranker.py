@@ -20,8 +20,9 @@ RELEARN_AFTER_MS = 4000
 
 
 def _usable(settings: LearnSettings) -> LearnSettings:
-    """Reviewing always takes the stronger method, and never starts a download."""
-    return replace(settings, method="refined", deep=settings.deep and not weights.missing(settings.networks))
+    """Reviewing always takes the stronger method, never starts a download, and judges by labels alone."""
+    settings = replace(settings, method="refined", words="")
+    return settings.without_networks() if weights.missing(settings.networks) else settings
 
 
 class Ranker(QObject):

@@ -45,7 +45,7 @@ class MaskMode(SegmentMode):
 
     def tiles(self) -> list[Tile]:
         study = self.session.study
-        digests = dict.fromkeys((*study.test, *study.positive, *study.negative))
+        digests = dict.fromkeys((*study.test, *study.positive, *study.negative, *study.unsorted))
         # A picture that becomes a positive keeps its place, so that the next one is still the next.
         if digests.keys() != self._order.keys():
             self._order = digests

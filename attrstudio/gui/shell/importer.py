@@ -174,7 +174,9 @@ class Importer(QObject):
             return
         text = f"Added {plural(added, side + ' picture')}." if added else "Those pictures are there already."
         session.notify(text + f" Skipped {plural(len(skipped), 'file')}." * bool(skipped), "success")
-        if side != "test" and (both := len(set(session.study.positive) & set(session.study.negative))):
+        if side in ("positive", "negative") and (
+            both := len(set(session.study.positive) & set(session.study.negative))
+        ):
             text = f"Both sets hold {plural(both, 'picture')}. Learning leaves out what is on both sides."
             session.notify(text, "warning", topic="both sides")
 
@@ -190,7 +192,9 @@ def _taking_back(before: Study, added: list[str]) -> Callable[[Project], Project
     def take_back(project: Project) -> Project:
         project = project.with_study(before.id, lambda study: study.removed("positive", added))
         study = project.find(before.id)
-        unused = study and not (study.positive or study.negative or study.test or study.runs)
+        unused = study and not (
+            study.positive or study.negative or study.test or study.unsorted or study.runs
+        )
         return project.without(before.id) if unused else project
 
     return take_back

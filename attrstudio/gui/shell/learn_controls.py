@@ -56,7 +56,7 @@ class LearnControls(QWidget):
     def learn_all(self) -> None:
         """One after another, each attribute that has no run or one that is out of date."""
         studies = self._session.project.studies
-        due = [s.id for s in studies if s.positive and (s.run is None or s.is_stale(s.run))]
+        due = [s.id for s in studies if s.can_learn and (s.run is None or s.is_stale(s.run))]
 
         def learn_next() -> None:
             if due:
@@ -94,7 +94,7 @@ class LearnControls(QWidget):
         session, study = self._session, self._session.study
         self.method.set_index(METHODS.index(study.settings.method))
         self.deep.setChecked(study.settings.deep)
-        self.deep.setEnabled(study.settings.method != "paper")
-        learning = session.is_learning_current
+        self.deep.setEnabled(study.settings.method != "paper" and not study.settings.words)
+        learning = session.is_learning_in_view
         self.learn_action.setText("Learning…" if learning else "Learn again" if study.runs else "Learn")
-        self.learn_action.setEnabled(bool(study.positive) and not learning and not self._importer.busy)
+        self.learn_action.setEnabled(study.can_learn and not learning and not self._importer.busy)

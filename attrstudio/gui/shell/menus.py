@@ -58,7 +58,7 @@ class Menus(QObject):
         session, menu, add = self._session, self._file, partial(self.action_set.add, menu=self._file)
 
         def can_export() -> object:
-            return session.model and (session.study.test or session.study.positive)
+            return session.model and (session.study.test or session.study.positive or session.study.unsorted)
 
         add("new_project", "New project", projects.new, "Ctrl+N")
         add("open_project", "Open project…", projects.open, "Ctrl+O")
@@ -111,6 +111,7 @@ class Menus(QObject):
             lambda: not session.learning,
         )
         add("cancel", "Cancel", status.cancel, "Esc", lambda: status.job)
+        add("words", "Say what to look for", partial(in_sidebar, sidebar.words.begin), "Ctrl+K")
         add("settings", "Settings…", controls.show_settings, "Ctrl+,")
         add("generated", "Generated pictures…", lambda: GeneratedDialog(session, self._window).open())
         menu.addSeparator()

@@ -69,7 +69,9 @@ class ModelFiles(QObject):
         """Scores, masks and overlays of the test pictures, or of the training ones if there are none."""
         session, study = self._session, self._session.study
         model, style = session.model, session.style
-        pictures = session.pictures(study.test or dict.fromkeys(study.positive + study.negative))
+        pictures = session.pictures(
+            study.test or dict.fromkeys(study.positive + study.negative + study.unsorted)
+        )
         if not model or not (
             folder := folder or ask_folder(self._window, "Export overlays, masks and scores")
         ):

@@ -54,7 +54,7 @@ class NetworkOffers(QObject):
             fetch = partial(with_weights, session, self._window, networks, session.model_changed.emit)
             text = f"This model needs {titles}, which this computer does not have yet."
             return Notice(text, "warning", ("Download…", fetch), TOPIC)
-        if not session.study.positive:
+        if not session.study.can_learn:
             return None
         if attribute.report.is_weak and not attribute.settings.deep and not session.is_learning_current:
             text = "This model is weak. Pretrained networks see far more than colour and texture."

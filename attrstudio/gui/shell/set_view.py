@@ -16,7 +16,12 @@ from attrstudio.gui.shell.importer import Importer, dropped_paths
 from attrstudio.project.state import SIDES, Side
 
 SET_MIME = "application/x-attrstudio-set"
+_LABELLED = ("positive", "negative")
 _WORDS = {
+    "unsorted": (
+        "Drop a folder to\nlook through",
+        "Pictures without labels. The words rank them, and the model learns from its own guesses.",
+    ),
     "positive": (
         "Drop pictures that\nhave the attribute",
         "Pictures that show the attribute. A third may be wrong.",
@@ -78,7 +83,7 @@ class SetView(QFrame):
             self.menu.addSeparator()
             self.menu.addAction("Their masks, from a folder…", lambda: add_mask_files(session, self))
         add = icon_menu("add", self.menu.title(), self.menu.actions())
-        dot = label("●", "muted" if side == "test" else side)
+        dot = label("●", side if side in _LABELLED else "muted")
         title = label(side.title(), "heading", help=_WORDS[side][1])
         heading = row(dot, title, self.count, None, add, spacing=6, margin=(4, 0, 0, 0))
         self.setLayout(column(heading, (self.grid, 1), spacing=0, margin=4))
@@ -158,7 +163,7 @@ class SetView(QFrame):
         if self._shown and shown[3] == self._shown[3] and all(map(operator.is_, shown[:3], self._shown)):
             return
         self._shown = shown
-        overruled = {d for d, made in decisions.items() if side != "test" and made not in (side, "unsure")}
+        overruled = {d for d, made in decisions.items() if side in _LABELLED and made not in (side, "unsure")}
         present = set(digests)
         pictures = session.pictures(digests) + tuple(p for p in arriving if p.digest not in present)
         self.grid.set_tiles(

@@ -14,7 +14,7 @@ from attrstudio.gui.common.layout import Part, column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import button, label, named
 
-_IN_THE_SIDEBAR = ("method", "deep")
+_IN_THE_SIDEBAR = ("method", "deep", "words")
 _COLUMNS = 3  # of a choice that is too long for a line
 
 

@@ -1,4 +1,4 @@
-"""The attributes, the current one's three sets, and the way to learn it."""
+"""The attributes, the current one's words and sets, and the way to learn it."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -10,6 +10,7 @@ from attrstudio.gui.shell.dialogs import SkippedDialog
 from attrstudio.gui.shell.importer import Importer
 from attrstudio.gui.shell.learn_controls import LearnControls
 from attrstudio.gui.shell.set_view import SetView
+from attrstudio.gui.shell.words_field import WordsField
 from attrstudio.project.state import SIDES
 
 
@@ -18,7 +19,8 @@ class Sidebar(QFrame):
         super().__init__()
         self.setAccessibleName("Sidebar")
         self.setObjectName("sidebar")
-        self._session = session
+        self._session, self._importer = session, importer
+        self.words = WordsField(session)
         self.attributes = AttributeList(session, importer)
         self.set_views = {side: SetView(session, importer, side) for side in SIDES}
         self.controls = LearnControls(session, importer)
@@ -31,6 +33,7 @@ class Sidebar(QFrame):
         self.setLayout(
             column(
                 column(heading, self.attributes, spacing=2),
+                self.words,
                 *((set_view, 1) for set_view in self.set_views.values()),
                 self.skipped,
                 self.controls,
@@ -39,12 +42,17 @@ class Sidebar(QFrame):
         )
         self.setMinimumWidth(max(self.controls.minimumSizeHint().width() + 22, 230))
         session.project_changed.connect(self._refresh)
+        importer.changed.connect(self._refresh)
+        importer.started.connect(self.words.commit)
         self._refresh()
 
     def show_skipped(self) -> None:
         SkippedDialog(self._session, self).open()
 
     def _refresh(self) -> None:
-        count = len(self._session.study.skipped)
+        study = self._session.study
+        wanted = study.settings.words or study.unsorted or self._importer.arriving("unsorted")
+        self.set_views["unsorted"].setVisible(bool(wanted))
+        count = len(study.skipped)
         self.skipped.setText(f"{plural(count, 'file')} skipped")
         self.skipped.setVisible(count > 0)

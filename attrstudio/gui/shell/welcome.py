@@ -11,9 +11,11 @@ from attrstudio.base.folders import resource
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.pixels import SMOOTH
+from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import button, label, named
 from attrstudio.gui.shell.demo import NAMES, Demo
 from attrstudio.gui.shell.projects import Projects, recent_projects
+from attrstudio.gui.shell.words_field import WordsField
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _RECENT_SHOWN, _CAPTION = 3, 30
@@ -52,7 +54,7 @@ class Welcome(QWidget):
     begun = Signal()
     search_requested = Signal()
 
-    def __init__(self, projects: Projects, demo: Demo) -> None:
+    def __init__(self, session: Session, projects: Projects, demo: Demo) -> None:
         super().__init__(accessibleName="Welcome")
         samples = [_Sample(name, partial(demo.start, name)) for name in NAMES]
         self.demo_button = button(
@@ -61,6 +63,10 @@ class Welcome(QWidget):
             "Learn “striped” from generated scenes. No network needed.",
             primary=True,
         )
+        self.words = WordsField(session)
+        self.words.setFixedWidth(320)
+        self.words.setAlignment(_CENTRE)
+        self.words.returnPressed.connect(self.begun)
         self.own_button = button("Use my own pictures", self.begun.emit)
         self.search_button = button("Search my pictures", self.search_requested.emit)
         buttons = (
@@ -79,11 +85,11 @@ class Welcome(QWidget):
         texts = (
             label("Teach it what something looks like", "hero"),
             label(
-                "One folder of pictures that have an attribute, and one of pictures that lack it.\n"
+                "Start from a word and one folder, or from pictures that have it and pictures that lack it.\n"
                 "Nobody draws a mask, and a third of the labels may be wrong.",
                 "lead",
             ),
-            label("Or drop a folder anywhere in this window.", "caption"),
+            label("Type a word if you like, then drop a folder anywhere in this window.", "caption"),
         )
         for text in texts:
             text.setAlignment(_CENTRE)
@@ -92,7 +98,8 @@ class Welcome(QWidget):
                 None,
                 column(*texts[:2], spacing=12),
                 row(None, *samples, None, spacing=10),
-                column(row(None, *buttons, None, spacing=10), texts[2], spacing=14),
+                row(None, *buttons, None, spacing=10),
+                column(row(None, self.words, None), texts[2]),
                 row(None, *[label("Recent", "muted")] * bool(recent), *recent, None),
                 None,
                 spacing=30,

@@ -19,6 +19,7 @@ from attrstudio.gui.common.preferences import preferences, splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.workspace import Workspace
+from attrstudio.gui.shell.automatic_learning import AutomaticLearning
 from attrstudio.gui.shell.demo import Demo
 from attrstudio.gui.shell.importer import Importer, dropped_paths
 from attrstudio.gui.shell.menus import Menus
@@ -51,8 +52,9 @@ class MainWindow(QMainWindow):
         self.tabs = Tabs(session)
         self.notices = Notices(session)
         self.network_offers = NetworkOffers(session, self)
+        self.automatic_learning = AutomaticLearning(session, self)
         self.wrong_verdicts = WrongVerdicts(session, self.tabs, self)
-        self.welcome = Welcome(self.projects, self.demo)
+        self.welcome = Welcome(session, self.projects, self.demo)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
@@ -112,8 +114,13 @@ class MainWindow(QMainWindow):
         if len(paths) == 1 and (is_project(paths[0]) or paths[0].suffix.lower() == MODEL_SUFFIX):
             self.open_path(paths[0])
         elif not (workspace and workspace.take_files(paths)):
+            for field in (self.welcome.words, self.sidebar.words):
+                field.commit()
             study = self.session.study
-            self.importer.add("test" if study.positive or study.runs else "positive", paths)
+            if study.positive or study.runs:
+                self.importer.add("test", paths)
+            else:
+                self.importer.add("unsorted" if study.settings.words else "positive", paths)
 
     def paste(self) -> None:
         clipboard = QGuiApplication.clipboard()

@@ -65,7 +65,8 @@ class WrongVerdicts(QObject):
         text = f"The model said {said}, so {name} is now a confirmed {label}"
         text += " and has left the test set." if before.is_tested_on(digest) else "."
         learn = "Learn again", partial(learn_with_weights, session, self._window)
-        session.notify(text, "info", learn if session.study.id == study_id else None, topic=LEARN_AGAIN)
+        offered = session.study.id == study_id and not session.study.learns_from_unsorted
+        session.notify(text, "info", learn if offered else None, topic=LEARN_AGAIN)
 
 
 def _picture_of(widget: QWidget) -> Picture | None:
