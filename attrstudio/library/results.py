@@ -102,6 +102,8 @@ def rank(contents: Contents, query: Query, terms: Mapping[str, Term], observer: 
     placed = {name for parts in meetings.values() for part in parts for name in part.terms()}
     slow = any(isinstance(terms[name], ModelTerm) for name in placed)
     leading = best(scores({}), _LEADING_WITH_MODELS if slow else _LEADING)
+    for term in terms.values():  # regions cannot help a picture that a model has yet to score
+        leading = leading[np.isfinite(term.values[leading])]
     regions, sound = contents.regions(leading)
     if not sound.all():
         leading, regions = leading[sound], regions[sound]

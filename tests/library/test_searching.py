@@ -99,6 +99,7 @@ def test_a_model_is_a_term_whose_scores_and_maps_are_kept(library, photos, seen)
     assert networks("striped", models) == ("siglip2", "siglip2-text")
     unscored = library.search("not my red", models)
     assert np.isnan(unscored.values).all() and not unscored.scores.any()
+    assert not library.search("my red and striped", models).scores.any() and not model.calls
     for _ in range(2):
         library = Library([photos])
         library.update(models)

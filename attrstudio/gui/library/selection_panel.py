@@ -57,7 +57,7 @@ class SelectionPanel(Card):
             widget.setStyleSheet("padding-left: 4px; padding-right: 4px")
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.body.addLayout(column(self._target, row(*self.buttons.values(), spacing=5), spacing=4))
-        self.setMinimumWidth(280)
+        self.setMinimumWidth(266)
         self.viewer.colour_bar = False
         self._set_brush()
         theme.watch(self._set_brush)

@@ -105,6 +105,7 @@ class TableView(QTableView):
         self.setModel(self.cells)
         self.setItemDelegate(_Painter(self, hits))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)  # for the row under the pointer
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

@@ -132,7 +132,10 @@ def test_a_dropped_folder_is_searched_in_a_project_with_no_attribute(qtbot, phot
     qtbot.keyClicks(window.focusWidget(), "red and striped\r")
     settle()
     assert shown(tab)[:2] == ["together", "apart"] and tab.count.text() == "12 pictures"
-    assert session.project.is_empty and window.size().toTuple() == (1280, 720)
+    assert session.project.is_empty
+    window.resize(1024, 700)
+    tab.action_set["filter"].trigger()
+    settle()
     assert tab.minimumSizeHint().width() <= tab.width() and tab.minimumSizeHint().height() <= tab.height()
 
 
