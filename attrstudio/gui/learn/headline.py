@@ -77,9 +77,7 @@ class Headline(QWidget):
             texts[self.score], help = _accuracy(report)
             self.score.setToolTip(tip(help))
             if report.guessed:
-                texts[self.guessed] = (
-                    f"{report.positives + report.negatives:,} labelled, {report.guessed:,} guessed"
-                )
+                texts[self.guessed] = f"{report.guessed:,} guessed"
             elif report.auc is not None:
                 texts[self.wrong] = f"Wrong labels: {wrong_labels_text(report)}"
             made = {"generated negatives": report.generated_negatives, "pasted": report.pasted_positives}

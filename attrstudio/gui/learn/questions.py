@@ -24,7 +24,7 @@ from attrstudio.images.picture import Picture
 
 _AHEAD = 20  # questions in hand, so that a key never waits for the next choice
 _RANKED_SHOWN = 200
-_HELPING = f"How many of its verdicts on the unsorted pictures your last {ANSWERS_COMPARED} answers changed."
+_HELPING = "How many of its verdicts on the unsorted pictures your last few answers changed."
 _LABELS: dict[str, Literal["positive", "negative"]] = {"yes": "positive", "no": "negative"}
 
 
@@ -74,8 +74,6 @@ class QuestionView(QWidget):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         bar = row(*zip(self.buttons.values(), (3, 3, 2, 2), strict=True), spacing=6)
         self._card = Card("Question", column((self.viewer, 1), bar))
-        self._name = label(role="muted")
-        self._card.header.addWidget(self._name)
         self.figures = label(role="muted", wrap=True)
         self.advice = Card("Answers", self.figures, _HELPING, spacing=2)
         self.grid = ThumbnailGrid(session, "Unsorted pictures by score", size=104)
@@ -156,7 +154,6 @@ class QuestionView(QWidget):
             for other in waiting[1:3]:
                 self.viewer.preload(other)
         self._card.title.set_text_and_tip(f"Does it show “{study.settings.words}”?")
-        self._name.setText(f"{len(study.positive):,} positive, {len(study.negative):,} negative")
         for name in ("yes", "no", "skip"):
             self.buttons[name].setEnabled(picture is not None)
         past = session.document.history.past

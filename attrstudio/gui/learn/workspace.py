@@ -107,6 +107,8 @@ class LearnWorkspace(Workspace):
     def show_view(self, view: int) -> None:
         self.switch.set_index(view)
         self._views.setCurrentIndex(view)
+        if view == QUESTIONS:
+            self.questions.viewer.setFocus()
         self.action_set.refresh()
 
     def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
@@ -197,7 +199,9 @@ class LearnWorkspace(Workspace):
     def _show_stage(self) -> None:
         """The networks run for long without a snapshot, so the stage follows the job itself."""
         session, live = self.session, self._live
-        if session.learning and session.is_learning_current:
+        if session.is_learning_current and not session.is_learning_in_view:
+            self.headline.show_stage("Learning in the background", "")
+        elif session.learning and session.is_learning_current:
             quick = live is not None and session.study.settings.deep and not live.model.networks
             self.headline.show_stage(session.learning.progress.stage, _QUICK_GUESS * quick)
 
@@ -209,10 +213,15 @@ class LearnWorkspace(Workspace):
             self.headline.show_waiting(f"Learning “{study.name}”…", "")
         elif session.attribute and session.model:
             remark = "Changed in Inspect." if session.override else ""
-            if study.learns_from_unsorted and self.switch.index != QUESTIONS:
+            report = session.attribute.report
+            if study.unsorted and not session.attribute.trained_on and session.is_learning_current:
+                report = replace(report, notes=())  # they would ask for the pictures that it is learning from
+            if report.guessed and self.switch.index == PLOTS:
+                remark = remark or "These plots rest on its own guesses too."
+            elif study.learns_from_unsorted and self.switch.index == PICTURES:
                 remark = remark or "Press Q to teach it with a few answers."
             sentence = with_resemblance(session.model.sentence, session.attribute.resembles)
-            self.headline.show_result(sentence, session.attribute.report, remark)
+            self.headline.show_result(sentence, report, remark)
         elif session.run:
             self.headline.show_waiting(study.name, "Opening the model…")
         elif study.settings.words and not (study.unsorted or study.positive):

@@ -65,7 +65,6 @@ class Welcome(QWidget):
         )
         self.words = WordsField(session)
         self.words.setFixedWidth(320)
-        self.words.setAlignment(_CENTRE)
         self.words.returnPressed.connect(self.begun)
         self.own_button = button("Use my own pictures", self.begun.emit)
         self.search_button = button("Search my pictures", self.search_requested.emit)

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QLineEdit
 
 from attrstudio.attributes.settings import MOST_LETTERS
+from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import named
 
@@ -13,6 +14,7 @@ class WordsField(QLineEdit):
     def __init__(self, session: Session) -> None:
         super().__init__(placeholderText="What to look for, such as mossy", maxLength=MOST_LETTERS)
         named(self, "What to look for", _HELP)
+        self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.setAcceptDrops(False)  # a folder that lands here is for the window
         self._session = session
         self.editingFinished.connect(self.commit)

@@ -87,6 +87,7 @@ def test_a_word_ranks_a_dropped_folder_before_it_is_learnt_from(qtbot, window, s
     grid = tab.results.grid
     qtbot.waitUntil(lambda: bool(grid.tiles) and all(tile.badge for tile in grid.tiles), timeout=PATIENCE)
     assert session.learning and tab.switch.index == PICTURES and not session.attribute.trained_on
+    assert not tab.headline.notes.isVisible()
     assert sum(is_striped(tile.picture) for tile in grid.tiles[:9]) >= 8
     gate.set()
     settle()
@@ -106,6 +107,7 @@ def test_quick_answers_never_wait_and_are_learnt_together(qtbot, window, session
     qtbot.keyClick(window, Qt.Key.Key_Y)
     assert not session.study.decisions  # no question is in sight
     qtbot.keyClick(window, Qt.Key.Key_Q)
+    assert learnt.questions.viewer.hasFocus()
     gate.clear()
     asked = answer(qtbot, window, 6)
     assert session.study.decisions == {p.digest: "positive" if is_striped(p) else "negative" for p in asked}
@@ -190,6 +192,20 @@ def test_review_needs_no_text_tower(window, session, fill, heap, settle, monkeyp
     settle()
     ranker = window.workspace("review").ranker
     assert ranker.ranking.judgement.held_out and not ranker.error
+
+
+def test_an_attribute_is_named_after_its_words_until_it_is_renamed(qtbot, window, session):
+    def say(words):
+        window.menus.action_set["words"].trigger()
+        qtbot.keyClicks(window.sidebar.words, words + "\r")
+        return session.study.name, session.study.settings.words
+
+    session.change_settings(replace(session.study.settings, method="paper", deep=False))
+    assert [say(" mossy  rock"), say("mossy")] == [("mossy rock", "mossy rock"), ("mossy", "mossy")]
+    session.edit_study("Rename", lambda study: replace(study, name="mine"))
+    assert say("green") == ("mine", "green")
+    session.undo()
+    assert window.sidebar.words.text() == "mossy"
 
 
 def test_the_downloads_are_asked_for_once(qtbot, window, session, heap, settle, monkeypatch):
