@@ -92,7 +92,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     for side, folder in folders.items():
         assert drop(window.sidebar.set_views[side], folder) == Qt.DropAction.CopyAction
     settle()
-    assert [set_view.count.text() for set_view in window.sidebar.set_views.values()] == ["8", "8", "4"]
+    assert [set_view.count.text() for set_view in window.sidebar.set_views.values()] == ["", "8", "8", "4"]
     assert session.study.name == "red"
     session.change_settings(LearnSettings(accept=TINT))
     controls, learn = window.sidebar.controls, window.workspace("learn")
