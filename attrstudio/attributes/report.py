@@ -12,7 +12,10 @@ from attrstudio.base.arrays import Array
 
 _DEVIATIONS, _DEVIATIONS_IN_SAMPLE = 2.2, 3.2  # scores of fitted pictures must stand further from chance
 FEWEST_ANSWERS = 5  # a side, before an AUC is quoted
-_ANSWERS_NOTE = "The AUC is of the pictures that you labelled. If those were the doubtful ones, expect more."
+_ANSWERS_NOTE = (
+    "The AUC is rough: it is of the pictures that you labelled, and those also steered the guesses. "
+    "Evaluate measures it apart from them."
+)
 _CURVE_HELP = "The estimated share of positives that lack the attribute, as each fold is held out in turn."
 
 

@@ -71,7 +71,11 @@ def command(
     with progress_bar() as observer:
         start = (0.6 if test else 0.2) * ablation
         if ablation:
-            wanted = {title: cut for title, cut in variants(first.settings).items() if cut != first.settings}
+            wanted = {
+                title: cut
+                for title, cut in variants(first.settings, training).items()
+                if cut != first.settings
+            }
             runs += learn_each(wanted, training, first.name, span(observer, 0, start))
         results = [
             assess(

@@ -10,8 +10,8 @@ FALSE_ALARM_DEVIATIONS = 2.0  # a threshold further above the negatives fails on
 LEAST_RISE = 0.3  # of the way to the positives, which spares well-parted sets those false alarms
 WORDS_SHARE = 1 / 3  # the most say that words get beside labels: nothing checks them on unlike pictures
 SCORE_SLOPE = 1.5  # log odds for each standard deviation of the negatives
-# The named cues are kept if they separate this well, against the best detector. Colours go first, since
-# they need no network, carry over to any object and give exact masks.
+# Named cues are kept if they separate this well against the best detector: colour alone, and with others.
+# Colour needs no network, carries over to any object and gives exact masks.
 COLOUR_TIE, NAMED_TIE = 0.75, 1.25
 
 # Where

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
@@ -47,7 +48,12 @@ def learn(
     if settings.words:
         fitted += word_filters(settings.words, sample.pictures, sample.positive)
     resembles = sample.resembles()
-    if named and _ties(named, sample, fitted):
+    # The filters were checked on unlike pictures, so named cues that seem to tie must pass the same check.
+    if (
+        named
+        and _ties(named, sample, fitted)
+        and _ties(_on_unlike_pictures(training, folds, sample, settings, observer), sample, fitted)
+    ):
         note = "Deep cues were tried and left out, since the named cues do as well."
         observer(Progress("Done", 1.0))
         return replace(named, notes=(*named.notes, note), resembles=resembles)
@@ -56,11 +62,21 @@ def learn(
     return replace(learnt, models=(*learnt.models, *(named.models[:1] if named else ())), notes=notes)
 
 
+def _on_unlike_pictures(
+    training: TrainingSet, folds: Array, sample: Sample, settings: LearnSettings, observer: Observer
+) -> Learnt:
+    unlike = np.minimum(folds, sample.folds.max())
+    unlike[sample.rows] = sample.folds
+    waiting = Progress("Checking the named cues on unlike pictures", 0.7)
+    return named_learner.learn(training, unlike, settings.without_networks(), lambda _: observer(waiting))
+
+
 def _ties(named: Learnt, sample: Sample, fitted: Sequence[FittedFilter]) -> bool:
     evidence, positive = logit(named.scores[sample.rows].clip(1e-3, 1 - 1e-3)), sample.positive
     own, best = separation(evidence, positive), max(separation(each.held_out, positive) for each in fitted)
     if named.models[0].title != "colour":
-        return own >= constants.NAMED_TIE * best
+        # The networks see all that texture and shape do, and carry it over better. Colour is another matter.
+        return "colour" in named.models[0].title and own >= constants.NAMED_TIE * best
     ranks_as_well = roc_auc_score(positive, evidence) >= max(
         roc_auc_score(positive, each.held_out) for each in fitted
     )

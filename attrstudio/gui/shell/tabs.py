@@ -62,6 +62,7 @@ class Tabs(QWidget):
         self.bar.currentChanged.connect(self._show_current)
         self.runs.activated.connect(lambda index: session.select_run(session.study.runs[index]))
         session.project_changed.connect(self._show_runs)
+        session.learning_changed.connect(self._show_runs)
         self._show_runs()
         self._show_current()
 
@@ -106,4 +107,6 @@ class Tabs(QWidget):
             self.runs.addItems(titles)
         self.runs.setVisible(run is not None)
         self.runs.setCurrentIndex(study.runs.index(run) if run else -1)
-        self.stale.setVisible(run is not None and study.is_stale(run))
+        self.stale.setVisible(
+            run is not None and study.is_stale(run) and not self._session.is_learning_current
+        )
