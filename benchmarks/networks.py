@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from attrstudio.base.executor import core_count
-from attrstudio.evaluation.metrics import RocCounts
+from attrstudio.evaluation.metrics import Curves, equal_error_rate
 from attrstudio.features.networks import weights
 from attrstudio.features.networks.dinov2 import DINOV2, dinov2_pixels, run_dinov2
 from attrstudio.features.networks.siglip2 import SIGLIP2, run_siglip2, siglip2_pixels
@@ -84,7 +84,7 @@ def probe_eer(vectors, train, test, row):
         return np.array([vectors[picture][row] for picture in pictures])
 
     probe = LogisticRegression(C=10, class_weight="balanced", max_iter=1000).fit(matrix(train[0]), train[1])
-    return RocCounts.of(probe.decision_function(matrix(test[0])), test[1]).eer()
+    return equal_error_rate(*Curves(probe.decision_function(matrix(test[0])), test[1]).roc())
 
 
 def compare_accuracy(tasks, pictures, pool):

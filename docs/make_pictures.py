@@ -34,7 +34,7 @@ def save_sample(session: Session, name: str) -> None:
 
     def overlap(picture: Picture) -> float:
         truth = true_mask(picture)
-        mask = model.detect(picture).mask(truth.shape[::-1])
+        mask = model.detect(picture).mask(picture.pixels(SAMPLE_SIDE))
         return (mask & truth).sum() / (mask | truth).sum()
 
     scenes = session.pictures(masks)

@@ -57,7 +57,8 @@ def learn(
         report = Report(0, 0, 0, 0, None, False, None, True, (_WORDS_ALONE_NOTE,))
         return Attribute(name, snapshot.model, (), settings, report, (snapshot,), (), ())
     shortcuts = find_shortcuts(labelled, settings.accept, span(observer, 0, 0.05), executor)
-    alike, originals = made_alike(labelled, shortcuts, settings.seed, span(observer, 0.05, 0.06))
+    # The same edits whatever the seed, or it would decide between cue families that nearly tie.
+    alike, originals = made_alike(labelled, shortcuts, 0, span(observer, 0.05, 0.06))
     plain = _learn(labelled, settings, span(observer, 0.06, 0.5 if originals else 1), name, executor)
     if not originals:
         return replace(plain, report=replace(plain.report, shortcuts=shortcuts))

@@ -85,3 +85,10 @@ def test_beliefs_on_a_tree_equal_a_sum_or_maximum_over_all_labellings(seed, maxi
         assert log_z == pytest.approx(np.log(weights.sum()))
         assert_allclose(agreement, chances @ (first == second))
         assert_allclose(pair_counts, np.einsum("s,sea,seb->ab", chances, one_hot[first], one_hot[second]))
+
+
+def test_four_tables_at_once_add_what_four_lookups_do():
+    rng = np.random.default_rng(0)
+    columns, tables = rng.integers(0, 256, (4, 501), np.uint8), rng.random((4, 256), np.float32)
+    compiled("_add_four_tables")(total := np.ones(501, np.float32), tuple(columns), tables)
+    assert_allclose(total, 1 + np.take_along_axis(tables, columns.astype(int), axis=1).sum(axis=0), rtol=1e-6)

@@ -105,17 +105,16 @@ class FamilySearch:
 
         Pasting assumes that the attribute fills its picture. Where it does not, the added pictures can pull a
         weak model to "absent everywhere", which ranks pictures by chance. So their weight is the share of the
-        gain on the other pictures that survives them, and they are left out if most of it is still lost.
+        gain on the other pictures that survives them, and they are left out if most of it is lost.
         """
         added = self._admit_generated(self._refit(self.objective, plain) if self.pastings else plain)
         if self.deep_cues:  # a network can learn from pastings that the named cues cannot
             return added
         gain = max(unpasted.gain(plain), constants.CUE_CHARGE)
         kept = float(np.clip(unpasted.gain(added) / gain, 0, 1))
-        self.objective = self.objective.with_added_weight(kept)
-        refitted = self._refit(self.objective, added if kept > constants.LEAST_KEPT else plain)
-        if unpasted.gain(refitted) > constants.LEAST_KEPT * gain:
-            return refitted
+        if kept > constants.LEAST_KEPT:
+            self.objective = self.objective.with_added_weight(kept)
+            return self._refit(self.objective, added)
         self.objective = unpasted
         return plain
 

@@ -1,6 +1,6 @@
 """The field in which the user says what to look for."""
 
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QToolButton
 
 from attrstudio.attributes.settings import MOST_LETTERS
 from attrstudio.gui.common.icons import icon
@@ -15,6 +15,8 @@ class WordsField(QLineEdit):
         super().__init__(placeholderText="What to look for, such as mossy", maxLength=MOST_LETTERS)
         named(self, "What to look for", _HELP)
         self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        for button in self.findChildren(QToolButton):  # the icon is one
+            button.setAccessibleName("Words")
         self.setAcceptDrops(False)  # a folder that lands here is for the window
         self._session = session
         self.editingFinished.connect(self.commit)
