@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Every submodule is private and 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image", "search"]
 
 if TYPE_CHECKING:

@@ -55,7 +55,9 @@ def summary_text(attribute: Attribute) -> str:
     rows = {
         "Method": f"{model.method}: {model.title}",
         "Resembles": ", ".join(attribute.resembles),
-        "Active": ", ".join(f"{item.title} ({item.gain:+.3f})" for item in activations) or "nothing",
+        "Active": ", ".join(f"{item.title} ({item.gain:+.3f})" for item in activations)
+        or ", ".join(cue.title for cue in model.cues if cue.active)
+        or "nothing",
         "Pictures": f"{report.positives} positive, {report.negatives} negative"
         + "".join(f", {count} {kind}" for kind, count in counts.items() if count),
         "AUC": auc,
