@@ -153,13 +153,17 @@ class Document:
         """A run is no step of the history, so undoing a decision never loses a model."""
         study = self.project.find(study_id)
         runs = study.runs if study else ()
-        number = max((run.number for run in runs if not (automatic and run.automatic)), default=0) + 1
+        named = {run.file for run in runs if run.name}
+        kept = (run for run in runs if run.name or not (automatic and run.automatic))
+        number = max((run.number for run in kept), default=0) + 1
         file = self.attach(attribute, _save_attribute, ".attr")
         label = label or describe_settings(attribute.settings)
         label += "" if threshold is None else f", threshold {threshold:.3g}"
         run = Run(file, number, label, attribute.settings, inputs, threshold, automatic)
         self.history.amend(
-            lambda project: project.with_study(study_id, lambda old: old.with_run(run, show=show)),
+            lambda project: project.with_study(
+                study_id, lambda old: old.with_run(run, show=show, named=named)
+            ),
             everywhere=True,
         )
         return run

@@ -12,7 +12,7 @@ from attrstudio.attributes.settings import upgrade_settings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import FileFormat
 from attrstudio.images.picture import Picture
-from attrstudio.project.state import Project
+from attrstudio.project.state import Project, unused_name
 
 STATE_FILE = "project.state"
 
@@ -25,15 +25,17 @@ class _Stored:
 
 
 def _to_version_2(stored: Any) -> Any:
-    """Test sets and runs' inputs have one shape, and corrected masks are among the inputs."""
-    for study in stored["project"]["studies"]:
+    """Test sets and runs' inputs have one shape, corrected masks are among the inputs, and names differ."""
+    studies = stored["project"]["studies"]
+    for place, study in enumerate(studies):
+        study["name"] = unused_name(study["name"], [earlier["name"] for earlier in studies[:place]])
         study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
         study["truth"] |= {"corrected": {}, "unsorted": []}
         study |= {"unsorted": [], "unanswered": []}
         for correction in study["corrections"].values():
             correction |= {"boxes": [], "start": ""}
         for run in study["runs"]:
-            run |= {"threshold": None, "automatic": False}
+            run |= {"threshold": None, "automatic": False, "name": ""}
         for owner in (study, *study["runs"]):
             upgrade_settings(owner["settings"])
         for inputs in filter(None, (run["inputs"] for run in study["runs"])):

@@ -1,6 +1,7 @@
 """What a user has, as immutable values. Pictures appear by digest; no dict here is changed in place."""
 
 import secrets
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -27,10 +28,11 @@ class Run:
     inputs: LabelledDigests | None  # None for a model that was opened from a file
     threshold: float | None = None  # one that the user chose in place of the learnt one
     automatic: bool = False  # nobody pressed Learn for it, so the next such run takes its place
+    name: str = ""  # the user's own; a named run is never dropped or replaced
 
     @property
     def title(self) -> str:
-        return f"Run {self.number}: {self.label}"
+        return self.name or f"Run {self.number}: {self.label}"
 
 
 @dataclass(frozen=True)
@@ -146,20 +148,29 @@ class Study:
     def without_skipped(self, paths: Collection[str]) -> "Study":
         return replace(self, skipped=tuple(item for item in self.skipped if item.path not in paths))
 
-    def with_run(self, run: Run, *, show: bool = True) -> "Study":
-        """The run replaces one that had the same pictures and settings, and the oldest beyond the limit."""
+    def with_run(self, run: Run, *, show: bool = True, named: Collection[str] = ()) -> "Study":
+        """The run replaces one that had the same pictures and settings, and the oldest beyond the limit.
+
+        Named runs stay, and so do those whose files are among `named`, though undo has taken the name back.
+        """
         shown = run if show or self.run is None else self.run
-        kept = (old for old in self.runs if old is shown or not (old.automatic and run.automatic))
-        others = [
-            old
-            for old in kept
-            if old is shown
-            or not run.inputs
-            or (old.settings, old.inputs, old.threshold) != (run.settings, run.inputs, run.threshold)
-        ]
-        while len(others) >= RUNS_KEPT:
-            others.remove(next(old for old in others if old is not shown))
-        return replace(self, runs=(*others, run), shown_run=shown.file)
+
+        def is_replaced(old: Run) -> bool:
+            same = (old.settings, old.inputs, old.threshold) == (run.settings, run.inputs, run.threshold)
+            return (old.automatic and run.automatic) or bool(run.inputs and same)
+
+        unnamed = [old for old in self.runs if not old.name and old.file not in named]
+        spare = [old for old in unnamed if old is not shown]
+        gone = [old for old in spare if is_replaced(old)]
+        excess = max(len(unnamed) - len(gone) + 1 - RUNS_KEPT, 0)
+        gone += [old for old in spare if old not in gone][:excess]
+        return replace(self, runs=(*(old for old in self.runs if old not in gone), run), shown_run=shown.file)
+
+    def with_run_named(self, file: str, name: str) -> "Study":
+        """An empty name takes the name back."""
+        name = " ".join(name.split())
+        name = name and unused_name(name, {run.title for run in self.runs if run.file != file})
+        return replace(self, runs=tuple(replace(r, name=name) if r.file == file else r for r in self.runs))
 
 
 def new_study(name: str = "attribute") -> Study:
@@ -185,8 +196,13 @@ class Project:
         return next((study for study in self.studies if study.id == study_id), None)
 
     def with_study(self, study_id: str, change: Callable[[Study], Study]) -> "Project":
-        """Nothing changes if that study has been deleted meanwhile."""
-        return replace(self, studies=tuple(change(s) if s.id == study_id else s for s in self.studies))
+        """A new name that another has gets a number. Nothing changes if the study has been deleted."""
+        if (old := self.find(study_id)) is None:
+            return self
+        new = change(old)
+        if new.name != old.name:
+            new = replace(new, name=unused_name(new.name, [s.name for s in self.studies if s is not old]))
+        return replace(self, studies=tuple(new if study is old else study for study in self.studies))
 
     def with_new(self, studies: Iterable[Study]) -> "Project":
         """Add attributes and turn to the first. They take the place of one that was never used."""
@@ -204,7 +220,7 @@ class Project:
         settings = old.settings if deep else old.settings.without_networks()
         settings, name = replace(settings, method=method, words=words), old.name
         if settings.words and (old.name == old.settings.words or old.name.split()[:1] == ["attribute"]):
-            name = unused_name(settings.words, {study.name for study in self.studies if study is not old})
+            name = settings.words
         return self.with_study(old.id, lambda study: replace(study, name=name, settings=settings))
 
     def without(self, study_id: str) -> "Project":
@@ -224,8 +240,14 @@ class Project:
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name} {number}" for number in range(2, len(taken) + 2))
-    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
+    """Names that differ only in case, spacing or the encoding of accents are the same name."""
+
+    def plain(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+    used = set(map(plain, taken))
+    numbered = (f"{name} {number}" for number in range(2, len(used) + 2))
+    return next(candidate for candidate in (name, *numbered) if plain(candidate) not in used)
 
 
 def describe_settings(settings: LearnSettings) -> str:

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.images.find import Found
 from attrstudio.project.history import History
+from attrstudio.project.intake import with_found
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import RUNS_KEPT, Project, Run, Study, describe_settings
 
@@ -107,3 +109,15 @@ def test_a_run_outlives_undo():
     history.amend(lambda p: p.with_study(STUDY.id, lambda s: s.with_run(run(1))), everywhere=True)
     history.undo()
     assert (history.project.study.decisions, history.project.study.run) == ({}, run(1))
+
+
+@pytest.mark.parametrize("twin", ["Rosé  wine", "ROSÉ WINE", "rose\u0301 wine"])
+def test_no_path_gives_two_attributes_one_name(twin):
+    project = Project((Study("rosé wine"), other := Study("attribute 2")), other.id)
+    changed = (
+        project.with_new([Study(twin)]),
+        project.with_study(other.id, lambda study: replace(study, name=twin)),
+        project.with_study(other.id, lambda study: with_found(study, "positive", Found((), ()), twin)),
+        project.with_words(twin),
+    )
+    assert [each.study.name.split()[-2:] for each in changed] == [[twin.split()[-1], "2"]] * 4

@@ -11,7 +11,7 @@ from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import tip
 from attrstudio.gui.shell.importer import Importer, dropped_paths
-from attrstudio.project.state import new_study, unused_name
+from attrstudio.project.state import new_study
 
 _ROWS_SHOWN, _LONGEST_NAME = 5, 80
 
@@ -65,11 +65,13 @@ class AttributeList(QListWidget):
 
     def _renamed(self, item: QListWidgetItem) -> None:
         study_id, old, _ = self._shown[self.row(item)]
-        others = {name for other, name, _ in self._shown if other != study_id}
-        name = unused_name(" ".join(item.text().split())[:_LONGEST_NAME] or old, others)
+        name = " ".join(item.text().split())[:_LONGEST_NAME] or old
         self._session.edit_study("Rename", lambda study: replace(study, name=name), study_id=study_id)
+        given = self._shown[self.row(item)][1]
         with QSignalBlocker(self):
-            item.setText(name)
+            item.setText(given)
+        if given != name:
+            self._session.notify(f"The name “{name}” is taken, so this one is called “{given}”.")
 
     def _refresh(self) -> None:
         project = self._session.project
