@@ -31,7 +31,8 @@ def _to_version_2(stored: Any) -> Any:
         study["name"] = unused_name(study["name"], [earlier["name"] for earlier in studies[:place]])
         study["mask_weights"], study["truth"]["trusted"] = study.pop("tidying", []), []
         study["truth"] |= {"corrected": {}, "unsorted": []}
-        study |= {"unsorted": [], "unanswered": []}
+        study |= {"unsorted": [], "unanswered": [], "classes": None}
+        study["review"] |= {"pair": ["", ""], "kept_copies": []}
         for correction in study["corrections"].values():
             correction |= {"boxes": [], "start": ""}
         for run in study["runs"]:

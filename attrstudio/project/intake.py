@@ -2,15 +2,22 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from attrstudio.base.jobs import Observer, Progress, ignore
+from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.datasets.sources import Source
 from attrstudio.images.find import Found, Skipped, identify, list_files
 from attrstudio.images.picture import Picture
+from attrstudio.project.classes import ClassSet
+from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Side, Study, new_study
+from attrstudio.review.decisions import LABELS
 
+MOST_NEGATIVES = 2000  # taken evenly from the other classes, so that a hundred attributes fit in a project
 _BATCH_SECONDS = 0.4
 
 
@@ -58,29 +65,44 @@ def suggested_name(paths: Sequence[Path]) -> str:
     return next((as_text(part) for part in paths[0].parts[:0:-1] if part.lower() not in plain), "")
 
 
-@dataclass(frozen=True)
-class Subfolder:
-    name: str
-    digests: tuple[str, ...]
+def class_study(source: Source) -> Study:
+    classes = ClassSet(source.files)
+    _ = classes.digests, classes.sizes  # worked out here, so that the window's thread need not
+    return with_skipped(replace(new_study(as_text(source.name)), classes=classes), source.skipped)
 
 
-def subfolders(folder: Path, pictures: Iterable[Picture]) -> tuple[Subfolder, ...]:
-    """The folder's pictures by the subfolder that each lies in."""
-    groups: dict[str, list[str]] = {}
-    depth = len(folder.parts)
-    for picture in pictures:
-        if len(parts := picture.path.parts) > depth + 1:
-            groups.setdefault(parts[depth], []).append(picture.digest)
-    return tuple(Subfolder(as_text(name), tuple(digests)) for name, digests in groups.items())
+def class_attributes(study: Study, names: Sequence[str], known: Mapping[str, Picture]) -> list[Study]:
+    """An attribute for each of these classes of a set, against the rest, as the decisions leave them.
+
+    A picture that is in the class and in another one as well is in both sets, as a conflict to settle.
+    """
+    assert study.classes
+    source = study.classes.source(study.name, known)
+    classes: dict[str, list[Picture]] = {name: [] for name in source.labelled.classes}
+    for name, pictures in source.labelled.classes.items():
+        for picture in pictures:
+            decision = study.decisions.get(picture.digest, name)
+            if decision in classes:  # neither excluded nor unsure
+                classes[decision].append(picture)
+    decided = LabelledSet({name: tuple(dict.fromkeys(pictures)) for name, pictures in classes.items()})
+    tests = {file.digest for file in source.files if file.split == "test"}
+    if tests >= study.classes.digests:  # nothing would be left to learn from
+        tests = set()
+    return [_attribute(study, name, decided.one_against_rest(name), tests) for name in names]
 
 
-def one_against_the_rest(groups: Sequence[Subfolder]) -> list[Study]:
-    """An attribute for each subfolder, with the others as its negatives."""
-    return [
-        replace(
-            new_study(group.name),
-            positive=group.digests,
-            negative=tuple(digest for other in groups if other is not group for digest in other.digests),
-        )
-        for group in groups
-    ]
+def _attribute(study: Study, name: str, sets: LabelledSet, tests: set[str]) -> Study:
+    assert study.classes
+    count, labels = min(len(sets.negatives), MOST_NEGATIVES), study.classes.labels
+    positive = [picture.digest for picture in sets.positives]
+    negative = [sets.negatives[place * len(sets.negatives) // count].digest for place in range(count)]
+    negative += [digest for digest in positive if digest not in study.decisions and len(labels[digest]) > 1]
+    truth = LabelledDigests(
+        tuple(d for d in positive if d in tests), tuple(d for d in negative if d in tests)
+    )
+    made = Study(name, settings=study.settings, truth=truth).with_side("test", truth.digests())
+    for side, digests in zip(LABELS, (positive, negative), strict=True):
+        learnt = [digest for digest in digests if digest not in tests]
+        made = made.with_side(cast(Side, side), learnt)
+        made = made.decided({digest: side for digest in learnt if digest in study.decisions})
+    return made

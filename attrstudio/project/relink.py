@@ -38,6 +38,9 @@ def with_replacements(project: Project, replaced: Mapping[str, Picture]) -> Proj
             study = study.with_side(
                 side, (replaced[d].digest if d in replaced else d for d in study.side(side))
             )
+        if study.classes:
+            digests = {old: new.digest for old, new in replaced.items()}
+            study = replace(study, classes=study.classes.with_replacements(digests))
         return study
 
     return replace(project, studies=tuple(map(follow, project.studies)))

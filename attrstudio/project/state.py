@@ -9,8 +9,9 @@ from typing import Literal
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.features.networks import weights
 from attrstudio.images.find import Skipped
+from attrstudio.project.classes import ClassSet
 from attrstudio.project.labelled import LabelledDigests
-from attrstudio.project.review import Decision, ReviewState
+from attrstudio.project.review import ReviewState
 from attrstudio.project.segment import Correction, SegmentState
 
 Side = Literal["positive", "negative", "unsorted", "test"]
@@ -37,7 +38,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Study:
-    """One attribute of a project: its pictures, settings, runs and decisions."""
+    """One attribute of a project: its pictures, settings, runs and decisions. Or a set of `classes`."""
 
     name: str
     id: str = field(default_factory=lambda: secrets.token_hex(6))
@@ -49,12 +50,13 @@ class Study:
     settings: LearnSettings = field(default_factory=LearnSettings)
     runs: tuple[Run, ...] = ()  # oldest first
     shown_run: str | None = None  # a run's file
-    decisions: dict[str, Decision] = field(default_factory=dict)
+    decisions: dict[str, str] = field(default_factory=dict)  # they outrank the folders' labels, which stay
     review: ReviewState = field(default_factory=ReviewState)
     corrections: dict[str, Correction] = field(default_factory=dict)
     mask_weights: tuple[float, ...] = ()  # version 1 learnt these from corrections; kept, and not used
     unsorted: tuple[str, ...] = ()
     unanswered: tuple[str, ...] = ()  # unsorted pictures whose question was skipped
+    classes: ClassSet | None = None  # in place of the sets above; it is reviewed, and never learnt from
 
     def side(self, side: Side) -> tuple[str, ...]:
         return getattr(self, side)
@@ -64,6 +66,10 @@ class Study:
         """The run that is shown: the chosen one, or else the latest."""
         latest = self.runs[-1] if self.runs else None
         return next((run for run in self.runs if run.file == self.shown_run), latest)
+
+    @property
+    def has_sets(self) -> bool:
+        return any(map(self.side, SIDES)) or bool(self.truth.digests())
 
     @property
     def can_learn(self) -> bool:
@@ -136,10 +142,15 @@ class Study:
         others = {digest: made for digest, made in self.corrections.items() if digest not in corrections}
         return replace(self, corrections=others | {d: made for d, made in corrections.items() if made})
 
-    def decided(self, decisions: Mapping[str, Decision | None]) -> "Study":
+    def decided(self, decisions: Mapping[str, str | None]) -> "Study":
         """None takes a decision back."""
-        merged = {**self.decisions, **decisions}
-        return replace(self, decisions={digest: made for digest, made in merged.items() if made})
+        merged = dict(self.decisions)
+        for digest, made in decisions.items():
+            if made:
+                merged[digest] = made
+            else:
+                merged.pop(digest, None)
+        return replace(self, decisions=merged)
 
     def with_skipped(self, skipped: Iterable[Skipped]) -> "Study":
         by_path = {item.path: item for item in (*self.skipped, *skipped)}
@@ -215,6 +226,8 @@ class Project:
     def with_words(self, words: str) -> "Project":
         """For the current attribute, which is named after its words until the user names it."""
         old = self.study
+        if old.classes:
+            return self.with_new([new_study()]).with_words(words)
         deep = old.settings.deep and not weights.missing(LearnSettings(deep=True).networks)
         method = "refined" if words.strip() else old.settings.method
         settings = old.settings if deep else old.settings.without_networks()
@@ -229,14 +242,17 @@ class Project:
 
     def digests(self) -> set[str]:
         sets = (study.side(side) for study in self.studies for side in SIDES)
-        return set(self.segment.digests()).union(*sets, *(study.truth.digests() for study in self.studies))
+        truths = (study.truth.digests() for study in self.studies)
+        classes = (study.classes.digests for study in self.studies if study.classes)
+        return set(self.segment.digests()).union(*sets, *truths, *classes)
 
     def attachments(self) -> set[str]:
         return {run.file for study in self.studies for run in study.runs} | set(self.segment.attachments())
 
     @property
     def is_empty(self) -> bool:
-        return len(self.studies) == 1 and not self.study.runs and not self.digests()
+        used = self.study.runs or self.study.classes or self.study.has_sets or set(self.segment.digests())
+        return len(self.studies) == 1 and not used
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

@@ -7,6 +7,7 @@ from attrstudio.review.ranking import SuspectRanking
 
 SUSPECTS, EASY, DUPLICATES, PROBLEMS = "suspects", "easy", "duplicates", "problems"
 DOUBTS, DISAGREEMENTS, AUDIT = "unsure", "disagreements", "audit"
+CONFLICTS, FILTERED = "conflicts", "filtered"
 AHEAD = 2  # pictures after the cursor that are preloaded, and that a new ranking leaves in place
 
 Pending = Callable[[str], bool]

@@ -20,7 +20,7 @@ from attrstudio.project.document import Document
 from attrstudio.project.history import Change
 from attrstudio.project.intake import with_skipped
 from attrstudio.project.labelled import LabelledDigests
-from attrstudio.project.state import Project, Run, Study
+from attrstudio.project.state import Project, Run, Study, new_study
 
 if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
     from attrstudio.attributes.attribute import Attribute
@@ -131,8 +131,18 @@ class Session(QObject):
         pictures: Iterable[Picture] = (),
         study_id: str | None = None,
     ) -> None:
-        """A job should name its study, since the user may have turned to another meanwhile."""
-        self.edit(label, lambda project: project.with_study(study_id or project.study.id, change), pictures)
+        """A job should name its study, since the user may have turned to another meanwhile.
+
+        A set of classes has no positive, negative or test set, so pictures for those start an attribute.
+        """
+
+        def changed(project: Project) -> Project:
+            study = project.find(study_id or project.study.id)
+            if study and study.classes and change(study).has_sets:
+                return project.with_new([change(new_study())])
+            return project.with_study(study.id, change) if study else project
+
+        self.edit(label, changed, pictures)
 
     def amend(self, change: Change, *, everywhere: bool = False) -> None:
         """A change that is saved but is no step of undo. What is changed `everywhere` outlives undo."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.review.ranker import Ranker
-from attrstudio.project.review import Decision
 from attrstudio.project.state import Study
 from attrstudio.review import queues
 from attrstudio.review.audit import draw_sample
@@ -90,7 +89,7 @@ class Cursor:
 
     def decide(self, title: str, decisions: Mapping[str, str]) -> None:
         """One step of undo, which also moves on."""
-        study = self._session.study.decided(cast(Mapping[str, Decision], decisions))
+        study = self._session.study.decided(decisions)
         still_open = {
             key: theirs for key, theirs in study.review.disagreements.items() if key not in decisions
         }

@@ -1,13 +1,10 @@
 """Decisions and the cleaned set on their way out of and into the window."""
 
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.review.cursor import with_review
-from attrstudio.project.review import Decision
 from attrstudio.project.state import Study
 from attrstudio.review.cleaned import export_cleaned
 from attrstudio.review.exchange import Imported, read_decisions, write_review
@@ -31,7 +28,7 @@ def import_decisions(session: Session, ranking: SuspectRanking, path: Path) -> N
     def arrived(imported: Imported) -> None:
         def merged(study: Study) -> Study:
             new = {digest: made for digest, made in imported.new.items() if digest not in study.decisions}
-            study = study.decided(cast(Mapping[str, Decision], new))
+            study = study.decided(new)
             if not imported.disagreements:
                 return with_review(study, position=None) if study.review.position in new else study
             theirs = {**study.review.disagreements, **imported.disagreements}

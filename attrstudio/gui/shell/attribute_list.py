@@ -1,4 +1,4 @@
-"""A project's attributes: choose, add, rename and delete."""
+"""A project's attributes and sets of classes: choose, add, rename and delete."""
 
 from dataclasses import replace
 
@@ -11,9 +11,18 @@ from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import tip
 from attrstudio.gui.shell.importer import Importer, dropped_paths
-from attrstudio.project.state import new_study
+from attrstudio.project.state import Study, new_study
 
 _ROWS_SHOWN, _LONGEST_NAME = 5, 80
+_ICONS = {
+    "Learnt": ("check", "accent"),
+    "Not learnt yet": ("ring", "faint"),
+    "A set of classes": ("folder", "muted"),
+}
+
+
+def _kind(study: Study) -> str:
+    return "A set of classes" if study.classes else "Learnt" if study.runs else "Not learnt yet"
 
 
 class AttributeList(QListWidget):
@@ -23,7 +32,7 @@ class AttributeList(QListWidget):
         self.setAcceptDrops(True)
         self.setIconSize(QSize(14, 14))
         self._session, self._importer = session, importer
-        self._shown: list[tuple[str, str, bool]] = []
+        self._shown: list[tuple[str, str, str]] = []
         self.viewport().setAcceptDrops(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
@@ -57,7 +66,7 @@ class AttributeList(QListWidget):
         event.setAccepted(len(dropped_paths(event.mimeData())) == 1)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._importer.take_drop(event, lambda paths: self._importer.add_subfolders(paths[0]))
+        self._importer.take_drop(event, lambda paths: self._importer.add_classes(paths[0]))
 
     def _chosen(self, row: int) -> None:
         if row >= 0:
@@ -75,7 +84,7 @@ class AttributeList(QListWidget):
 
     def _refresh(self) -> None:
         project = self._session.project
-        shown = [(study.id, study.name, bool(study.runs)) for study in project.studies]
+        shown = [(study.id, study.name, _kind(study)) for study in project.studies]
         with QSignalBlocker(self):
             if shown != self._shown:
                 self._shown = shown
@@ -83,13 +92,11 @@ class AttributeList(QListWidget):
                 while self.count() > len(shown):
                     self.takeItem(self.count() - 1)
                 self.addItems([""] * (len(shown) - self.count()))
-                for row, (_, name, learnt) in enumerate(shown):
+                for row, (_, name, kind) in enumerate(shown):
                     item = self.item(row)
                     item.setText(name)
                     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                    item.setIcon(icon("check", "accent") if learnt else icon("ring", "faint"))
-                    item.setToolTip(
-                        tip(f"{'Learnt' if learnt else 'Not learnt yet'}. Double-click to rename.")
-                    )
+                    item.setIcon(icon(*_ICONS[kind]))
+                    item.setToolTip(tip(f"{kind}. Double-click to rename."))
                 self.setFixedHeight(min(len(shown), _ROWS_SHOWN) * self.sizeHintForRow(0) + 2)
             self.setCurrentRow([entry[0] for entry in shown].index(project.study.id))

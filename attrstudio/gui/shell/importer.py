@@ -1,4 +1,4 @@
-"""Bring pictures into the sets: dropped, pasted, browsed for or collected."""
+"""Bring pictures and sets of classes into the project: dropped, pasted, browsed for or collected."""
 
 import hashlib
 import os
@@ -12,17 +12,21 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.base.jobs import Observer, Progress
+from attrstudio.datasets.sources import is_source, read_source
 from attrstudio.gui.common import imports
 from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.pixels import to_array
-from attrstudio.gui.common.preferences import ask_files, ask_folder
+from attrstudio.gui.common.preferences import ask_file, ask_files, ask_folder
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.find import Found
 from attrstudio.images.output import save_pixels
 from attrstudio.images.picture import Picture
 from attrstudio.project import intake
+from attrstudio.project.history import Change
 from attrstudio.project.state import Project, Side, Study
+
+_SOURCES = "Labelled sets (*.zip *.csv *.tsv *.json *.jsonl *.xml);;All files (*)"
 
 
 def dropped_paths(data: QMimeData | None) -> list[Path]:
@@ -34,13 +38,15 @@ class _Scanned(NamedTuple):
     paths: list[Path]
     found: Found
     name: str
-    groups: tuple[intake.Subfolder, ...]
+    has_classes: bool
+
+
+def _has_classes(paths: list[Path]) -> bool:
+    return len(paths) == 1 and is_source(paths[0])
 
 
 def _scan(paths: list[Path], observer: Observer) -> _Scanned:
-    found = intake.scan(paths, observer)
-    groups = intake.subfolders(paths[0], found.pictures) if len(paths) == 1 else ()
-    return _Scanned(paths, found, intake.suggested_name(paths), groups)
+    return _Scanned(paths, intake.scan(paths, observer), intake.suggested_name(paths), _has_classes(paths))
 
 
 class Importer(QObject):
@@ -126,24 +132,62 @@ class Importer(QObject):
         self.started.emit()
         self.changed.emit()
 
-    def add_subfolders(self, folder: Path | None = None) -> None:
-        """An attribute for each subfolder."""
-        if not (
-            folder := folder or ask_folder(self._window, "Choose a folder with a subfolder per attribute")
-        ):
-            return
+    def take(self, paths: list[Path]) -> None:
+        """Files that were dropped or pasted on no set in particular."""
+        study = self._session.study
+        side: Side = (
+            "test" if study.positive or study.runs else "unsorted" if study.settings.words else "positive"
+        )
 
-        def done(scanned: _Scanned) -> None:
-            if len(scanned.groups) < 2:
-                self._session.fail(f"{folder} needs at least two subfolders with pictures in them.")
+        def route(has_classes: bool) -> None:
+            # Folders that words are to search often have subfolders, which are no classes.
+            if has_classes and not (side == "unsorted" and os.path.isdir(paths[0])):  # noqa: PTH112
+                self.add_classes(paths[0])
             else:
-                self._split(scanned.groups, scanned.found, lambda project: project)
+                self.add(side, paths)
 
-        self._session.jobs.start("Finding pictures", partial(_scan, [folder]), done)
+        self._session.jobs.start("Finding pictures", lambda _: _has_classes(paths), route, quiet=True)
+
+    def browse_class_folders(self) -> None:
+        if folder := ask_folder(self._window, "Choose a folder with a subfolder for each class"):
+            self.add_classes(folder)
+
+    add_subfolders = browse_class_folders
+
+    def browse_class_file(self) -> None:
+        if path := ask_file(self._window, "Choose a zip, or a file of labels", _SOURCES):
+            self.add_classes(path)
+
+    def add_classes(self, path: Path, first: Change = lambda project: project) -> None:
+        """One set of classes, which opens in Review. `first` is part of the same step of undo."""
+        session, folder = self._session, self._session.document.own_pictures()
+
+        def read(observer: Observer) -> tuple[Study, tuple[Picture, ...]]:
+            source = read_source(path, observer, folder)
+            return intake.class_study(source), source.labelled.pictures + source.labelled.unsorted
+
+        def done(result: tuple[Study, tuple[Picture, ...]]) -> None:
+            study, pictures = result
+            assert study.classes
+            session.edit(f"Add {study.name}", lambda project: first(project).with_new([study]), pictures)
+            count = len(study.classes.digests)
+            text = f"Added {plural(count, 'picture')} in {len(study.classes.sizes):,} classes."
+            if unlabelled := count - len(study.classes.labels):
+                text += f" Not reviewed, for want of a label: {unlabelled:,}."
+            session.notify(
+                text + f" Skipped {plural(len(study.skipped), 'file')}." * bool(study.skipped), "success"
+            )
+            session.workspace_requested.emit("review")
+
+        session.jobs.start("Finding pictures", read, done)
+        self.started.emit()
 
     def _added(self, study_id: str, side: Side, scanned: _Scanned) -> None:
-        session, (paths, found, name, groups) = self._session, scanned
+        session, (paths, found, name, has_classes) = self._session, scanned
         if (before := session.project.find(study_id)) is None:
+            return
+        if has_classes and not found.pictures:  # a zip, or a file of labels
+            self.add_classes(paths[0])
             return
         present = set(before.side(side))
         new = [picture.digest for picture in found.pictures if picture.digest not in present]
@@ -157,13 +201,10 @@ class Importer(QObject):
         if side == "test" and found.pictures and session.study.id == study_id and session.run:
             session.present(found.pictures[0])
             self.tests_added.emit()
-        if side == "positive" and len(groups) > 1:
-            session.notify(
-                f"{paths[0].name} has {len(groups)} subfolders. "
-                "Is each an attribute, with the others as its negatives?",
-                action=("One attribute each", lambda: self._split(groups, found, _taking_back(before, new))),
-                topic="subfolders",
-            )
+        if has_classes and side in ("positive", "test"):
+            review = partial(self.add_classes, paths[0], _taking_back(before, side, new))
+            text = f"Does {intake.as_text(paths[0].name)} hold a folder for each class?"
+            session.notify(text, action=("Review it as classes", review), topic="subfolders")
 
     def _tell(self, side: Side, paths: list[Path], found: Found, added: int) -> None:
         session, skipped = self._session, found.skipped
@@ -180,21 +221,12 @@ class Importer(QObject):
             text = f"Both sets hold {plural(both, 'picture')}. Learning leaves out what is on both sides."
             session.notify(text, "warning", topic="both sides")
 
-    def _split(
-        self, groups: tuple[intake.Subfolder, ...], found: Found, first: Callable[[Project], Project]
-    ) -> None:
-        studies = intake.one_against_the_rest(groups)
-        studies[0] = intake.with_skipped(studies[0], found.skipped)
-        self._session.edit("Add attributes", lambda project: first(project).with_new(studies), found.pictures)
 
-
-def _taking_back(before: Study, added: list[str]) -> Callable[[Project], Project]:
+def _taking_back(before: Study, side: Side, added: list[str]) -> Change:
     def take_back(project: Project) -> Project:
-        project = project.with_study(before.id, lambda study: study.removed("positive", added))
+        project = project.with_study(before.id, lambda study: study.removed(side, added))
         study = project.find(before.id)
-        unused = study and not (
-            study.positive or study.negative or study.test or study.unsorted or study.runs
-        )
+        unused = study and not (study.has_sets or study.runs or study.classes or study.settings.words)
         return project.without(before.id) if unused else project
 
     return take_back

@@ -40,7 +40,7 @@ class LearnControls(QWidget):
         self.learn_button.setProperty("size_class", "large")
         # It is disabled once clicked, and would hand its focus to a neighbour.
         self.learn_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        settings = icon_button("settings", "More settings", self.show_settings)
+        self._settings = settings = icon_button("settings", "More settings", self.show_settings)
         self.setLayout(column(row(self.method, None, settings), self.deep, self.learn_button, spacing=6))
 
         self.method.chosen.connect(self._choose_method)
@@ -95,6 +95,8 @@ class LearnControls(QWidget):
         self.method.set_index(METHODS.index(study.settings.method))
         self.deep.setChecked(study.settings.deep)
         self.deep.setEnabled(study.settings.method != "paper" and not study.settings.words)
+        for widget in (self.method, self._settings, self.learn_button):
+            widget.setVisible(not study.classes)
         learning = session.is_learning_in_view
         self.learn_action.setText("Learning…" if learning else "Learn again" if study.runs else "Learn")
         self.learn_action.setEnabled(study.can_learn and not learning and not self._importer.busy)

@@ -93,18 +93,6 @@ def test_unusable_files_are_listed_and_an_empty_folder_is_named(tmp_path, window
     assert "a web page" in window.findChild(SkippedDialog).text.toPlainText()
 
 
-def test_a_folder_of_subfolders_offers_one_attribute_each(tmp_path, window, session, settle):
-    sets = {name: folder_of(tmp_path / name, 2, 10 * n) for n, name in enumerate(["blue", "green", "red"])}
-    drop(window, tmp_path)
-    settle()
-    answer(window, "subfolders")
-    assert [study.name for study in session.project.studies] == list(sets)
-    green = session.project.studies[1]
-    assert (green.positive, green.negative) == (digests(sets["green"]), digests(sets["blue"] + sets["red"]))
-    window.sidebar.attributes.setCurrentRow(1)
-    assert [tile.picture for tile in window.sidebar.set_views["positive"].grid.tiles] == sets["green"]
-
-
 def test_attributes_are_added_renamed_and_deleted(qtbot, window, session, pictures):
     qtbot.keyClick(window, Qt.Key.Key_T, CONTROL)
     qtbot.keyClicks(QApplication.focusWidget(), "hip & <i>shiny")
