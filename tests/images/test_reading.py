@@ -11,7 +11,6 @@ from PIL import Image, ImageCms
 
 from attrstudio import AttrstudioError, load_image
 from attrstudio.images.find import find_pictures
-from attrstudio.images.overlay import COLORMAPS, OverlayStyle, colour_table, paint_overlay
 from attrstudio.images.picture import Picture
 
 UPRIGHT = np.full((40, 61, 3), (20, 40, 220), np.uint8)
@@ -117,20 +116,3 @@ def test_a_replaced_file_is_not_taken_for_the_old_one(tmp_path):
     (tmp_path / "a").write_bytes(encoded("PNG"))
     with pytest.raises(AttrstudioError, match="changed"):
         picture.pixels()
-
-
-def test_the_papers_overlay_is_jet_on_black():
-    labels, likelihood = (UPRIGHT[..., 0] > 100).astype(np.uint16), np.array([0.2, 1])
-    painted = paint_overlay(UPRIGHT, labels, likelihood, likelihood > 0.5, OverlayStyle(blended=False))
-    assert painted[0, 0].tolist() == [128, 0, 0]
-    assert painted[-1, -1].tolist() == [0, 0, 0]
-    assert (
-        paint_overlay(UPRIGHT, labels, likelihood, likelihood > 0.5, OverlayStyle(opacity=0)) == UPRIGHT
-    ).all()
-
-
-def test_a_blended_overlay_mixes_by_its_opacity_and_each_colormap_is_its_own():
-    labels, likelihood = np.zeros(UPRIGHT.shape[:2], np.uint16), np.ones(1)
-    painted = paint_overlay(UPRIGHT, labels, likelihood, likelihood > 0, OverlayStyle(opacity=0.25))
-    assert painted == pytest.approx(0.75 * UPRIGHT + 0.25 * np.array([128, 0, 0]), abs=1)
-    assert len({colour_table(name).tobytes() for name in COLORMAPS}) == len(COLORMAPS)

@@ -6,6 +6,7 @@ Points are x and y as fractions of the upright picture, so they hold at any size
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -30,14 +31,14 @@ from attrstudio.gui.common.grid import Detector
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.pixels import SMOOTH, VIEW_SIDE, shown_pixels, to_image
 from attrstudio.gui.common.session import Session
-from attrstudio.images.overlay import OverlayStyle, colour_table
+from attrstudio.images.overlay import Look, OverlayStyle, colour_table, evidence_scale
 from attrstudio.images.picture import Picture
 
 if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
     from attrstudio.attributes.contract import Detection
 
 Point = tuple[float, float]
-_MAX_ZOOM, _BAR_ROOM, _DRAG = 32.0, 44, 4
+_MAX_ZOOM, _BAR_ROOM, _DRAG, _GRIP = 32.0, 44, 4, 14
 _LEFT = Qt.MouseButton.LeftButton
 
 
@@ -61,7 +62,8 @@ def _render(
     plain, detection = to_image(rgb), detector(picture) if detector else None
     if paint:
         return _Frame(picture, plain, to_image(paint(rgb.copy())), detection)
-    return _Frame(picture, plain, to_image(detection.overlay(rgb, style)) if detection else plain, detection)
+    whole = replace(style, wipe=0)  # the viewer wipes as it draws, so that the line keeps up with the pointer
+    return _Frame(picture, plain, to_image(detection.overlay(rgb, whole)) if detection else plain, detection)
 
 
 class Viewer(QWidget):
@@ -91,6 +93,7 @@ class Viewer(QWidget):
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
         self._dragged = False
+        self._wiping: float | None = None  # the place of the wipe while it is dragged
         self._lookup = Lookup(session.jobs, self)
         session.style_changed.connect(self.redraw)
 
@@ -202,7 +205,9 @@ class Viewer(QWidget):
             self.shown.emit()
 
     def _has_bar(self) -> bool:
-        return bool(self._frame and (self._frame.detection if self.colour_bar is None else self.colour_bar))
+        if self._frame and self.colour_bar is None:
+            return bool(self._frame.detection) and self.session.style.look != Look.SPOTLIGHT
+        return bool(self._frame and self.colour_bar)
 
     def _picture_area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, 0, -_BAR_ROOM * self._has_bar(), 0)
@@ -243,19 +248,51 @@ class Viewer(QWidget):
             painter.setClipRect(self._picture_area())
             painter.drawImage(self._place(), image)
             if not self._hidden:
+                self._paint_wipe(painter)
                 self._paint_outlines(painter)
             self._paint_brush(painter)
+
+    def _wipe_x(self) -> float | None:
+        """In the part of the picture that is in sight."""
+        style = self.session.style
+        if style.look != Look.WIPE or self._paint or not self.detection:
+            return None
+        seen = self._place() & self._picture_area()
+        return seen.left() + seen.width() * (style.wipe if self._wiping is None else self._wiping)
+
+    def _is_on_wipe(self, position: QPointF) -> bool:
+        return not self._brush and (x := self._wipe_x()) is not None and abs(position.x() - x) < _GRIP
+
+    def _paint_wipe(self, painter: QPainter) -> None:
+        if self._frame is None or (x := self._wipe_x()) is None:
+            return
+        seen = self._place() & self._picture_area()
+        painter.save()
+        painter.setClipRect(QRectF(seen.topLeft(), QPointF(x, seen.bottom())))
+        painter.drawImage(self._place(), self._frame.plain)
+        painter.restore()
+        middle = QPointF(x, seen.center().y())
+        painter.setPen(QPen(QColor(0, 0, 0, 110), 1))
+        painter.setBrush(QColor("white"))
+        painter.drawRect(QRectF(x - 1.5, seen.top(), 3, seen.height()))
+        painter.drawEllipse(middle, _GRIP, _GRIP)
+        painter.setBrush(QColor(0, 0, 0, 170))
+        for side in (-1, 1):
+            painter.drawPolygon([middle + QPointF(side * dx, dy) for dx, dy in ((3, -5), (9, 0), (3, 5))])
 
     def _paint_bar(self, painter: QPainter) -> None:
         line = self.fontMetrics().height() + 2
         height = min(self.height() - 2 * line, 240)
-        bar = QRectF(self.width() - _BAR_ROOM / 2 - 2, (self.height() - height) / 2, 10, height)
-        painter.drawImage(bar, to_image(colour_table(self.session.style.colormap)[::-1, None]))
+        bar = QRectF(self.width() - _BAR_ROOM / 2 - 4, (self.height() - height) / 2, 10, height)
+        colormap = self.session.style.colormap
+        colours = colour_table(colormap) if self._paint else evidence_scale(colormap)
+        painter.drawImage(bar, to_image(colours[::-1, None]))
         font = painter.font()
         font.setPointSizeF(font.pointSizeF() * 0.85)
         painter.setFont(font)
         painter.setPen(theme.colour("muted"))
-        for text, top in (("100%", bar.top() - line), ("0%", bar.bottom())):
+        ends = ("100%", "0%") if self._paint else ("sure", "maybe")
+        for text, top in zip(ends, (bar.top() - line, bar.bottom()), strict=True):
             painter.drawText(QRectF(bar.center().x() - 25, top, 50, line), Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_outlines(self, painter: QPainter) -> None:
@@ -309,6 +346,8 @@ class Viewer(QWidget):
             centre = self._picture_area().center()
             if self._is_on_picture(centre if self._draws_box else event.position()):
                 self._extend_stroke(event.position())
+        elif event.button() == _LEFT and self._is_on_wipe(event.position()):
+            self._wiping = self.session.style.wipe
         else:
             self._press, self._dragged = event.position(), False
 
@@ -316,16 +355,26 @@ class Viewer(QWidget):
         self._pointer = event.position()
         if self._stroke:
             self._extend_stroke(event.position())
+        elif self._wiping is not None:
+            seen = self._place() & self._picture_area()
+            self._wiping = min(max((self._pointer.x() - seen.left()) / seen.width(), 0), 1)
+            self.update()
         elif self._press and (self._dragged or (self._pointer - self._press).manhattanLength() > _DRAG):
             middle = self._picture_area().center() - (self._pointer - self._press)
             self._press, self._dragged = self._pointer, True
             self._set_view(self.zoom, QPointF(*self.to_picture(middle)))
         elif self._brush:
             self.update()
+        else:
+            shapes = Qt.CursorShape
+            self.setCursor(shapes.SplitHCursor if self._is_on_wipe(self._pointer) else shapes.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         stroke, pressed, self._stroke, self._press = self._stroke, self._press, [], None
-        if stroke:
+        if self._wiping is not None:
+            self.session.set_style(replace(self.session.style, wipe=self._wiping))
+            self._wiping = None
+        elif stroke:
             self.stroke_ended.emit(tuple(stroke))
         elif (
             pressed

@@ -15,7 +15,7 @@ from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.segmentation import palette
 from attrstudio.crf.strokes import Stroke, paint_strokes
 from attrstudio.images.decode import fitted
-from attrstudio.images.overlay import OverlayStyle, borders, paint_overlay, resize_labels
+from attrstudio.images.overlay import OverlayStyle, borders, paint_heat_map, resize_labels
 from attrstudio.images.picture import Picture
 
 _CRISP_SIDE = 900  # a smaller picture is enlarged first, so that borders are drawn as fine lines
@@ -61,8 +61,7 @@ def render(
     else:
         found = canvas.segment(annotation.strokes)
         values = found.marginals[:, label] if view == View.PROBABILITY else found.uncertainty
-        plain = OverlayStyle(style.colormap, opacity=style.opacity)
-        rgb = paint_overlay(rgb, canvas.regions, values, np.ones(len(values), bool), plain)
+        rgb = paint_heat_map(rgb, values[canvas.regions], style)
     if style.outlines:
         _lighten(rgb, borders(resize_labels(canvas.regions, size)), 0.35)
     if annotation.strokes:

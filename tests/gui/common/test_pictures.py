@@ -55,7 +55,7 @@ def test_a_click_lands_on_the_region_drawn_under_it_at_any_zoom(qtbot, tmp_path,
             qtbot.mouseClick(viewer, LEFT, pos=anchor.toPoint())
         assert (viewer.zoom, value_at(viewer.detection.labels, *click.args)) == (zoom, 1)
         drawn = colour_at(viewer.grab().toImage(), anchor.x() / 500, anchor.y() / 300)
-        assert drawn == pytest.approx(tuple(colour_table("jet")[255]), abs=2)
+        assert list(drawn) in colour_table("jet")[225:].tolist()
     with qtbot.assertNotEmitted(viewer.clicked):
         qtbot.mousePress(viewer, LEFT, pos=anchor.toPoint())
         qtbot.mouseMove(viewer, (anchor + QPointF(-40, 0)).toPoint())
@@ -68,15 +68,36 @@ def test_the_overlay_follows_its_controls(qtbot, tmp_path, session, show, settle
     bar = show(OverlayBar(session, viewer), (500, 40))
     picture = banded(tmp_path / "a.png", 0, 1, 0, 0)
     viewer.show_picture(picture, ToyModel().detect)
-    bar.blend.setCurrentText("On black")
+    bar.look.setCurrentText("On black")
     bar.colormap.setCurrentText("viridis")
     settle()
     assert colour_at(viewer.image, 0.1, 0.5) == (0, 0, 0)
-    assert colour_at(viewer.image, 0.375, 0.5) == tuple(colour_table("viridis")[255])
+    assert list(colour_at(viewer.image, 0.375, 0.5)) in colour_table("viridis")[200:].tolist()
     qtbot.mousePress(bar.hide_button, LEFT)
     assert colour_at(viewer.image, 0.375, 0.5) == tuple(picture.pixels()[15, 15])
     qtbot.mouseRelease(bar.hide_button, LEFT)
     assert colour_at(viewer.image, 0.1, 0.5) == (0, 0, 0)
+
+
+def test_the_wipe_follows_the_pointer_and_every_control(qtbot, tmp_path, session, show, settle):
+    viewer = show(Viewer(session))
+    bar = show(OverlayBar(session), (500, 40))
+    picture = banded(tmp_path / "a.png", 1, 1, 1, 1)
+    viewer.show_picture(picture, ToyModel().detect)
+    bar.look.setCurrentText("Wipe")
+    settle()
+
+    def is_plain(x):
+        seen = viewer.grab().toImage().pixelColor(viewer.to_widget(x, 0.03).toPoint())
+        return seen.getRgb()[:3] == pytest.approx(picture.pixels()[0, int(40 * x)].tolist(), abs=6)
+
+    assert [is_plain(x) for x in (0.4, 0.7, 0.9)] == [True, False, False]
+    with qtbot.assertNotEmitted(viewer.clicked):
+        qtbot.mousePress(viewer, LEFT, pos=viewer.to_widget(0.5, 0.5).toPoint())
+        qtbot.mouseMove(viewer, viewer.to_widget(0.8, 0.5).toPoint())
+        assert [is_plain(x) for x in (0.4, 0.7, 0.9)] == [True, True, False]
+        qtbot.mouseRelease(viewer, LEFT, pos=viewer.to_widget(0.8, 0.5).toPoint())
+    assert (bar.amount.value(), session.style.opacity) == (80, 0.6)
 
 
 def test_a_long_grid_decodes_only_what_is_in_sight(session, show, settle, monkeypatch):

@@ -114,7 +114,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert [tile.badge.startswith("✓") for tile in learn.strip.tiles] == [True, True, False, False]
 
     click_tile(qtbot, learn.strip, 0)
-    learn.results.overlay_bar.blend.setCurrentText("On black")
+    learn.results.overlay_bar.look.setCurrentText("On black")
     settle()
     viewer = learn.results.viewer
     assert viewer.isVisible()
