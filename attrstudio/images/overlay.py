@@ -18,7 +18,7 @@ COLORMAPS = {
     "cividis": cv2.COLORMAP_CIVIDIS,
 }
 _EVIDENCE_SIDE = 160  # pixels; evidence is smooth, so its colours are worked out small
-_EVIDENCE_BLUR, _RIM_BLUR = 4.0, 2.4  # σ, in those pixels
+_EVIDENCE_BLUR, _RIM_BLUR = 4.0, 2.9  # σ, in those pixels
 _EVEN, _SUREST = 0.3, 0.96  # places in a colour map; even odds are cool, so that most of it grades the mask
 _STRONG = 6  # log odds that reach three quarters of the way between those
 _DOUBT = 0.3  # a likelihood below this is never tinted
