@@ -1,10 +1,13 @@
 """How far a model can be trusted, from its held-out scores."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.contract import Curve, Report
+from attrstudio.attributes.recordings import UNTESTED_NOTE
 from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.attributes.verdicts import beats_chance
 from attrstudio.attributes.wrong_labels import wrong_share_range
@@ -48,6 +51,12 @@ def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Repor
         wrong[::2] if wrong else None,
         len(training.masks),
     )
+
+
+def report_on_recordings(training: TrainingSet, learnt: Learnt) -> Report:
+    """Where the folds are stretches of the same few recordings."""
+    report = build_report(training, learnt, held_out=False)
+    return replace(report, auc=None, notes=(*report.notes, UNTESTED_NOTE))
 
 
 def report_on_answers(training: TrainingSet, learnt: Learnt) -> Report:

@@ -65,6 +65,12 @@ class DiskStore:
     def __reduce__(self) -> tuple[Any, ...]:
         return user_store, ()  # a cluster's worker has its own
 
+    def for_one_use(self) -> "DiskStore":
+        """The same folder, with a memory that lasts only as long as the result does."""
+        store = DiskStore(self.folder, self.limit)
+        store._disk = self._disk
+        return store
+
     def _open(self) -> diskcache.Cache:
         for former in self.folder.glob("??/*.npz"):  # entries of version 0.1.0, which nothing would evict
             former.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ import os
 import secrets
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -21,22 +21,35 @@ T = TypeVar("T")
 
 
 @contextmanager
-def atomic_file(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
-    """A binary file that replaces `path` only once it is whole. `durable` also waits for the disk."""
-    partial = path.parent / f".attrstudio-{secrets.token_hex(6)}.partial"
+def atomic_path(path: Path, suffix: str = "") -> Iterator[Path]:
+    """Where to write a file that replaces `path` only once it is whole. Some writers go by a `suffix`."""
+    partial = path.parent / f".attrstudio-{secrets.token_hex(6)}.partial{suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
-                yield file
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise AttrstudioError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def atomic_file(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A binary file that replaces `path` only once it is whole. `durable` also waits for the disk."""
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        yield file
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def clear_partial_files(folder: Path) -> None:
+    """Those that a killed process left, in a folder that nobody else is writing into."""
+    with suppress(OSError):
+        for partial in folder.glob(f".attrstudio-{'[0-9a-f]' * 12}.partial*"):
+            partial.unlink()
 
 
 @dataclass(frozen=True)

@@ -92,12 +92,19 @@ def identify(found: Path | Skipped) -> Picture | Skipped:
         return Skipped(str(found), error.reason)
 
 
-def find_pictures(paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore) -> Found:
+def existing_files(
+    paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore
+) -> list[Path | Skipped]:
+    """As `list_files`, but a path that is named outright must exist."""
     paths = list(paths)
     for path in paths:
         if not os.path.lexists(path):
             raise AttrstudioError(f"{path} does not exist.")
-    files = list_files(paths, observer)
+    return list_files(paths, observer)
+
+
+def find_pictures(paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore) -> Found:
+    files = existing_files(paths, observer)
     return Found(*split_skipped(counted(map(identify, files), len(files), "Finding pictures", observer)))
 
 

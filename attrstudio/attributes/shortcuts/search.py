@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from attrstudio.attributes.recordings import one_frame_each
 from attrstudio.attributes.shortcuts import margin
 from attrstudio.attributes.shortcuts.edited import Crop, Edit, edited, unedited
 from attrstudio.attributes.shortcuts.kinds import Shortcut
@@ -95,7 +96,8 @@ def _sides(labelled: LabelledSet) -> Sides:
 
 def _chosen(labelled: LabelledSet) -> Sides:
     sides = _sides(labelled)
-    return {p: side for side in (True, False) for p in [p for p in sides if sides[p] == side][:MOST_PICTURES]}
+    independent = {side: one_frame_each(p for p in sides if sides[p] == side) for side in (True, False)}
+    return {picture: side for side, pictures in independent.items() for picture in pictures[:MOST_PICTURES]}
 
 
 def _readable_measures(picture: Picture) -> Array | None:
