@@ -16,6 +16,7 @@ from attrstudio.project.classes import ClassSet
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Side, Study, new_study
 from attrstudio.review.decisions import LABELS
+from attrstudio.video.stills import with_videos_as_frames
 
 MOST_NEGATIVES = 2000  # taken evenly from the other classes, so that a hundred attributes fit in a project
 _BATCH_SECONDS = 0.4
@@ -26,9 +27,14 @@ def as_text(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def scan(paths: Iterable[Path], observer: Observer = ignore) -> Found:
-    """As `find_pictures`, with what has been found so far as the snapshot, so that thumbnails come early."""
+def scan(paths: Iterable[Path], observer: Observer = ignore, frames: Path | None = None) -> Found:
+    """As `find_pictures`, with what has been found so far as the snapshot, so that thumbnails come early.
+
+    Videos leave a spread of their frames in the folder `frames`.
+    """
     files = list_files(paths, observer)
+    if frames:
+        files = with_videos_as_frames(files, frames, observer)
     pictures: dict[str, Picture] = {}
     skipped: list[Skipped] = []
     due = time.monotonic() + _BATCH_SECONDS / 4

@@ -45,8 +45,9 @@ def _has_classes(paths: list[Path]) -> bool:
     return len(paths) == 1 and is_source(paths[0])
 
 
-def _scan(paths: list[Path], observer: Observer) -> _Scanned:
-    return _Scanned(paths, intake.scan(paths, observer), intake.suggested_name(paths), _has_classes(paths))
+def _scan(paths: list[Path], frames: Path, observer: Observer) -> _Scanned:
+    found = intake.scan(paths, observer, frames)
+    return _Scanned(paths, found, intake.suggested_name(paths), _has_classes(paths))
 
 
 class Importer(QObject):
@@ -125,7 +126,8 @@ class Importer(QObject):
             del self._arriving[job]
             self.changed.emit()
 
-        job = self._session.jobs.start("Finding pictures", partial(_scan, paths), done)
+        scan = partial(_scan, paths, self._session.document.own_pictures())
+        job = self._session.jobs.start("Finding pictures", scan, done)
         job.progressed.connect(progressed)
         job.ended.connect(ended)
         self._arriving[job] = study_id, side, ()
