@@ -1,11 +1,14 @@
-"""List what a source's folder holds."""
+"""List what a source's folder holds, and compare paths that other machines wrote."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.images.find import _SYSTEM_NAMES
+
+Parts = tuple[str, ...]
 
 
 def is_hidden(name: str) -> bool:
@@ -39,3 +42,13 @@ def walk(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Path]:
     yield from files
     for child in folders:
         yield from walk(child, (*above, real))
+
+
+def path_parts(path: str) -> Parts:
+    """The same whichever system wrote the path: Windows has backslashes, and macOS splits accents off."""
+    return PureWindowsPath(unicodedata.normalize("NFC", path)).parts
+
+
+def shared_ending(first: Parts, second: Parts) -> int:
+    """How many parts two paths have in common, counted from their ends."""
+    return len(os.path.commonprefix([first[::-1], second[::-1]]))  # noqa: RUF071

@@ -3,14 +3,24 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
-Parts = tuple[str, ...]
+from attrstudio.base.tables import MissingColumns, read_table
+from attrstudio.datasets.sources.files import Parts
+
+ACCOUNT_NAME = "files.csv"  # in an export: what became of each file that came in
+ACCOUNT_COLUMNS = ("source", "given_label", "final_label", "split", "outcome", "reason", "path", "sha256")
 _SPLIT = re.compile(r"(?<![a-z])(train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?)(?![a-z])", re.IGNORECASE)
 
 
 def is_split(name: str) -> bool:
     """Also for such names as `seg_train` and `val2017`."""
-    return bool(_SPLIT.search(name))
+    return bool(split_word(name))
+
+
+def split_word(name: str) -> str:
+    return match[0].lower() if (match := _SPLIT.search(name)) else ""
 
 
 def folder_labels(folders: Sequence[Parts]) -> dict[Parts, tuple[str, str]]:
@@ -35,3 +45,15 @@ def folder_labels(folders: Sequence[Parts]) -> dict[Parts, tuple[str, str]]:
 
 def _at(parts: Parts, place: int) -> str:
     return parts[place] if place < len(parts) else ""
+
+
+def exported_labels(root: Path, files: Sequence[Path]) -> dict[Parts, tuple[str, str]]:
+    """As `folder_labels`, for our own export: a folder's name may be a class's made safe, or no class's."""
+    labels = {}
+    for account in (file for file in files if file.name == ACCOUNT_NAME):
+        with suppress(MissingColumns):
+            for _, row in read_table(account, ACCOUNT_COLUMNS):
+                if row["path"] and row["outcome"] != "copy":
+                    folder = account.parent.relative_to(root).parts + PurePosixPath(row["path"]).parent.parts
+                    labels[folder] = row["final_label"], row["split"] if row["final_label"] else ""
+    return labels
