@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
@@ -60,18 +60,21 @@ def store_mask_files(
 def export_corrections(
     name: str, masks: Sequence[tuple[Picture, bytes]], out: Path, observer: Observer = ignore
 ) -> tuple[Skipped, ...]:
-    """Write corrected-masks/*.png (0 and 255) and corrected-masks.json (COCO), upright and at full size."""
+    """Write corrected-masks/*.png (0 and 255), upright and at full size, and corrected-masks.json (COCO).
+
+    Its pictures are copied to corrected-images/, so that the folder can be moved as a whole.
+    """
     images, annotations, skipped = [], [], []
     for number, (picture, stored) in enumerate(counted(masks, len(masks), "Writing masks", observer), 1):
         try:
             width, height = picture.size()
             mask = open_mask(stored, (width, height))
+            path = _copy_upright(picture, out)
         except UnreadableImage as error:
             skipped.append(Skipped(str(picture.path), error.reason))
             continue
         file = f"corrected-masks/{output_stem(picture)}.png"
         save_pixels(mask, out / file)
-        path = str(picture.path).encode(errors="replace").decode()
         images.append({"id": number, "file_name": path, "width": width, "height": height, "mask_file": file})
         if mask.any():
             annotations.append({"id": number, "image_id": number, "category_id": 1, **_coco_shape(mask)})
@@ -87,6 +90,23 @@ def export_corrections(
     return tuple(skipped)
 
 
+def _copy_upright(picture: Picture, out: Path) -> str:
+    """Its path from `out`. COCO's readers differ on EXIF rotation, so a turned picture is saved anew."""
+    content = picture.portable().content
+    suffix = None
+    if isinstance(content, bytes):
+        with opened(io.BytesIO(content)) as image:
+            if image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+                suffix = {"JPEG": ".jpg", "PNG": ".png"}.get(image.format or "")
+    path = f"corrected-images/{output_stem(picture)}{suffix or '.png'}"
+    if suffix and isinstance(content, bytes):
+        with atomic_file(out / path, durable=False) as file:
+            file.write(content)
+    else:
+        save_pixels(picture.pixels(), out / path)
+    return path
+
+
 def _coco_shape(mask: Array) -> dict[str, object]:
     """COCO's run lengths go down the columns, and start with a run of background."""
     flat = mask.ravel("F")
@@ -94,7 +114,7 @@ def _coco_shape(mask: Array) -> dict[str, object]:
     (left, right), (top, bottom) = (np.flatnonzero(mask.any(axis))[[0, -1]].tolist() for axis in (0, 1))
     return {
         "segmentation": {"size": mask.shape, "counts": runs.tolist()},
-        "iscrowd": 1,  # a region rather than one object, which is what COCO keeps as run lengths
+        "iscrowd": 0,  # readers ignore a crowd
         "area": int(mask.sum()),
         "bbox": [left, top, right + 1 - left, bottom + 1 - top],
     }

@@ -97,8 +97,23 @@ def test_masks_export_as_png_and_coco(tmp_path, corner):
     (image,), (note,) = coco["images"], coco["annotations"]
     png = np.asarray(Image.open(tmp_path / image["mask_file"]))
     assert png.shape == (80, 122) and set(np.unique(png)) == {0, 255} and png[0, 0] == 255 * corner
+    np.testing.assert_array_equal(Image.open(tmp_path / image["file_name"]), picture.pixels())
+    assert note["iscrowd"] == 0 and image["file_name"].startswith("corrected-images/")
     runs = note["segmentation"]["counts"]
     np.testing.assert_array_equal((np.arange(len(runs)) % 2).repeat(runs).reshape(122, 80).T, png > 0)
     left, top, right, bottom = Image.fromarray(png).getbbox()
     assert note["bbox"] == [left, top, right - left, bottom - top] and note["area"] == (png > 0).sum()
     assert coco["categories"] == [{"id": 1, "name": "rayé"}] and note["segmentation"]["size"] == [80, 122]
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_cocos_pictures_lie_as_their_masks_do(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    Image.new("RGB", (6, 4)).save(tmp_path / "a.jpg", exif=exif)
+    stored = corrections.store_mask(np.ones((2, 2), bool))
+    corrections.export_corrections("red", [(Picture.from_file(tmp_path / "a.jpg"), stored)], tmp_path / "out")
+    (image,) = json.loads((tmp_path / "out/corrected-masks.json").read_bytes())["images"]
+    copy = tmp_path / "out" / image["file_name"]
+    assert Image.open(copy).size == (image["width"], image["height"])
+    assert (copy.read_bytes() == (tmp_path / "a.jpg").read_bytes()) == (orientation == 1)
