@@ -6,12 +6,9 @@ from pathlib import Path
 import pytest
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.jobs import Cancelled
 from attrstudio.base.tables import read_table
 from attrstudio.cli.main import main
-from attrstudio.collect.credits import Credit, save_record
 from attrstudio.datasets.labelled import LabelledSet
-from attrstudio.review.cleaned import export_cleaned
 from attrstudio.review.exchange import COLUMNS, read_decisions, write_review
 from attrstudio.review.judge import Judgement
 from attrstudio.review.ranking import rank
@@ -91,41 +88,6 @@ def test_an_ambiguous_table_names_its_line(root, tmp_path, rows, message):
         read_decisions(tmp_path / "t.csv", described(root)[0], {})
 
 
-def test_the_cleaned_set_is_a_credited_copy_and_overwrites_nothing(root, tmp_path):
-    shutil.move(root / "negative/planted0.png", root / "negative/RED0.png")
-    found, digests = described(root)
-    credit = Credit("red1.png", digests["red1.png"], "red", 4, "Openverse", "x", "t", "author", "CC0", "", "")
-    save_record([credit], root / "positive")
-    before, out = contents(root), tmp_path / "clean"
-    names = {"RED0.png": "positive", "sign0.png": "exclude", "sign1.png": "unsure"}
-    decisions = {digests[name]: decision for name, decision in names.items()}
-    assert export_cleaned(found, decisions, out).endswith("4 positive, 3 negative, 1 unsure; 1 left out.")
-    positives = contents(out / "positive")
-    assert len({name.casefold() for name in positives}) == 4
-    assert {before["positive/red0.png"], before["negative/RED0.png"]} < set(positives.values())
-    assert [(row["path"], row["author"]) for _, row in read_table(out / "credits.csv", ["path"])] == [
-        ("positive/red1.png", "author")
-    ]
-    for occupied in (out, root):
-        with pytest.raises(AttrstudioError, match="not empty"):
-            export_cleaned(found, {}, occupied)
-    assert contents(root) == before
-
-
-def test_a_cancelled_or_failed_export_leaves_no_half_set(root, tmp_path):
-    def cancel(progress):
-        if progress.done == 3:
-            raise Cancelled
-
-    found, _ = described(root)
-    with pytest.raises(Cancelled):
-        export_cleaned(found, {}, tmp_path / "clean", cancel)
-    (root / "negative/blue1.png").unlink()
-    with pytest.raises(AttrstudioError, match=r"Cannot copy .*blue1"):
-        export_cleaned(found, {}, tmp_path / "clean")
-    assert list((tmp_path / "clean").iterdir()) == []
-
-
 def review(root, *more):
     main(["review", "--positive", f"{root}/positive", "--negative", f"{root}/negative", *map(str, more)])
 
@@ -151,7 +113,7 @@ def test_the_command_really_learns_and_ranks_the_wrong_labels_first(tmp_path, ca
     undecided = [Path(row["path"]).stem for row in rows if not row["decision"]]
     assert (len(rows), sorted(undecided[:4])) == (29, ["planted0", "sign1", "sign2", "sign3"])
     assert "sign0.png: positive, but earlier exclude" in capsys.readouterr().out
-    assert len(contents(tmp_path / "c")) == 28
+    assert len(contents(tmp_path / "c")) == 28 + 1  # and files.csv
 
 
 @pytest.mark.parametrize(("same", "message"), [(False, "at least"), (True, "are the same")])

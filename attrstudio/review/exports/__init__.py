@@ -1,0 +1,13 @@
+"""The formats of a cleaned set. Each is a file here and a line in `FORMATS`."""
+
+from attrstudio.review.exports import cvat, fiftyone, folders, imagefolder, label_studio, table
+from attrstudio.review.exports.format import Format
+
+FORMATS: dict[str, Format] = {
+    "folders": folders.FORMAT,
+    "csv": table.FORMAT,
+    "imagefolder": imagefolder.FORMAT,
+    "label-studio": label_studio.FORMAT,
+    "cvat": cvat.FORMAT,
+    "fiftyone": fiftyone.FORMAT,
+}
