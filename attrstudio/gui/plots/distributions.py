@@ -98,6 +98,8 @@ class DistributionPlot(PaintedPlot[Distributions]):
         """The rows, the number of columns and a row's height, such that only whole rows are in view."""
         cues = self.data.cues if self.data else ()
         height = (self.parentWidget() or self).height()
+        if self.data and self.for_print:  # a wider figure gives each cue more room, not each row more cues
+            width = self.figure_size().width()
         if self.data and self.data.shows_large:
             return _large_grid(self.data.large, width, height)
         rows = max(1, height // _MIN_HEIGHT)
@@ -133,8 +135,8 @@ class DistributionPlot(PaintedPlot[Distributions]):
                 if cell.intersects(seen):
                     inner = cell.adjusted(_PAD, 0, -_PAD, 0)
                     used = _draw_title(painter, inner, cue, self.switchable, colours)
-                    if grouped and used + text_width(cue.group, font(10)) + 8 < inner.width():
-                        line = QRectF(inner.left() + used + 6, inner.top(), inner.width(), _TITLE_LINE)
+                    line = QRectF(inner.left() + used + 6, inner.top(), inner.width() - used - 6, _TITLE_LINE)
+                    if grouped and (self.for_print or text_width(cue.group, font(10)) + 2 < line.width()):
                         write(painter, line, cue.group.lower(), colours.muted, font(10))
                     _draw_chart(painter, inner, cue, terms.get(cue.key), colours)
                 parts.append(PlotPart(cell, cue, f"{cue.group}: {cue.title}", self._help(cue)))

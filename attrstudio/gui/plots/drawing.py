@@ -52,12 +52,20 @@ def text_width(text: str, face: QFont) -> float:
     return QFontMetricsF(face).horizontalAdvance(text)
 
 
+class FittingPainter(QPainter):
+    """Tries a figure's size: `write` notes on it that some text had too little room."""
+
+    cramped = False
+
+
 def write(
     painter: QPainter, area: QRectF, text: str, colour: QColor, face: QFont, align: Qt.AlignmentFlag = LEFT
 ) -> float:
     """Draw one line of plain text, a little smaller or else shortened if need be, and return its width."""
     room = area.width() + 0.5
     if text_width(text, face) > room:
+        if isinstance(painter, FittingPainter):
+            painter.cramped = True
         face = font(face.pixelSize() - 1, face.weight() > QFont.Weight.Normal)
         text = QFontMetricsF(face).elidedText(text, Qt.TextElideMode.ElideRight, room)
     painter.setFont(face)

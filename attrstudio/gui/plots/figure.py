@@ -16,6 +16,7 @@ from attrstudio.gui.plots.plot import Legend, Plot
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG image", ".csv": "Data as CSV"}
 _MARGIN, _LINE, _PNG_SCALE = 14, 20, 3
+_WIDEST = 6000
 
 
 def legend_width(legend: Legend) -> float:
@@ -32,7 +33,7 @@ def draw_legend(painter: QPainter, area: QRectF, legend: Legend, colours: PlotCo
 
 
 class Figure:
-    """What a plot shows now, drawn afresh on white and large enough for all of its data."""
+    """What a plot shows now, drawn afresh on white and large enough for all of its data and labels."""
 
     def __init__(self, plot: Plot, title: str) -> None:
         self._title, self._kind, self._data, self._entries = title, type(plot), plot.data, list(plot.legend())
@@ -42,7 +43,10 @@ class Figure:
         plot = self._kind()
         plot.for_print = True
         plot.show_data(self._data)
-        plot.resize(plot.figure_size().expandedTo(QSize(int(text_width(self._title, font(13, True))) + 2, 0)))
+        headings = text_width(self._title, font(13, True)), *(legend_width([each]) for each in self._entries)
+        plot.resize(plot.figure_size().expandedTo(QSize(int(max(headings)) + 2, 0)))
+        while plot.width() < _WIDEST and plot.is_cramped():
+            plot.resize(round(1.08 * plot.width()), plot.height())
         return plot
 
     @cached_property

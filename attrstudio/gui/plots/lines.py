@@ -1,6 +1,6 @@
 """Curves on axes, drawn by pyqtgraph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyqtgraph as pg
@@ -29,13 +29,13 @@ class Series:
 class Lines:
     axes: tuple[str, str]  # the names of x and y
     series: tuple[Series, ...]
-    labelled: bool = True  # False leaves the names to the panel's title
+    labelled: bool = True  # False leaves the names to the panel's title, except in an exported figure
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     point: tuple[float, float] | None = None  # marked with a dot
-    caption: str = ""  # beside the dot or the handle
+    caption: str = ""  # beside the dot or the handle; an exported figure has neither it nor the dot
     diagonal: bool = False  # the line of chance
-    handle: float | None = None  # the x of an upright line that can be dragged
+    handle: float | None = None  # a threshold: the x of an upright line that can be dragged
     percent: bool = False  # y is a share, and its ticks read as percentages
 
 
@@ -105,6 +105,9 @@ class LinePlot(Plot[Lines]):
             axis.label.setFont(font(11))
 
     def show_data(self, data: Lines | None) -> None:
+        if data and self.for_print:
+            self.handle.clearMarkers()
+            data = _for_print(data)
         self._show(data, self.devicePixelRatioF())
 
     def _show(self, data: Lines | None, scale: float) -> None:
@@ -170,6 +173,13 @@ class LinePlot(Plot[Lines]):
             self.grab()
             self.view.plotItem.layout.activate()
         self.view.render(painter, QRectF(self.rect()), self.view.viewport().rect())
+
+
+def _for_print(data: Lines) -> Lines:
+    """With the axes' names, and without the readouts that follow the user's hand."""
+    is_one_point = all(len(series.x) <= 1 for series in data.series)  # then nothing else would show
+    caption = "" if data.handle is None else f"threshold {data.handle:.2f}"
+    return replace(data, labelled=True, point=data.point if is_one_point else None, caption=caption)
 
 
 def _thinned(series: Series, *ranges: tuple[float, float]) -> tuple[Array, Array]:

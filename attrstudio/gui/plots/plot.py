@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from attrstudio.gui.common import theme
-from attrstudio.gui.plots.drawing import CENTRE, PlotColours, font, plot_colours
+from attrstudio.gui.plots.drawing import CENTRE, FittingPainter, PlotColours, font, plot_colours
 
 T = TypeVar("T")
 Table = tuple[Sequence[str], Sequence[Sequence[object]]]
@@ -54,6 +54,10 @@ class Plot(QWidget, Generic[T]):
     def paint_figure(self, painter: QPainter) -> None:
         raise NotImplementedError
 
+    def is_cramped(self) -> bool:
+        """Whether a label is shrunk or shortened at the present size."""
+        return False
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setPen(self.colours.muted)
@@ -96,6 +100,12 @@ class PaintedPlot(Plot[T]):
     def paint_figure(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.parts = self.draw(painter, self.data) if self.data else []
+
+    def is_cramped(self) -> bool:
+        scrap = QImage(1, 1, QImage.Format.Format_RGB32)
+        with (painter := FittingPainter(scrap)):
+            self.paint_figure(painter)
+        return painter.cramped
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.data:

@@ -62,11 +62,13 @@ class SwatchPlot(PaintedPlot[Swatches]):
 
     def _grid(self, count: int, across: int, caption: int) -> tuple[float, int]:
         """The largest side of a patch that lets all fit, and the columns that give it."""
+        # A wider figure gives each caption more room, not each row more swatches.
+        width = self.figure_size().width() if self.for_print else self.width()
         return max(
             (
                 min(
                     _LARGEST,
-                    (self.width() / columns - 2 * _MARGIN) / across,
+                    (width / columns - 2 * _MARGIN) / across,
                     self.height() / math.ceil(count / columns) - 2 * _MARGIN - caption,
                 ),
                 columns,
