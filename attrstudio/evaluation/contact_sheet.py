@@ -12,7 +12,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.images.overlay import OverlayStyle, colour_table
+from attrstudio.images.overlay import OverlayStyle, evidence_scale
 from attrstudio.images.picture import Picture
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def contact_sheet(
         sheet.paste(painted, (x + _CELL[0] + 2, y + _CELL[1] - plain.height))
         draw.text((x + _CELL[0], y + _CELL[1] + 4), caption, _TEXT_COLOUR, face, anchor="ma")
     left, top = size[0] // 2 - 192, size[1] - _SCALE + 10
-    sheet.paste(Image.fromarray(colour_table(style.colormap)[None]).resize((384, 16)), (left, top))
-    for share, words in ((0, "0"), (0.5, "likelihood of the attribute"), (1, "1")):
+    sheet.paste(Image.fromarray(evidence_scale(style.colormap)[None]).resize((384, 16)), (left, top))
+    for share, words in ((0, "maybe"), (0.5, "evidence of the attribute"), (1, "sure")):
         draw.text((left + 384 * share, top + 21), words, _TEXT_COLOUR, face, anchor="ma")
     return np.asarray(sheet)

@@ -1,6 +1,6 @@
 """Score a model on test pictures, or its settings by cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from attrstudio.attributes.apply import detections
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Detection, Model
+from attrstudio.attributes.recordings import with_recordings_joined
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import FEWEST_POSITIVES, TrainingSet
 from attrstudio.attributes.unsorted import MOST_UNSORTED
@@ -22,9 +23,13 @@ from attrstudio.datasets.masks import read_mask
 from attrstudio.evaluation.metrics import Curves, Estimate, Verdicts, mean_estimate, ranking_estimates
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import Skipped
+from attrstudio.images.frames import frame_origin
+from attrstudio.images.overlay import resize_mask
 from attrstudio.images.picture import Picture
 
 FOLDS = 5
+FIGURES = ("AUC", "EER", "AP", "IoU", "Accuracy")
+_COARSE_SIDE = 16
 
 
 def was_learnt_from(attribute: Attribute, labelled: LabelledSet) -> bool:
@@ -44,9 +49,17 @@ class Case:
     picture: Picture
     positive: bool
     score: float
-    model: Model  # the one that scored it
+    model: Model | None  # the one that scored it; a baseline has none
     iou: float | None = None
     seen: bool = False  # it, or a copy of it, was learnt from
+    copy_of: str = ""  # the lowest digest among its copies
+    fold: int = 0  # of cross-validation
+    coarse_mask: int = 0  # the model's mask, a bit for each of 16 × 16 cells
+
+    @property
+    def group(self) -> str:
+        """Shared by the copies of one picture."""
+        return self.copy_of or self.picture.digest
 
     @property
     def label(self) -> str:
@@ -91,6 +104,17 @@ class Evaluation:
         scores, positive = self.columns
         return Verdicts.of(scores > (self.threshold if threshold is None else threshold), positive)
 
+    @property
+    def figures(self) -> dict[str, Estimate | float]:
+        """Those of `FIGURES` that it has, by name."""
+        found = self.auc, self.eer, self.ap, self.iou, self.verdicts().balanced_accuracy
+        return {name: figure for name, figure in zip(FIGURES, found, strict=True) if figure is not None}
+
+    @property
+    def values(self) -> dict[str, float]:
+        """`figures` without their intervals."""
+        return {name: f.value if isinstance(f, Estimate) else f for name, f in self.figures.items()}
+
     def mistakes(self, threshold: float) -> tuple[list[Case], list[Case]]:
         """The false alarms and the misses, the worst of each first."""
         return (
@@ -117,7 +141,11 @@ class Evaluation:
             return ""
         names = ", ".join(seen[:3]) + ", …" * (len(seen) > 3)
         count = "1 test picture is" if len(seen) == 1 else f"{len(seen):,} test pictures are"
-        text = f"{count} also among the training pictures ({names}), so these figures may flatter."
+        forms = "resized, mirrored or cropped"
+        if any(frame_origin(case.picture) for case in self.cases if case.seen):
+            forms += ", or as another frame of one recording"
+        text = f"{count} also among the training pictures ({names}), perhaps {forms}. "
+        text += "So these figures may flatter."
         scores, positive = _columns([case for case in self.cases if not case.seen])
         if positive.any() and not positive.all():
             text += f" On the rest, the AUC is {roc_auc_score(positive, scores):.3f}."
@@ -138,6 +166,21 @@ def titled_span(observer: Observer, title: str, index: int, count: int) -> Obser
     return titled
 
 
+def _coarse_mask(detection: Detection) -> int:
+    cells = resize_mask(detection.foreground[detection.labels], (_COARSE_SIDE, _COARSE_SIDE))
+    return int.from_bytes(np.packbits(cells).tobytes())
+
+
+def copy_groups(pictures: Sequence[Picture], observer: Observer) -> Mapping[str, int]:
+    """A number for each digest, shared by copies of one picture and by the frames of one recording."""
+    return with_recordings_joined(duplicate_groups(pictures, observer), pictures)
+
+
+def _with_copies(cases: Sequence[Case], groups: Mapping[str, int]) -> list[Case]:
+    lowest = {groups[digest]: digest for digest in sorted((c.picture.digest for c in cases), reverse=True)}
+    return [replace(case, copy_of=lowest[groups[case.picture.digest]]) for case in cases]
+
+
 def mask_iou(detection: Detection, picture: Picture, mask: Picture) -> float:
     truth = read_mask(mask, picture)
     found = detection.mask(picture.pixels(max(truth.shape)), (truth.shape[1], truth.shape[0]))
@@ -148,34 +191,28 @@ def mask_iou(detection: Detection, picture: Picture, mask: Picture) -> float:
 def evaluate(
     attribute: Attribute, test: LabelledSet, observer: Observer = ignore, *, training: Sequence[Picture] = ()
 ) -> Evaluation:
-    """With the `training` pictures at hand, rescaled and recompressed copies of them are noticed too."""
+    """With the `training` pictures at hand, resized, mirrored and cropped copies of them are noticed too."""
     model, seen = attribute.model, set(attribute.trained_on)
     labels, skipped = test.labels()
     training = [picture for picture in training if picture.digest in seen]
 
-    def score(picture: Picture) -> tuple[float | None, float | None, Skipped | None]:
-        detection, mask = None, test.masks.get(picture.digest)
+    def score(picture: Picture) -> tuple[Case | None, Skipped | None]:
+        case, mask = None, test.masks.get(picture.digest)
         try:
-            detection = model.detect(picture)
-            return detection.score, mask_iou(detection, picture, mask) if mask else None, None
+            found = model.detect(picture)
+            case = Case(
+                picture, labels[picture] == POSITIVE, found.score, model, coarse_mask=_coarse_mask(found)
+            )
+            return replace(case, iou=mask_iou(found, picture, mask) if mask else None), None
         except UnreadableImage as error:
-            culprit = mask if detection and mask else picture
-            return detection.score if detection else None, None, Skipped(str(culprit.path), error.reason)
+            return case, Skipped(str((mask if case and mask else picture).path), error.reason)
 
-    share = 0.8 if training else 1
-    results = list(
-        counted(LOCAL.map(score, labels), len(labels), "Scoring pictures", span(observer, 0, share))
-    )
-    if training:
-        groups = duplicate_groups([*training, *labels], span(observer, share, 1))
-        learnt = {groups[picture.digest] for picture in training}
-        seen |= {digest for digest, group in groups.items() if group in learnt}
-    cases = [
-        Case(picture, label == POSITIVE, value, model, iou, picture.digest in seen)
-        for (picture, label), (value, iou, _) in zip(labels.items(), results, strict=True)
-        if value is not None
-    ]
-    return Evaluation.of(cases, model.threshold, False, [*skipped, *(r[2] for r in results if r[2])])
+    results = list(counted(LOCAL.map(score, labels), len(labels), "Scoring pictures", span(observer, 0, 0.8)))
+    groups = copy_groups([*training, *labels], span(observer, 0.8, 1))
+    learnt = {groups[digest] for digest in seen & groups.keys()}
+    cases = [replace(case, seen=groups[case.picture.digest] in learnt) for case, _ in results if case]
+    skipped += [failure for _, failure in results if failure]
+    return Evaluation.of(_with_copies(cases, groups), model.threshold, False, skipped)
 
 
 def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Observer = ignore) -> Evaluation:
@@ -193,11 +230,12 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
     positive = np.array([labels[picture] == POSITIVE for picture in pictures], bool)
     everyone = np.ones(len(pictures), bool)
     unsorted = sorted(set(training.unsorted) - set(pictures), key=lambda p: p.digest)[:MOST_UNSORTED]
-    groups = duplicate_groups([*pictures, *unsorted], span(observer, 0, 0.1))
+    groups = copy_groups([*pictures, *unsorted], span(observer, 0, 0.1))
     numbers = np.array([groups[picture.digest] for picture in pictures])
     if min(len(set(numbers[side])) for side in (positive, ~positive)) <= FEWEST_POSITIVES:
         raise AttrstudioError(
             f"Cross-validation needs at least {FEWEST_POSITIVES + 1} different pictures on each side. "
+            + "The frames of one recording count as one. " * any(map(frame_origin, pictures))
             + ("Guesses do not count: label some" if unsorted else "Add some")
             + ", or choose test pictures."
         )
@@ -215,8 +253,9 @@ def cross_validate(settings: LearnSettings, training: LabelledSet, observer: Obs
             if isinstance(found, Skipped):
                 skipped.append(found)
             else:
-                cases.append(Case(picture, labels[picture] == POSITIVE, found.score, model))
-    return Evaluation.of(cases, float(np.mean(thresholds)), True, skipped)
+                case = Case(picture, labels[picture] == POSITIVE, found.score, model, fold=index)
+                cases.append(replace(case, coarse_mask=_coarse_mask(found)))
+    return Evaluation.of(_with_copies(cases, groups), float(np.mean(thresholds)), True, skipped)
 
 
 @dataclass(frozen=True)

@@ -1,69 +1,105 @@
 """Write an evaluation's files, and sum it up as text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, ignore
+from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread
-from attrstudio.evaluation.evaluate import Evaluation, Result
+from attrstudio.evaluation.evaluate import Result
 from attrstudio.evaluation.manifest import write_manifest
-from attrstudio.evaluation.metrics import Curves
+from attrstudio.evaluation.metrics import Curves, Estimate
 from attrstudio.evaluation.report import write_report
+from attrstudio.evaluation.seeds import SeedRuns
+from attrstudio.evaluation.tables import Compared, Row, Table, against_first, differences_table, results_table
 from attrstudio.images.output import save_pixels
 from attrstudio.images.overlay import OverlayStyle
 
-FIGURES = ("AUC", "EER", "AP", "IoU", "Accuracy")
+TABLE_FORMATS = {".tex": "LaTeX", ".md": "Markdown", ".csv": "CSV"}
 
 
-def figures(evaluation: Evaluation) -> tuple[str, ...]:
-    """The text under each of `FIGURES`."""
-    estimates = evaluation.auc, evaluation.eer, evaluation.ap, evaluation.iou
-    return (
-        *(str(estimate or "–") for estimate in estimates),
-        f"{evaluation.verdicts().balanced_accuracy:.3f}",
-    )
+def results_text(results: Sequence[Row]) -> str:
+    """The table, then a sentence for each difference between the first run and another row."""
+    sentences = [
+        f"{first} against {other}: {found.sentence}" for first, other, found in against_first(results)
+    ]
+    return "\n\n".join(filter(None, (results_table(results).text(), "\n".join(sentences))))
 
 
-def results_text(results: Sequence[Result]) -> str:
-    rows = [("", *FIGURES), *((result.title, *figures(result.evaluation)) for result in results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([f"{results[0].evaluation.basis}. In brackets: 95% intervals.", *table])
+def save_table(table: Table, path: Path) -> None:
+    """As it reads, in the format that the suffix names."""
+    if (suffix := path.suffix.lower()) not in TABLE_FORMATS:
+        raise AttrstudioError(f"Cannot export {path.name}: its name must end in {', '.join(TABLE_FORMATS)}.")
+    if suffix == ".csv":
+        write_table(path, table.columns, table.rows)
+        return
+    with atomic_file(path) as file:
+        file.write((table.latex() if suffix == ".tex" else table.markdown()).encode(errors="replace"))
 
 
 def export_evaluation(
-    results: Sequence[Result],
+    results: Sequence[Row],
     training: LabelledSet,
     test: LabelledSet,
     folder: Path,
     observer: Observer = ignore,
     style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
 ) -> None:
-    """The manifest is the first result's, and is written only if its `training` pictures are known."""
-    sheet = contact_sheet(
-        [(c.picture, c.model, c.label) for c in spread(results[0].evaluation.cases)], style, observer
-    )
+    """The first result is a run. The manifest is its, and is written only if `training` is known."""
+    first, compared = results[0], against_first(results)
+    assert isinstance(first, Result)
+    shown = [(case.picture, case.model, case.label) for case in spread(first.evaluation.cases) if case.model]
+    sheet = contact_sheet(shown, style, observer)
     save_pixels(sheet, folder / "contact-sheet.png")
-    write_report(results, sheet, style, folder / "report.html")
+    write_report(results, compared, sheet, style, folder / "report.html")
     if training or training.unsorted:
-        write_manifest(results[0], training, test, folder / "manifest.json")
-    runs = [(result.title, result.evaluation) for result in results]
-    write_table(
-        folder / "metrics.csv",
-        ("run", "measure", "value", "low", "high"),
-        [
-            (title, name, *astuple(estimate))
-            for title, found in runs
-            for name, estimate in zip(FIGURES, (found.auc, found.eer, found.ap, found.iou), strict=False)
-            if estimate
-        ]
-        + [(title, "Accuracy", found.verdicts().balanced_accuracy, "", "") for title, found in runs],
-    )
+        write_manifest(first, training, test, folder / "manifest.json")
+    for suffix in (".tex", ".md"):
+        save_table(results_table(results), folder / f"metrics{suffix}")
+        if compared:
+            save_table(differences_table(compared), folder / f"differences{suffix}")
+    _write_figures(results, compared, folder)
+    _write_scores(results, folder)
+
+
+def _write_figures(results: Sequence[Row], compared: Sequence[Compared], folder: Path) -> None:
+    columns = "run", "measure", "value", "low", "high", "deviation"
+    write_table(folder / "metrics.csv", columns, [line for row in results for line in _metric_lines(row)])
+    if compared:
+        write_table(
+            folder / "differences.csv",
+            ("run", "against", "measure", "difference", "low", "high", "beyond_chance"),
+            [
+                (run, other, gap.measure, gap.value, *(gap.interval or ("", "")), int(gap.beyond_chance))
+                for run, other, gap in compared
+            ],
+        )
+    if seeds := [
+        (row.run_title, seed, name, value)
+        for row in results
+        if isinstance(row, SeedRuns)
+        for seed, evaluation in row.evaluations.items()
+        for name, value in evaluation.values.items()
+    ]:
+        write_table(folder / "seeds.csv", ("run", "seed", "measure", "value"), seeds)
+
+
+def _metric_lines(row: Row) -> Iterator[tuple[object, ...]]:
+    if isinstance(row, SeedRuns):
+        yield from ((row.title, name, s.mean, "", "", s.deviation) for name, s in row.figures.items())
+        return
+    for name, figure in row.evaluation.figures.items():
+        yield row.title, name, *(astuple(figure) if isinstance(figure, Estimate) else (figure, "", "")), ""
+
+
+def _write_scores(results: Sequence[Row], folder: Path) -> None:
+    runs = [(row.title, row.evaluation) for row in results if not isinstance(row, SeedRuns)]
     write_table(
         folder / "cases.csv",
         ("run", "path", "label", "score", "present", "iou", "trained_on"),

@@ -77,6 +77,12 @@ def _figures_of_ranks(*sides: Array) -> tuple[float, ...]:
     return np.trapezoid(*roc[::-1]), equal_error_rate(*roc), np.diff(hits) @ precisions[1:] / hits[-1]
 
 
+def auc_of_ranks(positives: Array, negatives: Array) -> float:
+    """From each side's ranks, where 1 is the highest score. A tie counts half."""
+    hits = np.bincount(positives, minlength=negatives.max() + 1)
+    return float((hits.cumsum() - hits / 2)[negatives].mean() / len(positives))
+
+
 def mean_estimate(values: Array) -> Estimate:
     random, values = np.random.default_rng(0), np.sort(values)
     return _estimate(float(values.mean()), np.array([_draw(values, random).mean() for _ in range(RESAMPLES)]))

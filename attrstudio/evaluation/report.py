@@ -18,8 +18,11 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.folders import resource
 from attrstudio.base.storage import atomic_file
+from attrstudio.evaluation.difference import disagreements
 from attrstudio.evaluation.evaluate import Case, Result
 from attrstudio.evaluation.manifest import software
+from attrstudio.evaluation.seeds import SeedRuns
+from attrstudio.evaluation.tables import Compared, Row, results_table
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
@@ -50,13 +53,17 @@ def _patches(swatch: Swatch, most: int) -> str:
     return _embedded(np.hstack(list(swatch.patches[:most])).astype(np.uint8), "png")
 
 
-def write_report(results: Sequence[Result], sheet: Array, style: OverlayStyle, path: Path) -> None:
-    """The first result is shown in full, and the others stand beside it in the table and the curves."""
+def write_report(
+    rows: Sequence[Row], compared: Sequence[Compared], sheet: Array, style: OverlayStyle, path: Path
+) -> None:
+    """The first run is shown in full, and the other rows stand beside it in the table and the curves."""
 
-    def thumbnail(case: Case) -> str:
+    def thumbnail(case: Case, left: Case | None = None) -> str:
+        """Its overlay, beside the plain picture or another run's overlay."""
         try:
-            rgb = case.picture.pixels(240)
-            return _embedded(np.hstack([rgb, case.model.detect(case.picture).overlay(rgb, style)]))
+            rgb, models = case.picture.pixels(240), (left.model if left else None, case.model)
+            halves = [model.detect(case.picture).overlay(rgb, style) if model else rgb for model in models]
+            return _embedded(np.hstack(halves))
         except UnreadableImage:
             return ""
 
@@ -71,11 +78,17 @@ def write_report(results: Sequence[Result], sheet: Array, style: OverlayStyle, p
         "remedy": shortcut_remedy_text,
         "wrong_labels": wrong_labels_text,
     }
-    first = results[0]
+    first, *others = (row for row in rows if isinstance(row, Result))
+    rival = others[0] if others else None
     gains = {step.key: step.gain for step in first.attribute.history[-1].activations}
     active = (cue for cue in first.attribute.model.cues if cue.active)
     page = environment.from_string(resource("report/report.html").read_text(encoding="utf-8")).render(
-        results=results,
+        results=[row for row in rows if not isinstance(row, SeedRuns)],
+        table=results_table(rows),
+        has_curves=[not isinstance(row, SeedRuns) for row in rows],
+        compared=compared,
+        rival=rival,
+        disagreements=disagreements(first.evaluation, rival.evaluation)[:_MISTAKES] if rival else (),
         attribute=first.attribute,
         active=sorted(active, key=lambda cue: -gains.get(cue.key, 0)),
         evaluation=first.evaluation,

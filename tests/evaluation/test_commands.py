@@ -32,12 +32,17 @@ def test_an_ablation_is_exported_and_its_manifest_repeats_the_run(red, run, tmp_
     code, out, _ = run(
         "evaluate", model, "--positive", scenes.test_positive, "--negative", scenes.test_negative,
         "--masks", scenes.masks, "--train-positive", scenes.positive, "--train-negative", scenes.negative,
-        "--ablation", "--out", tmp_path / "first",
+        "--ablation", "--baselines", "--out", tmp_path / "first",
     )  # fmt: skip
     assert code == 0
     assert "3 positive and 3 negative pictures, 3 with a true mask" in out
     rows = [row for _, row in read_table(tmp_path / "first/metrics.csv", ["run"])]
-    assert list(dict.fromkeys(row["run"] for row in rows)) == ["red", "no layout", "no geometry"]
+    assert list(dict.fromkeys(row["run"] for row in rows)) == [
+        "red", "no layout", "no geometry", "Baseline: colour histogram"
+    ]  # fmt: skip
+    assert "red against no layout: AUC differs by +0.000, on too few pictures" in out
+    assert "| Baseline: colour histogram | AUC" in (tmp_path / "first/differences.md").read_text("utf-8")
+    assert "Where two runs disagree" in (tmp_path / "first/report.html").read_text("utf-8")
     assert next(float(row["value"]) for row in rows if row["measure"] == "IoU") > 0.6
 
     manifest = tmp_path / "first/manifest.json"
@@ -80,6 +85,9 @@ def test_each_mistake_gets_one_line(red, run):
         ((), "Give --positive"),
         (tests[:2], "both --positive and --negative"),
         ((*tests, "--ablation"), "--train-positive"),
+        ((*tests, "--seeds", "3"), "--seeds needs --train-positive"),
+        ((*tests, "--seeds", "1"), "2<=x"),
+        ((*tests, "--baselines", "--train-positive", scenes.positive), "needs --train-negative"),
         ((*tests, "--masks", scenes.negative), "No mask"),
         (("--train-positive", scenes.test_positive, "--train-negative", scenes.negative), "do not hold"),
     ):

@@ -6,7 +6,6 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,13 +14,11 @@ from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import read_table
 from attrstudio.datasets.labelled import LabelledSet
-from attrstudio.evaluation.contact_sheet import contact_sheet
 from attrstudio.evaluation.evaluate import assess
 from attrstudio.evaluation.export import export_evaluation
 from attrstudio.evaluation.manifest import gather, read_manifest
 from attrstudio.images.decode import decode
-from attrstudio.images.overlay import OverlayStyle, colour_table
-from tests.evaluation.toy import ToyModel, banded, toy_attribute
+from tests.evaluation.toy import banded, toy_attribute
 
 SAVED = Path(__file__).parent.parent / "data" / "manifest-1.json"
 NAME = 'rayé <script>&"'
@@ -93,13 +90,6 @@ def test_the_tables_keep_namesakes_apart(exported):
         "0.5",
     )
     assert "'=run" in (home / "out/roc.csv").read_text(encoding="utf-8")
-
-
-def test_a_contact_sheet_has_one_colour_scale(tmp_path):
-    pictures = [banded(tmp_path / "a.png", 0.6, 0.6, 0, 0), banded(tmp_path / "b.png", 0.6, 0.6, 1, 1)]
-    sheet = contact_sheet([(picture, ToyModel(), "") for picture in pictures], OverlayStyle(blended=False))
-    rows = np.flatnonzero((sheet == colour_table("jet")[153]).all(axis=2).sum(axis=1) > 100)
-    assert len(rows) == 2 * 192
 
 
 def test_a_manifest_finds_its_pictures_after_a_move_and_by_content(exported, tmp_path):

@@ -55,19 +55,23 @@ class Evaluator(QObject):
         truth = self._session.study.truth
         return bool(truth.positive and truth.negative)
 
+    @property
+    def truth(self) -> LabelledDigests | None:
+        """The test set, once it has both sides."""
+        return self._session.study.truth if self.has_tests else None
+
     def entries(self) -> list[ComparedModel]:
         """A model edited in Inspect has no folds, so it needs test pictures."""
         session, shown = self._session, self._session.run
         entries = [ComparedModel(run.file, run.title, run) for run in session.study.runs]
         if shown and session.override and self.has_tests:
-            entries.append(
-                ComparedModel(EDITED, f"Run {shown.number}, as edited in Inspect", shown, session.override)
-            )
+            title = f"{shown.name or f'Run {shown.number}'}, as edited in Inspect"
+            entries.append(ComparedModel(EDITED, title, shown, session.override))
         return entries
 
     def test_set(self) -> LabelledSet:
         """Only the true masks are ever compared with; what a user has corrected by hand plays no part."""
-        return self.resolved(self._session.study.truth if self.has_tests else None)
+        return self.resolved(self.truth)
 
     def resolved(self, digests: LabelledDigests | None) -> LabelledSet:
         return digests.resolved(self._session.document.pictures) if digests else LabelledSet()
@@ -80,7 +84,7 @@ class Evaluator(QObject):
     def update(self, wanted: Callable[[ComparedModel], bool]) -> None:
         """Forget what no longer holds, and start on the first wanted entry that has no figures."""
         session = self._session
-        basis = session.document, session.study.id, session.study.truth if self.has_tests else None
+        basis = session.document, session.study.id, self.truth
         if basis != self._basis:
             self._basis, self.paused = basis, not self.has_tests
             self._drop(*self.results, *self.errors)
@@ -94,6 +98,9 @@ class Evaluator(QObject):
         if session.override is not self._override:
             self._override = session.override
             self._drop(EDITED, stop=self._working_on == EDITED)
+        for entry in self.entries():  # it may have been renamed
+            if (result := self.results.get(entry.key)) and result.title != entry.title:
+                self.results[entry.key] = replace(result, title=entry.title)
         due = [
             e for e in self.entries() if wanted(e) and e.key not in self.results and e.key not in self.errors
         ]

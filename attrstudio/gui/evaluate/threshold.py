@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
+from attrstudio.evaluation.baselines import Baseline
 from attrstudio.evaluation.evaluate import Case, Evaluation, Result
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import GAP, column, row
@@ -71,7 +72,7 @@ class ThresholdView(QWidget):
         self._draw_soon = throttled(self, 40, self._draw)
         self.scores.plot.handle_moved.connect(self.set_threshold)
 
-    def show_results(self, results: Sequence[tuple[Result, int]]) -> None:
+    def show_results(self, results: Sequence[tuple[Result | Baseline, int]]) -> None:
         """Each result with its colour. The threshold and the mistakes are the first one's."""
         focus = results[0][0].evaluation
         rankings = [(result.title, result.evaluation.ranking, colour) for result, colour in results]
@@ -81,7 +82,7 @@ class ThresholdView(QWidget):
         )
         if focus is not self.focus:
             self.focus, self.threshold = focus, focus.threshold
-            models = {case.picture: case.model for case in focus.cases}
+            models = {case.picture: case.model for case in focus.cases if case.model}
 
             def detect(picture: Picture) -> Detection | None:
                 return models[picture].detect(picture) if picture in models else None

@@ -4,15 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.demo.sets import demo_set
 from attrstudio.evaluation.manifest import gather, read_manifest
+from attrstudio.gui.evaluate.truth import choose_tests
 from attrstudio.gui.evaluate.workspace import EvaluateWorkspace
 from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels
+from attrstudio.project.file import read_state, write_state
 from attrstudio.project.segment import Correction
+from attrstudio.project.state import RUNS_KEPT
 from tests.evaluation.toy import ToyModel, banded, toy_attribute
 
 LEFT = Qt.MouseButton.LeftButton
@@ -236,3 +239,64 @@ def test_one_action_makes_the_paper_s_ablation(session, fill, show, settle):
     ]
     assert len(workspace.curves.roc.plot.data.series) == 3
     assert not any(cue.active for cue in workspace.compared()[2][0].attribute.model.cues)
+
+
+def answer(workspace, qtbot, text):
+    dialog = next(dialog for dialog in workspace.findChildren(QDialog) if dialog.isVisible())
+    qtbot.keyClicks(dialog.focusWidget(), text)
+    qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+
+
+def test_a_named_run_shows_its_name_is_saved_and_outlives_later_runs(evaluate, session, qtbot, tmp_path):
+    qtbot.keyClick(evaluate.table, Qt.Key.Key_F2)
+    answer(evaluate, qtbot, " <b>best</b> ")
+    assert list(figures(evaluate)) == [evaluate.curves.roc.plot.data.series[0].label] == ["<b>best</b>"]
+    evaluate.hide()
+    for seed in range(RUNS_KEPT + 1):  # the first of them has the named run's pictures and settings
+        attribute = replace(toy_attribute(), settings=LearnSettings(seed=seed))
+        session.add_run(session.study.id, attribute, session.study.inputs())
+    assert [run.number for run in session.study.runs] == [1, *range(3, RUNS_KEPT + 3)]
+
+    write_state(tmp_path, session.project, session.document.pictures)
+    assert read_state(tmp_path)[0].study.runs[0].title == "<b>best</b>"
+    session.undo()
+    assert session.study.runs[0].title == "Run 1: refined"
+
+
+def test_two_overlays_stand_side_by_side_with_disagreements_first(evaluate, session, settle, qtbot):
+    assert not evaluate.comparison.isVisible()
+    session.add_run(session.study.id, toy_attribute(model=ToyModel(threshold=0.1)), None, "eager")
+    settle()
+    assert evaluate.comparison.sentence.text().startswith("AUC differs by +0.000, on too few pictures")
+    qtbot.keyClick(evaluate, Qt.Key.Key_S)
+    settle()
+    view = evaluate.comparison.side_by_side
+    assert view.isVisible() and not evaluate.curves.isVisible()
+    assert [tile.picture.name for tile in view.grid.tiles if tile.badge] == ["b.png"]
+    assert [viewer.detection.present for viewer in view.viewers] == [True, False]
+    assert [text.text() for text in view.verdicts] == [
+        "Yes (0.25): right, IoU 0.50",
+        "No (0.25): a miss, IoU 0.50",
+    ]
+    evaluate.action_set["baselines"].trigger()
+    assert "without its training pictures" in session.notices[-1].text
+
+
+def test_seeds_and_baselines_join_the_table_when_asked(
+    evaluate, session, settle, qtbot, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("attrstudio.attributes.learn.learn", lambda *_: toy_attribute())
+    evaluate.action_set["baselines"].trigger()
+    evaluate.action_set["seeds"].trigger()
+    answer(evaluate, qtbot, "2")
+    settle()
+    titles = ["Run 1: refined", "mean of 2 seeds", "Baseline: colour histogram"]
+    assert [title.strip() for title in figures(evaluate)] == titles
+    assert evaluate.comparison.other.currentText() == titles[2]
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "table"), ""))
+    evaluate.action_set["export.tex"].trigger()
+    settle()
+    assert r"mean of 2 seeds & 0.750 $\pm$ 0.000" in (tmp_path / "table.tex").read_text("utf-8")
+    choose_tests(session, {"positive": [tmp_path / "p.png"]})
+    settle()
+    assert list(figures(evaluate)) == titles[:1]
