@@ -72,6 +72,8 @@ def drive(window) -> Iterator[str | None]:
     yield "colouring by folder"
     tab.show_view(1)
     yield f"{len(tab.hits.selection):,} selected, in the table"
+    tab.send("test")
+    yield "adding them to a set"
 
 
 def measure(window) -> None:

@@ -1,7 +1,5 @@
 """Everyday names for colours."""
 
-import colorsys
-
 import cv2
 import numpy as np
 
@@ -18,12 +16,23 @@ def lab_to_rgb(lab: Array) -> Array:
     return np.round(rgb * 255).astype(np.uint8).reshape(np.shape(lab))
 
 
+def colour_names(lab: Array) -> Array:
+    """For n × 3 Lab colours, n strings."""
+    lightness, chroma = lab[:, 0], np.hypot(lab[:, 1], lab[:, 2])
+    limits, names = zip(*_HUES, strict=True)
+    hues = cv2.cvtColor(lab_to_rgb(lab)[None] / np.float32(255), cv2.COLOR_RGB2HSV)[0, :, 0]
+    by_hue = np.take(names, np.searchsorted(limits, hues, side="right"))
+    dull = np.isin(by_hue, ("orange", "yellow")) & ((lightness < 50) | (chroma < 30))
+    exceptions = {
+        "black": (chroma < 11) & (lightness < 25),
+        "white": (chroma < 11) & (lightness > 80),
+        "grey": chroma < 11,
+        "brown": dull & (lightness < 60),
+        "beige": dull,
+        "pink": (by_hue == "red") & (lightness > 65),
+    }
+    return np.select(list(exceptions.values()), list(exceptions), by_hue)
+
+
 def colour_name(lab: Array) -> str:
-    lightness, chroma = lab[0], np.hypot(lab[1], lab[2])
-    if chroma < 11:
-        return "black" if lightness < 25 else "white" if lightness > 80 else "grey"
-    hue = 360 * colorsys.rgb_to_hsv(*lab_to_rgb(lab) / 255)[0]
-    name = next(name for limit, name in _HUES if hue < limit)
-    if name in ("orange", "yellow") and (lightness < 50 or chroma < 30):
-        return "brown" if lightness < 60 else "beige"
-    return "pink" if name == "red" and lightness > 65 else name
+    return str(colour_names(np.reshape(lab, (1, 3)))[0])

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.images.colours import colour_name
+from attrstudio.images.colours import colour_names
+from attrstudio.library.subject import centre_and_edge, subject_weights
 
 _WORDS = {
     "red": "reddish crimson scarlet maroon burgundy vermilion",
@@ -51,7 +52,8 @@ def colour_of(term: str) -> int | None:
 def _table() -> Array:
     levels = (np.indices((_LEVELS,) * 3).reshape(3, -1, 1).transpose(1, 2, 0) + 0.5) / _LEVELS
     lab = cv2.cvtColor(np.ascontiguousarray(levels, np.float32), cv2.COLOR_RGB2Lab)[:, 0]
-    return np.array([_NUMBERS[colour_name(each)] for each in lab], np.uint8).reshape((_LEVELS,) * 3)
+    named = colour_names(lab)[:, None] == np.array(COLOURS)
+    return named.argmax(axis=1).astype(np.uint8).reshape((_LEVELS,) * 3)
 
 
 def pixel_colours(rgb: Array) -> Array:
@@ -60,12 +62,8 @@ def pixel_colours(rgb: Array) -> Array:
 
 
 def subject_shares(rgb: Array) -> Array:
-    """Each colour's share of the picture's likely subject: what is central, and unlike the picture's edge."""
-    y, x = np.meshgrid(*(np.linspace(-0.5, 0.5, side) for side in rgb.shape[:2]), indexing="ij")
-    central = np.exp(-(x**2 + y**2) / (2 * 0.25**2)).ravel()
-    edge = (np.maximum(abs(x), abs(y)) > 0.42).ravel()
+    """Each colour's share of the picture's likely subject."""
+    central, edge = centre_and_edge(*rgb.shape[:2])
     bins = ((rgb >> 5) @ [64, 8, 1]).ravel()
-    inside = np.bincount(bins, central / central.sum(), 512)[bins]
-    outside = np.bincount(bins[edge], minlength=512)[bins] / edge.sum()
-    weights = central * (inside / (inside + 2 * outside)) ** 2
-    return np.bincount(pixel_colours(rgb).ravel(), weights, len(COLOURS)) / weights.sum()
+    weights = subject_weights(central, *(np.bincount(bins, part, 512)[bins] for part in (central, edge)))
+    return np.bincount(pixel_colours(rgb).ravel(), weights, len(COLOURS))

@@ -36,7 +36,7 @@ from attrstudio.library.contents import Contents
 from attrstudio.library.index import DamagedIndex, index_folder, open_index
 from attrstudio.library.indexing import Update, update_index
 from attrstudio.library.query import Query, parse, term_name
-from attrstudio.library.records import rotated
+from attrstudio.library.records import picture_vector, rotated
 from attrstudio.library.results import Results, rank
 from attrstudio.library.terms import ColourTerm, DirectionTerm, ModelTerm, Term
 
@@ -118,9 +118,8 @@ class Library:
     def like(self, picture: Picture, region: Array | Box | None = None) -> Results:
         """Rank by likeness to any picture, or to a region of it: a box, or a boolean mask of any size."""
         contents = self.contents()
-        vector = rotated(
-            unit(siglip2_features(picture if region is None else _cut_out(picture, region)).pooled)
-        )
+        features = siglip2_features(picture if region is None else _cut_out(picture, region))
+        vector = rotated(picture_vector(features.pooled, features.cells))
         others = contents.vectors(contents.spread(1000))
         direction = unit(vector - others.sum(axis=0) / (len(others) + 1))  # what sets it apart from the rest
         cosines = contents.cosines(direction[None])[0]

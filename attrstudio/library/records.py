@@ -16,8 +16,9 @@ from attrstudio.features.networks.siglip2 import PATCH, SIDE, WIDTH, siglip2_fea
 from attrstudio.features.networks.siglip2_text import unit
 from attrstudio.images.picture import Picture
 from attrstudio.library.colour_words import COLOURS, pixel_colours, subject_shares
+from attrstudio.library.subject import centre_and_edge, subject_weights
 
-VERSION = 1  # raise it whenever a record changes
+VERSION = 2  # raise it whenever a record changes
 GRID = SIDE // PATCH  # a map has GRID × GRID cells, which cover the picture evenly
 REGION_COUNT = 18
 OVERVIEW = np.dtype([("vector", np.int8, WIDTH), ("colours", np.uint8, len(COLOURS))])
@@ -33,6 +34,7 @@ REGIONS = np.dtype(
 # 16 even levels of a normal distribution (Max 1960).
 STEP, _REGION_STEP = 5 / 127 / WIDTH**0.5, 0.335 / WIDTH**0.5
 _SIGNS = np.random.RandomState(0).choice(np.array([-1, 1], np.float32), WIDTH)
+_LIKENESS = 5  # how sharply two cells' likeness grows with their cosine
 _LEAST_SHARE = 0.01  # of a colour; less is as good as none
 
 
@@ -46,13 +48,25 @@ def measure(picture: Picture) -> tuple[Array, Array]:
     features = siglip2_features(picture)
     side = 8 * GRID
     rgb = cv2.resize(picture.pixels(2 * side), (side, side), interpolation=cv2.INTER_AREA)
-    return overview_record(features.pooled, rgb), regions_record(features.cells, rgb)
+    return overview_record(picture_vector(features.pooled, features.cells), rgb), regions_record(
+        features.cells, rgb
+    )
 
 
-def overview_record(pooled: Array, rgb: Array) -> Array:
+def picture_vector(pooled: Array, cells: Array) -> Array:
+    """768 values: the whole picture and its likely subject, in equal parts. `cells` are 14 × 14 × 768."""
+    cells = unit(cells.reshape(-1, WIDTH))
+    apart = unit(cells - cells.mean(axis=0))
+    likeness = np.exp(_LIKENESS * apart @ apart.T)
+    central, edge = centre_and_edge(GRID, GRID)
+    weights = subject_weights(central, likeness @ central, likeness @ edge)
+    return unit(unit(pooled) + unit(weights @ cells))
+
+
+def overview_record(vector: Array, rgb: Array) -> Array:
     """Colours are kept as the logarithm of their share, from 0 for none to 255 for all."""
     record = np.zeros((), OVERVIEW)
-    record["vector"] = np.rint(rotated(unit(pooled)) / STEP).clip(-127, 127)
+    record["vector"] = np.rint(rotated(unit(vector)) / STEP).clip(-127, 127)
     record["colours"] = np.rint(
         255 * np.log1p(subject_shares(rgb) / _LEAST_SHARE) / np.log1p(1 / _LEAST_SHARE)
     )

@@ -63,9 +63,11 @@ def test_what_is_asked_for_comes_first(library, query, expected):
 
 
 def test_terms_in_one_region_beat_terms_that_lie_apart(library, monkeypatch):
-    assert first(library.search("red and striped"), 2) == ["together", "apart"]
+    found = library.search("red and striped")
+    assert first(found, 2) == ["together", "apart"]
     monkeypatch.setattr(results, "_APART", 1)
-    assert first(library.search("red and striped"), 2) == ["apart", "together"]
+    kept = found.scores / library.search("red and striped").scores
+    assert kept[number_of(found, "together")] > 0.9 > 0.5 > kept[number_of(found, "apart")]
 
 
 def test_regions_are_read_only_for_the_leading_hits(library, monkeypatch):
@@ -177,3 +179,12 @@ def test_a_small_collection_has_a_map_too(library, photos, part):
     contents = Library([Path(photos, part)]).contents()
     places = layout.layout(contents)
     assert places.shape == (len(contents), 2) and np.isfinite(places).all()
+
+
+def test_a_picture_vector_leans_to_what_is_central_and_unlike_the_edge():
+    pooled, ground, subject = np.eye(3, 768, dtype=np.float32)
+    cells = np.tile(ground, (14, 14, 1))
+    cells[5:9, 5:9] = subject  # a twelfth of the picture
+    vector = records.picture_vector(pooled, cells)
+    assert vector @ pooled == pytest.approx(0.5**0.5)
+    assert vector @ subject > vector @ ground > 0
