@@ -121,8 +121,11 @@ class Library:
         features = siglip2_features(picture if region is None else _cut_out(picture, region))
         vector = rotated(picture_vector(features.pooled, features.cells))
         others = contents.vectors(contents.spread(1000))
-        direction = unit(vector - others.sum(axis=0) / (len(others) + 1))  # what sets it apart from the rest
-        cosines = contents.cosines(direction[None])[0]
+        usual = others.sum(axis=0) / (len(others) + 1)
+        direction = unit(vector - usual)  # what sets it apart from the rest
+        along, shared = contents.cosines(np.array([direction, usual]))
+        # Angles are seen from the usual picture, or an unusual one could beat the example itself.
+        cosines = (along - direction @ usual) / np.sqrt(np.maximum(1 - 2 * shared + usual @ usual, 1e-4))
         term = DirectionTerm(contents, direction, cosines)
         if region is None:
             return Results(contents, {LIKE_THIS: term}, term.values)

@@ -64,7 +64,7 @@ class PictureView(QWidget):
         self._following = False
 
         def detect(picture: Picture) -> Detection | None:
-            return locate(findings, numbers[picture], spotlight=True) if picture in numbers else None
+            return locate(findings, numbers[picture]) if picture in numbers else None
 
         self.grid.set_detector(detect if ranked and self._overlaid else None)
         self.grid.set_empty("No picture passes the filter.")

@@ -87,7 +87,7 @@ class LibraryWorkspace(Workspace):
         actions.add_separator()
         for index, view in enumerate(VIEWS):
             add(view.lower(), f"Show the {view.lower()}", partial(self.show_view, index), f"Alt+{index + 1}")
-        add("overlays", "Overlays", lambda: None, "Alt+O", help="Light up where the query lies", checked=True)
+        add("overlays", "Overlays", lambda: None, "Alt+O", help="Show where the query lies", checked=True)
         actions["overlays"].toggled.connect(self.pictures.set_overlaid)
         add("previous_page", "Previous page", partial(self.pictures.turn, -1), "Alt+Left", shown)
         add("next_page", "Next page", partial(self.pictures.turn, 1), "Alt+Right", shown)

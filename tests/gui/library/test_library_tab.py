@@ -15,6 +15,7 @@ from attrstudio.gui.library import findings, picture_view
 from attrstudio.gui.library import workspace as workspace_module
 from attrstudio.gui.library.indexer import remember_folders, remembered_folders
 from attrstudio.gui.library.workspace import LibraryWorkspace
+from attrstudio.images.overlay import Look, OverlayStyle
 from attrstudio.images.picture import Picture
 from attrstudio.library import library as library_module
 from tests.gui.user_input import PATIENCE, click_tile, colour_at, drop
@@ -213,6 +214,8 @@ def test_the_chosen_hit_shows_where_each_term_lies(qtbot, tab, search, settle):
         found = tab.panel.viewer.detection
         assert found.foreground[found.labels][112, [56, 168]].tolist() == sides
     grid = tab.pictures.grid
+    tab.session.set_style(OverlayStyle(look=Look.SPOTLIGHT))
+    settle()
     lit = grid.thumbnail(grid.tiles[0])
     assert max(colour_at(lit, 0.5, 0.05)) < 85 and colour_at(lit, 0.25, 0.52) == towers.PAINTS["red"]
     tab.action_set["overlays"].trigger()
