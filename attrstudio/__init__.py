@@ -7,10 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
-__all__ = ["AttributeModel", "AttrstudioError", "Finding", "SegmentationModel", "load_image", "search"]
+__all__ = [
+    "AttributeClassifier",
+    "AttributeModel",
+    "AttrstudioError",
+    "Finding",
+    "SegmentationModel",
+    "evaluate",
+    "load_image",
+    "search",
+]
 
 if TYPE_CHECKING:
-    from attrstudio.api.attribute_model import AttributeModel, Finding
+    from attrstudio.api.attribute_model import AttributeModel
+    from attrstudio.api.classifier import AttributeClassifier
+    from attrstudio.api.evaluate import evaluate
+    from attrstudio.api.finding import Finding
     from attrstudio.api.search import search
     from attrstudio.api.segmentation_model import SegmentationModel
     from attrstudio.base.errors import AttrstudioError
@@ -19,12 +31,18 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` does not wait for NumPy.
 _HOMES = {
     "AttributeModel": "api.attribute_model",
-    "Finding": "api.attribute_model",
+    "AttributeClassifier": "api.classifier",
+    "Finding": "api.finding",
+    "evaluate": "api.evaluate",
     "SegmentationModel": "api.segmentation_model",
     "AttrstudioError": "base.errors",
     "load_image": "images.decode",
     "search": "api.search",
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -16,13 +16,17 @@ from tests.attributes.shapes import learnt
 PARAMETERS = {
     "load_image": "path",
     "search": "folder query models",
-    "AttributeModel.learn": "positive negative name masks unlabelled settings",
-    "AttributeModel.load": "path",
+    "AttributeModel.learn": "positive negative name masks unlabelled positive_label cues settings",
+    "AttributeModel.load": "path cues",
+    "AttributeModel.score": "self pictures",
     "AttributeModel.save": "self path",
     "AttributeModel.inspect": "self",
     "AttributeModel.detect": "self image",
     "AttributeModel.apply": "self paths out scores_only",
-    "Finding": "score present mask overlay",
+    "Finding": "score present mask overlay likelihood regions log_odds contributions",
+    "AttributeClassifier": "method deep words clutter augment layout geometry without accept seed cues "
+    "positive_label",
+    "evaluate": "models positive negative masks positive_label by_picture",
     "SegmentationModel.train": "images labels classes deep seed",
     "SegmentationModel.load": "path",
     "SegmentationModel.save": "self path",
@@ -48,9 +52,11 @@ FLAGS = {
 def test_the_exported_names_and_settings():
     assert set(attrstudio.__all__) == {name.split(".")[0] for name in PARAMETERS} | {"AttrstudioError"}
     assert issubclass(attrstudio.AttrstudioError, Exception)
+    assert isinstance(attrstudio.AttributeModel.cues, property)
     assert isinstance(attrstudio.SegmentationModel.classes, property)
     assert {item.name for item in fields(LearnSettings)} == {
         "method", "deep", "seed", "clutter", "augment", "without", "layout", "geometry", "accept", "words",
+        "cues",
     }  # fmt: skip
 
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from attrstudio.api.files import PathLike, warn_of
+from attrstudio.api.inputs import OnePicture, PathLike, picture_of, warn_of
+from attrstudio.api.notebook import text_html
 from attrstudio.base.arrays import Array
 from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import read_label_set
@@ -10,7 +11,6 @@ from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.segmenter import SEGMENTER_FILE, Segmenter
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.features.networks import weights
-from attrstudio.images.picture import Picture
 
 
 class SegmentationModel:
@@ -52,10 +52,16 @@ class SegmentationModel:
     def classes(self) -> tuple[str, ...]:
         return tuple(each.name for each in self._segmenter.classes)
 
-    def segment(self, image: PathLike, *, unary_only: bool = False) -> Array:
+    def segment(self, image: OnePicture, *, unary_only: bool = False) -> Array:
         """Each pixel's index into `classes`, as height × width uint8 at the upright picture's size."""
-        picture = Picture.from_file(image)
+        picture = picture_of(image)
         weights.obtain(self._segmenter.settings.networks)
         return (
             self._segmenter.segment(picture, edges=not unary_only).class_map(picture.size()).astype("uint8")
         )
+
+    def __repr__(self) -> str:
+        return f"<SegmentationModel: {', '.join(self.classes)}>"
+
+    def _repr_html_(self) -> str:
+        return text_html(f"Classes: {', '.join(self.classes)}\n{self._segmenter.summary()}")

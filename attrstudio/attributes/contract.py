@@ -14,7 +14,7 @@ from attrstudio.attributes.outline import Outline
 from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.base.arrays import Array
 from attrstudio.images.decode import fitted
-from attrstudio.images.overlay import OverlayStyle, paint_overlay, resize_mask
+from attrstudio.images.overlay import OverlayStyle, paint_overlay, resize_labels, resize_mask
 from attrstudio.images.picture import Picture
 
 OUTLINE_SIDE = 4096  # pixels; a larger picture's mask is interpolated
@@ -79,14 +79,24 @@ class Detection:
         foreground = (levels > 127) & self.present
         return paint_overlay(rgb, self._levels(rgb), levels / 255, foreground, style, self.labels)
 
+    def full_likelihoods(self, rgb: Array) -> Array:
+        """From 0 to 1, float32, at the pixels' size. The mask is where it is over one half, if present."""
+        size = rgb.shape[1], rgb.shape[0]
+        if self.outline is None:
+            return resize_labels(self.likelihoods(rgb), size)
+        return cv2.resize(self._chances(rgb), size, interpolation=cv2.INTER_LINEAR)
+
     def _levels(self, rgb: Array) -> Array:
-        """The likelihood as bytes, at the pixels' size or, for a huge picture, at a smaller one."""
+        return (self._chances(rgb) * 255 + 0.5).astype(np.uint8)
+
+    def _chances(self, rgb: Array) -> Array:
+        """The likelihood at the pixels' size or, for a huge picture, at a smaller one."""
         assert self.outline
         if max(rgb.shape) > OUTLINE_SIDE:
             rgb = cv2.resize(
                 rgb, fitted((rgb.shape[1], rgb.shape[0]), OUTLINE_SIDE), interpolation=cv2.INTER_AREA
             )
-        return (expit(self.outline.log_odds(rgb)) * 255 + 0.5).astype(np.uint8)
+        return expit(self.outline.log_odds(rgb))
 
 
 @dataclass(frozen=True)
@@ -116,6 +126,16 @@ class Explanation:
     swatch: int | None  # its appearance, as an index of `swatches`
     note: str  # a short sentence on what the terms do not say, or ""
     steps: tuple[ScoreStep, ...] = ()
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Every region's `Explanation` at once. Each array has a log odds per region; all add up to `total`."""
+
+    total: Array
+    baseline: Array
+    cues: dict[str, Array]  # the active ones
+    steps: Array  # all later steps together
 
 
 class Model(Protocol):
@@ -159,6 +179,11 @@ class Model(Protocol):
         """The score of `detect`, without the work for its mask."""
 
     def explain(self, picture: Picture, region: int) -> Explanation: ...
+
+    def contributions(self, picture: Picture) -> Contributions: ...
+
+    def learnt_function(self, key: str) -> tuple[Array, Array]:
+        """Rising values of a cue, and the log odds that each adds while the cue is active."""
 
     def values(self, picture: Picture, key: str) -> Array:
         """A cue's value in each region of `detect`; NaN where it has none."""

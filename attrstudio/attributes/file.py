@@ -2,7 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from attrstudio.attributes.refined.model import RefinedModel
 from attrstudio.attributes.settings import upgrade_settings
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.storage import FileFormat
+from attrstudio.features.cues.own import CueFunction, OwnCue
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def _to_version_2(stored: Any) -> Any:
         model["deep"] = None
         if model["refined"]:
             model["refined"] |= {"outline": OutlineModel(), "threshold": 0.5}
-            model["refined"] |= {"examples": [], "shares": None, "mask_level": None}
+            model["refined"] |= {"examples": [], "shares": None, "mask_level": None, "own": []}
     stored["report"] |= {
         "wrong_range": None,
         "masks": 0,
@@ -75,7 +77,11 @@ _FORMAT = FileFormat("attribute model", _StoredAttribute, (_to_version_2,))
 
 
 def fingerprint(model: Model) -> str:
-    """Equal for models that give equal results."""
+    """Equal for models that give equal results. A user's function may change unseen, so it equals nothing."""
+    if isinstance(model, RefinedModel) and any(
+        cue.function and cue.name in model.active for cue in model.own
+    ):
+        return secrets.token_hex(32)
     stored = io.BytesIO()
     FileFormat("model", _StoredModel).write(_StoredModel.of(model), stored)
     return hashlib.sha256(stored.getbuffer()).hexdigest()
@@ -97,6 +103,19 @@ def load_attribute(path: Path) -> Attribute:
                 f"{path} needs version {version} of the {name}, but this attrstudio {here}."
             )
     return attribute
+
+
+def with_functions(attribute: Attribute, functions: Mapping[str, CueFunction]) -> Attribute:
+    """The attribute with the functions of the user's own cues, by name, which its file cannot hold."""
+
+    def given(cues: tuple[OwnCue, ...]) -> tuple[OwnCue, ...]:
+        return tuple(cue.with_function(functions.get(cue.name)) for cue in cues)
+
+    def convert(model: Model) -> Model:
+        return replace(model, own=given(model.own)) if isinstance(model, RefinedModel) else model
+
+    settings = replace(attribute.settings, cues=given(attribute.settings.cues))
+    return replace(_converted(attribute, convert), settings=settings)
 
 
 def _versions(attribute: Attribute) -> dict[str, int]:

@@ -11,6 +11,7 @@ from attrstudio.attributes.contract import Report, Snapshot
 from attrstudio.attributes.deep import learner as deep
 from attrstudio.attributes.deep.words import from_words_alone
 from attrstudio.attributes.learners import LEARNERS
+from attrstudio.attributes.refined.bags import with_ranges
 from attrstudio.attributes.report import build_report, report_on_answers, wrong_share_curve
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.shortcuts.search import find_shortcuts, made_alike
@@ -22,6 +23,7 @@ from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, ignore, span
 from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.features.cues.own import missing_sentence
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.features.networks import weights
 from attrstudio.features.working import working
@@ -42,6 +44,8 @@ def learn(
 ) -> Attribute:
     """If something else than the attribute tells the sides apart, it is learnt again with them made alike."""
     weights.require(settings.networks)
+    if missing := [cue.name for cue in settings.cues if cue.function is None]:
+        raise AttrstudioError(missing_sentence(missing))
     if labelled.unsorted and not settings.words and not labelled.positives:
         raise AttrstudioError("Unsorted pictures need words that say what to look for.")
     if settings.words and labelled.unsorted:
@@ -53,6 +57,8 @@ def learn(
             return replace(learnt, skipped=(*learnt.skipped, *unreadable))
         observer = span(observer, 0.4, 1)
     if settings.words and not labelled.positives:
+        if settings.cues:
+            raise AttrstudioError("Your own cues need pictures to be learnt from, not words alone.")
         observer(Progress("Done", 1.0, snapshot=(snapshot := from_words_alone(settings.words))))
         report = Report(0, 0, 0, 0, None, False, None, True, (_WORDS_ALONE_NOTE,))
         return Attribute(name, snapshot.model, (), settings, report, (snapshot,), (), ())
@@ -95,6 +101,7 @@ def _learn(
     )
     training, skipped = measured_set(labelled, settings, quick, executor, span(observer, 0, start))
     training = replace(training, guessed=guessed)
+    settings = replace(settings, cues=with_ranges(settings.cues, training, span(observer, start, start)))
     groups = group_numbers(training, None, span(observer, start, start + 0.02))
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))

@@ -6,6 +6,7 @@ from attrstudio.attributes.shortcuts.kinds import KINDS
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import check, setting
 from attrstudio.features.cues import NAMED_FAMILIES
+from attrstudio.features.cues.own import OwnCue
 
 MOST_LETTERS = 200
 METHODS = ("refined", "paper")
@@ -61,6 +62,7 @@ class LearnSettings:
     seed: int = setting(
         0, "Seed", "The same pictures, settings and seed give the same model.", limits=(0, 2**31 - 1)
     )
+    cues: tuple[OwnCue, ...] = ()  # only Python can give them
 
     def __post_init__(self) -> None:
         check(self)
@@ -70,8 +72,14 @@ class LearnSettings:
             raise AttrstudioError(f"The words are over the limit of {MOST_LETTERS} letters.")
         if self.deep and self.method == "paper":
             raise AttrstudioError("Deep cues and words belong to the refined method, not to the paper's.")
-        if not self.deep and set(self.without) == set(FAMILIES):
+        if self.cues and self.method == "paper":
+            raise AttrstudioError("Your own cues belong to the refined method, not to the paper's.")
+        if not self.deep and not self.has_named_cues:
             raise AttrstudioError("Every cue family is left out, so there is nothing to learn from.")
+
+    @property
+    def has_named_cues(self) -> bool:
+        return bool(self.cues) or set(self.without) != set(FAMILIES)
 
     @property
     def networks(self) -> tuple[str, ...]:
@@ -84,10 +92,13 @@ class LearnSettings:
         return tuple(dict.fromkeys((*self.networks, *("siglip2",) * self.deep)))
 
     def without_networks(self) -> "LearnSettings":
-        without = () if set(self.without) == set(FAMILIES) else self.without
-        return replace(self, deep=False, words="", without=without)
+        return replace(self, deep=False, words="", without=self.without if self.has_named_cues else ())
+
+    def without_own_cues(self) -> "LearnSettings":
+        nothing_left = not self.deep and set(self.without) == set(FAMILIES)
+        return replace(self, cues=(), without=() if nothing_left else self.without)
 
 
 def upgrade_settings(stored: dict[str, object]) -> None:
     """In place, from the settings that version 1 of every file holds."""
-    stored |= {"accept": [], "words": ""}
+    stored |= {"accept": [], "words": "", "cues": []}

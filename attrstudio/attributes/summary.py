@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Report
+from attrstudio.features.cues.own import missing_sentence
 
 
 def summary(attribute: Attribute) -> dict[str, object]:
@@ -64,6 +65,8 @@ def summary_text(attribute: Attribute) -> str:
         "Wrong labels": wrong_labels_text(report) + " of the positives" * (report.wrong_share is not None),
     }
     lines = [f"{attribute.name}: {model.sentence}", *(f"  {k:13}{text}" for k, text in rows.items() if text)]
+    if attribute.missing_cues:
+        lines.append(missing_sentence(attribute.missing_cues))
     for shortcut in report.shortcuts:
         lines.append(f"Shortcut: {shortcut.sentence} If that is the attribute, say --accept {shortcut.kind}.")
         lines += [f"  See {path}" for path in shortcut.example_paths[:3]]

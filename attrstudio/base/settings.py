@@ -20,8 +20,8 @@ def setting(default: Any, label: str, help: str, **details: Any) -> Any:
 
 
 def describe(settings: Any) -> dict[str, Description]:
-    """The description of each field of a settings class or instance."""
-    return {item.name: item.metadata["description"] for item in fields(settings)}
+    """The description of each field of a settings class or instance that a form or a flag can set."""
+    return {item.name: item.metadata["description"] for item in fields(settings) if item.metadata}
 
 
 def check(settings: Any) -> None:

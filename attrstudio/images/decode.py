@@ -63,24 +63,29 @@ def load_image(path: str | os.PathLike[str]) -> Array:
 def decode(source: Source, long_side: int | None = None) -> Array:
     """As `load_image`, but shrunk to at most `long_side`, which is much quicker for large JPEGs."""
     with opened(source) as image:
-        size = image.size
-        if long_side and max(size) > long_side:
-            size = fitted(size, long_side)
-            image.draft(None, size)
-        profile = image.info.get("icc_profile")
-        image.load()
-        # TIFF turns itself upright as it loads.
-        if (image.width > image.height) != (size[0] > size[1]):
-            size = size[::-1]
-        plain = _to_eight_bits(image)
-        if plain.size != size:
-            plain = plain.resize(size, Image.Resampling.BOX, reducing_gap=3)
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-        rgb = _on_white(plain, profile)
-        if orientation != 1:
-            rgb.getexif()[ExifTags.Base.Orientation] = orientation
-            rgb = ImageOps.exif_transpose(rgb)
-        return np.array(rgb)
+        return upright_rgb(image, long_side)
+
+
+def upright_rgb(image: Image.Image, long_side: int | None = None) -> Array:
+    """As `decode`, for an open image. Only `long_side` changes the image itself."""
+    size = image.size
+    if long_side and max(size) > long_side:
+        size = fitted(size, long_side)
+        image.draft(None, size)
+    profile = image.info.get("icc_profile")
+    image.load()
+    # TIFF turns itself upright as it loads.
+    if (image.width > image.height) != (size[0] > size[1]):
+        size = size[::-1]
+    plain = _to_eight_bits(image)
+    if plain.size != size:
+        plain = plain.resize(size, Image.Resampling.BOX, reducing_gap=3)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    rgb = _on_white(plain, profile)
+    if orientation != 1:
+        rgb.getexif()[ExifTags.Base.Orientation] = orientation
+        rgb = ImageOps.exif_transpose(rgb)
+    return np.array(rgb)
 
 
 def upright_size(source: Source) -> tuple[int, int]:

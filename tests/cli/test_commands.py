@@ -100,4 +100,4 @@ def test_the_python_interface_does_the_same(tmp_path):
     model.apply("yes/0.png", "out")
     assert float(read_table(tmp_path / "out/scores.csv", ["path"])[0][1]["score"]) == found.score
     with pytest.raises(attrstudio.AttrstudioError, match="uint8"):
-        model.detect(np.zeros((4, 4)))
+        model.detect(np.full((4, 4), 300.5))

@@ -18,7 +18,7 @@ from attrstudio.attributes.deep.layers import (
     SURFACE,
     Layer,
 )
-from attrstudio.attributes.deep.model import DeepModel, score_of
+from attrstudio.attributes.deep.model import DeepModel, score_of_log_odds
 from attrstudio.attributes.deep.presence import Presence, combined, separation
 from attrstudio.attributes.deep.sample import Sample
 from attrstudio.attributes.deep.words import WHOLE
@@ -75,7 +75,7 @@ class DeepFit:
             surface = constants.SURFACE_WEIGHT * min(extent / constants.SURFACE_EXTENT, 1) ** 2
             locator = locators.from_inferred_masks(first, positives, surface)
         model = self._show("Done", 1.0, locator, outline)
-        scores = self._sample.spread_out(score_of(self._presence.held_out))
+        scores = self._sample.spread_out(score_of_log_odds(self._presence.held_out))
         return Learnt((model,), scores, 0, (*[_CLOSE_UP_NOTE] * close, *self._sample.notes), self._resembles)
 
     def _vote(self, small: bool) -> Presence:

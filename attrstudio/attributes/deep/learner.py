@@ -20,11 +20,12 @@ from attrstudio.attributes.deep.presence import separation
 from attrstudio.attributes.deep.sample import Sample
 from attrstudio.attributes.deep.words import word_filters
 from attrstudio.attributes.refined import learner as named_learner
-from attrstudio.attributes.settings import FAMILIES, LearnSettings
+from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import Executor
 from attrstudio.base.jobs import Observer, Progress, in_background, span
+from attrstudio.features.cues.registry import family_of, is_built_in
 from attrstudio.features.networks import weights
 
 _ONE_NETWORK_NOTE = "It was learnt with DINOv2 alone. It would be stronger with SigLIP 2 as well."
@@ -42,7 +43,7 @@ def learn(
     layers = [layer for layer in (MEANING, PARTS, SURFACE) if not weights.missing([layer.network])]
     sample, named = Sample(training, folds, groups, layers, executor), None
     with in_background(partial(sample.fit, layers, (PEAK, BROAD))) as networks:
-        if set(settings.without) != set(FAMILIES):
+        if settings.has_named_cues:
             named = named_learner.learn(training, folds, settings.without_networks(), span(observer, 0, 0.15))
         fitted = networks(span(observer, 0.15, 0.7))
     if settings.words:
@@ -74,9 +75,14 @@ def _on_unlike_pictures(
 def _ties(named: Learnt, sample: Sample, fitted: Sequence[FittedFilter]) -> bool:
     evidence, positive = logit(named.scores[sample.rows].clip(1e-3, 1 - 1e-3)), sample.positive
     own, best = separation(evidence, positive), max(separation(each.held_out, positive) for each in fitted)
-    if named.models[0].title != "colour":
-        # The networks see all that texture and shape do, and carry it over better. Colour is another matter.
-        return "colour" in named.models[0].title and own >= constants.NAMED_TIE * best
+    # The networks see all that texture and shape do, and carry it over better. Colour is another matter, and
+    # so may a user's own cue be.
+    active = [cue.key for cue in named.models[0].cues if cue.active]
+    unseen = [not is_built_in(key) or family_of(key).name == "colour" for key in active]
+    if not any(unseen):
+        return False
+    if not all(unseen):
+        return own >= constants.NAMED_TIE * best
     ranks_as_well = roc_auc_score(positive, evidence) >= max(
         roc_auc_score(positive, each.held_out) for each in fitted
     )

@@ -7,7 +7,15 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from attrstudio.attributes.contract import Detection, Explanation, LearntCue, ScoreStep, Swatch, Term
+from attrstudio.attributes.contract import (
+    Contributions,
+    Detection,
+    Explanation,
+    LearntCue,
+    ScoreStep,
+    Swatch,
+    Term,
+)
 from attrstudio.attributes.deep.evidence import Locator
 from attrstudio.attributes.deep.filters import Filter, top_mean
 from attrstudio.attributes.deep.layers import CLOSE_PARTS, LAYERS, VERSION, resized
@@ -114,7 +122,9 @@ class DeepModel:
 
     def score(self, picture: Picture) -> float:
         active = (each for each in self.detectors if each.filter.layer not in self.off)
-        return float(score_of(sum(top_mean(each.filter.on(picture), each.pooled) for each in active)))
+        return float(
+            score_of_log_odds(sum(top_mean(each.filter.on(picture), each.pooled) for each in active))
+        )
 
     def detect(self, picture: Picture) -> Detection:
         return self._infer(picture)[0]
@@ -135,6 +145,26 @@ class DeepModel:
         total = mean(found.outline.log_odds(working(picture).rgb))
         swatch = int(_swatch_of(found)[region]) if self.swatches else -1
         return Explanation(total, 0.0, terms, None, None if swatch < 0 else swatch, "", later)
+
+    def contributions(self, picture: Picture) -> Contributions:
+        found, cues, steps = self._infer(picture)
+        assert found.outline
+        nothing = np.zeros(len(found.likelihood))
+
+        def means(values: Array) -> Array:
+            return _means(resized(values, found.labels.shape, cv2.INTER_CUBIC), found.labels)
+
+        active = (key for key in self._layers if key not in self.off)
+        return Contributions(
+            means(found.outline.log_odds(working(picture).rgb)),
+            nothing,
+            {key: means(cues[key]) if key in cues else nothing for key in active},
+            sum(map(means, steps.values()), nothing),
+        )
+
+    def learnt_function(self, key: str) -> tuple[Array, Array]:
+        """What is learnt is a direction in the layer, so a value along it is log odds already."""
+        return self.histograms[key].edges, self.histograms[key].edges
 
     def values(self, picture: Picture, key: str) -> Array:
         values = cue_values(self.detectors, self.locator, picture)[key]
@@ -177,7 +207,7 @@ class DeepModel:
         )
 
 
-def score_of(log_odds: Array | float) -> Array:
+def score_of_log_odds(log_odds: Array | float) -> Array:
     """From 0 to 1. It nears the ends slowly, so that clear cases are still ranked."""
     return expit(4 * np.arcsinh(log_odds / 4))
 

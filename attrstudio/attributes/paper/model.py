@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attrstudio.attributes.contract import Detection, Explanation, LearntCue, Swatch, Term
+from attrstudio.attributes.contract import Contributions, Detection, Explanation, LearntCue, Swatch, Term
 from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.elements import Elements, Form, element_values, elements_of
 from attrstudio.attributes.paper.geometry import BINS, VERSION
@@ -135,6 +135,28 @@ class PaperModel:
         partner = None if self.form.kind == "single" else int(members.sum() - region)
         total = baseline + sum(term.contribution for term in terms)
         return Explanation(total, baseline, terms, partner, appearance, note)
+
+    def contributions(self, picture: Picture) -> Contributions:
+        seen = self._infer(picture)
+        best, order = np.full(len(seen.owners), -1), np.argsort(-seen.margins, kind="stable")[::-1]
+        best[seen.elements.members[order].ravel()] = order.repeat(2)  # a segment's best is written last
+        elements = np.where(seen.owners >= 0, seen.owners, best)
+
+        def by_segment(values: Array, otherwise: float) -> Array:
+            return np.append(values, otherwise)[elements]
+
+        baseline = np.full(len(order), -np.log(self.beta) - len(self.active) * np.log(BINS))
+        cues = {
+            self.form.slots[i].key: by_segment(np.log(self.distributions[i, seen.elements.bins[i]] * BINS), 0)
+            for i in self.active
+        }
+        return Contributions(
+            by_segment(seen.margins, -np.inf), by_segment(baseline, -np.inf), cues, np.zeros(len(best))
+        )
+
+    def learnt_function(self, key: str) -> tuple[Array, Array]:
+        cue = self.cues[self._slot(key)]
+        return (cue.edges[:-1] + cue.edges[1:]) / 2, np.log(cue.foreground * BINS)
 
     def values(self, picture: Picture, key: str) -> Array:
         seen, slot = self._infer(picture), self._slot(key)

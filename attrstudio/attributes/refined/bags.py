@@ -15,6 +15,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, counted
 from attrstudio.features.cues.cue import VectorCue
+from attrstudio.features.cues.own import OwnCue
 from attrstudio.features.cues.registry import cue_of, read_cues
 from attrstudio.features.regions import region_means
 from attrstudio.features.superpixels import superpixels
@@ -35,6 +36,7 @@ class Bags:
     positive: Array  # each bag's label
     marked: Array  # whether a mask gave it
     projections: dict[str, Array]  # from a vector cue's values to its principal components
+    own: tuple[OwnCue, ...]  # those of the cues that are the user's
 
     @cached_property
     def bag_of(self) -> Array:
@@ -44,7 +46,7 @@ class Bags:
         rows, starts = np.flatnonzero(kept[self.bag_of]), np.cumsum([0, *np.diff(self.starts)[kept]])
         columns = {key: self.columns[key].take(rows, axis=0) for key in keys}
         by_bag = self.parents[kept], self.positive[kept], self.marked[kept]
-        return Bags(columns, starts, self.regions[rows], *by_bag, self.projections)
+        return Bags(columns, starts, self.regions[rows], *by_bag, self.projections, self.own)
 
 
 def inside_shares(picture: Picture, mask: Array) -> Array:
@@ -67,7 +69,11 @@ def _sample(weights: Array, count: int) -> Array:
 
 
 def make_bags(
-    training: TrainingSet, pastings: Sequence[Pasting], keys: tuple[str, ...], observer: Observer
+    training: TrainingSet,
+    pastings: Sequence[Pasting],
+    keys: tuple[str, ...],
+    observer: Observer,
+    own: tuple[OwnCue, ...] = (),
 ) -> Bags:
     share = constants.MOST_REGIONS // len(training.pictures)
     count = int(np.clip(share, constants.FEWEST_REGIONS_PER_PICTURE, constants.REGIONS_PER_PICTURE))
@@ -75,7 +81,7 @@ def make_bags(
 
     def bag(picture: Picture, weights: Array, size: int, parent: int) -> tuple[dict[str, Array], Array, int]:
         rows = _sample(weights, size)
-        columns = read_cues(picture, keys, rows)
+        columns = read_cues(picture, keys, rows, own)
         for key, projection in projections.items():
             columns[key] = columns[key] @ projection
         return columns, rows, parent
@@ -111,6 +117,7 @@ def make_bags(
         np.repeat(labels, repeats),
         np.arange(sum(repeats)) >= len(whole),
         projections,
+        own,
     )
 
 
@@ -120,10 +127,23 @@ def masked_pictures(training: TrainingSet) -> list[tuple[int, Picture, Array]]:
     return [(i, each, masks[each.digest]) for i, each in enumerate(training.pictures) if each.digest in masks]
 
 
+def with_ranges(own: Sequence[OwnCue], training: TrainingSet, observer: Observer) -> tuple[OwnCue, ...]:
+    """The cues, each with the range that its values have in the training set."""
+    pictures = _first_of_each_side(training)
+    means = (
+        counted(LOCAL.map(cue.means, pictures), len(pictures), "Measuring your cues", observer) for cue in own
+    )
+    return tuple(cue.with_range_of(np.concatenate([*each])) for cue, each in zip(own, means, strict=True))
+
+
+def _first_of_each_side(training: TrainingSet) -> list[Picture]:
+    sides = (np.flatnonzero(training.positive == side) for side in (True, False))
+    return [training.pictures[i] for side in sides for i in side[: constants.COMPONENT_PICTURES]]
+
+
 def _projections(training: TrainingSet, keys: tuple[str, ...]) -> dict[str, Array]:
     """By cue: width × components. They centre the vectors, and give them a total variance of 1."""
-    sides = (np.flatnonzero(training.positive == side) for side in (True, False))
-    chosen = [training.pictures[i] for side in sides for i in side[: constants.COMPONENT_PICTURES]]
+    chosen = _first_of_each_side(training)
     read = [read_cues(p, keys, _sample(superpixels(p).areas, constants.COMPONENT_REGIONS)) for p in chosen]
     projections, leading = {}, slice(-constants.COMPONENTS, None)
     for key in keys:

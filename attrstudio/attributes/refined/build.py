@@ -27,6 +27,7 @@ def build_model(objective: Objective, solution: Solution, spare: ByCue | None = 
         _distributions(bags, fitted, RegionWeights(chances * positive, scales)),
         _distributions(bags, fitted, RegionWeights((~positive & in_picture).astype(np.float32), scales)),
         {},
+        own=bags.own,
     )
 
 

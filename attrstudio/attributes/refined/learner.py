@@ -24,12 +24,14 @@ from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.attributes.verdicts import beats_chance
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
-from attrstudio.features.cues.registry import cue_of, read_cues
+from attrstudio.features.cues.registry import cue_of, is_built_in, read_cues
+from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
 
 def measure(settings: LearnSettings, picture: Picture) -> None:
-    read_cues(picture, permitted_cues(settings), slice(0, 1))
+    superpixels(picture)
+    read_cues(picture, tuple(filter(is_built_in, permitted_cues(settings))), slice(0, 1))
 
 
 def pasted_positives(training: TrainingSet, settings: LearnSettings) -> tuple[Picture, ...]:

@@ -8,15 +8,25 @@ import cv2
 import numpy as np
 from scipy.special import logit, xlogy
 
-from attrstudio.attributes.contract import Detection, Explanation, LearntCue, ScoreStep, Swatch, Term
+from attrstudio.attributes.contract import (
+    Contributions,
+    Detection,
+    Explanation,
+    LearntCue,
+    ScoreStep,
+    Swatch,
+    Term,
+)
 from attrstudio.attributes.mask_crf import smoothed_mask
 from attrstudio.attributes.outline import Outline, OutlineModel
-from attrstudio.attributes.refined.additive import contributions_of, log_odds_of, sigmoid
+from attrstudio.attributes.refined.additive import ByCue, contributions_of, log_odds_of, sigmoid
 from attrstudio.attributes.refined.pooling import DEEP, NAMED, MaskLevel, by_segment, coverage, peak, spread
 from attrstudio.attributes.refined.wording import sentence_of, title_of
 from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.features.cues.cue import BINS
-from attrstudio.features.cues.registry import cue_of, family_of, read_cues
+from attrstudio.features.cues.own import GROUP, OwnCue
+from attrstudio.features.cues.registry import cue_of, family_of, is_built_in, read_cues
 from attrstudio.features.cues.structure import main_segments
 from attrstudio.features.cues.texture import texture_cues
 from attrstudio.features.networks.registry import BACKBONES
@@ -59,16 +69,24 @@ class RefinedModel:
     examples: tuple[Swatch, ...] = ()  # what it responds to most, then the near misses
     shares: dict[str, float] | None = None  # by cue, of the held-out evidence; None if it was not checked
     mask_level: MaskLevel | None = None  # if masks have taught it
+    own: tuple[OwnCue, ...] = ()  # those of `keys` that are the user's
 
     method = "refined"
 
     def __post_init__(self) -> None:
+        own = {cue.name for cue in self.own}
+        for key in self.keys:
+            if not is_built_in(key) and key not in own:
+                raise AttrstudioError(
+                    f"The model needs the cue {key}, which this attrstudio lacks. Please upgrade."
+                )
         shapes = {key: (cue_of(key).effect_size,) for key in self.keys}
         if not (
             {*self.active, *self.exemplars} <= {*self.effects}
             and all(effect.shape == shapes.get(key) for key, effect in self.effects.items())
             and self.foregrounds.shape == self.backgrounds.shape == (len(self.keys), BINS)
             and self.cut > 0
+            and not any(map(is_built_in, own))
         ):
             raise ValueError("the parts of the model do not fit together")
 
@@ -95,10 +113,10 @@ class RefinedModel:
             LearntCue(
                 cue.key,
                 cue.title,
-                family_of(cue.key).name.capitalize(),
+                family_of(cue.key).name.capitalize() if is_built_in(cue.key) else GROUP,
                 cue.help,
                 (cue.low, cue.high),
-                np.histogram_bin_edges([], BINS, cue.shown_range),
+                self._in_own_units(cue.key, np.histogram_bin_edges([], BINS, cue.shown_range)),
                 self.foregrounds[index],
                 self.backgrounds[index],
                 cue.key in self.active,
@@ -145,30 +163,36 @@ class RefinedModel:
         return _coarse(smoothed_mask(log_odds, regions), regions.labels)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
-        own, scales = self._evidence(picture)
-        columns = read_cues(picture, tuple(self.effects))
-        parts = contributions_of(columns, self._active_effects, scales)
-        shown = {key: cue_of(key).shown(columns[key], effect, scales) for key, effect in self.effects.items()}
+        unreadable = {cue.name for cue in self.own if cue.function is None} - {*self.active}
+        keys = tuple(key for key in self.keys if key in self.effects and key not in unreadable)
+        columns = self._read(picture, keys)
+        parts, changes, total, scales = self._breakdown(picture, columns)
         terms = tuple(
-            Term(key, float(shown[key][region]), float(parts[key][region]) if key in parts else 0.0)
-            for key in self.keys
-            if key in shown
+            Term(
+                key,
+                float(self._shown(key, columns, scales)[region]),
+                float(parts[key][region]) if key in parts else 0.0,
+            )
+            for key in keys
         )
-        stages = [own, *self._in_context(picture, own, self._score(picture, own))]
-        # The soft maximum over the scales is their weighted mean, less this charge for picking among them.
-        changes = [
-            -xlogy(scales[:, region], scales[:, region] * len(scales)).sum(),
-            *np.diff(stages, axis=0)[:, region],
-        ]
-        steps = tuple(ScoreStep(*words, float(change)) for words, change in zip(_STEPS, changes, strict=True))
+        steps = tuple(
+            ScoreStep(*words, float(each[region])) for words, each in zip(_STEPS, changes, strict=True)
+        )
         swatch = int(self.swatch_of(picture)[region])
         return Explanation(
-            float(stages[-1][region]), self.bias, terms, None, None if swatch < 0 else swatch, "", steps
+            float(total[region]), self.bias, terms, None, None if swatch < 0 else swatch, "", steps
         )
 
+    def contributions(self, picture: Picture) -> Contributions:
+        parts, changes, total, _ = self._breakdown(picture, self._read(picture, self.active))
+        return Contributions(total, np.full(len(total), self.bias), parts, changes.sum(axis=0))
+
+    def learnt_function(self, key: str) -> tuple[Array, Array]:
+        values, log_odds = cue_of(key).curve(self._effect(key))
+        return self._in_own_units(key, values), log_odds
+
     def values(self, picture: Picture, key: str) -> Array:
-        effect = self.effects.get(key, np.zeros(cue_of(key).effect_size, np.float32))
-        return cue_of(key).shown(read_cues(picture, (key,))[key], effect, self._evidence(picture)[1])
+        return self._shown(key, self._read(picture, (key,)), self._evidence(picture)[1])
 
     def swatch_of(self, picture: Picture) -> Array:
         """The strongest are a mask's regions, and the near misses are the best of a picture without one.
@@ -184,7 +208,7 @@ class RefinedModel:
         if not self.exemplars:
             return np.full(len(own), -1)
         effects = {key: self.effects[key] for key in self.exemplars}
-        parts = np.array([*contributions_of(read_cues(picture, tuple(effects)), effects, scales).values()])
+        parts = np.array([*contributions_of(self._read(picture, tuple(effects)), effects, scales).values()])
         lifts = (parts - parts.mean(axis=1, keepdims=True)) / (np.ptp(parts, axis=1, keepdims=True) + 1e-6)
         return np.where(own > self.floor / 3, lifts.argmax(axis=0), -1)
 
@@ -201,11 +225,32 @@ class RefinedModel:
     def _active_effects(self) -> dict[str, Array]:
         return {key: self.effects[key] for key in self.active}
 
-    def _evidence(self, picture: Picture) -> tuple[Array, Array]:
+    def _effect(self, key: str) -> Array:
+        return self.effects.get(key, np.zeros(cue_of(key).effect_size, np.float32))
+
+    def _read(self, picture: Picture, keys: tuple[str, ...]) -> dict[str, Array]:
+        return read_cues(picture, keys, own=self.own)
+
+    def _shown(self, key: str, columns: ByCue, scales: Array) -> Array:
+        return self._in_own_units(key, cue_of(key).shown(columns[key], self._effect(key), scales))
+
+    def _in_own_units(self, key: str, shown: Array) -> Array:
+        """A user's cue is shown as its function gives it, not from 0 to 1."""
+        return next((cue.low + shown * (cue.high - cue.low) for cue in self.own if cue.name == key), shown)
+
+    def _evidence(self, picture: Picture, columns: ByCue | None = None) -> tuple[Array, Array]:
         """Each region's own log odds, and its weights over the scales."""
-        count = len(superpixels(picture).areas)
-        total, scales = log_odds_of(read_cues(picture, self.active), self._active_effects, count)
+        columns, count = columns or self._read(picture, self.active), len(superpixels(picture).areas)
+        total, scales = log_odds_of(columns, self._active_effects, count)
         return total + self.bias, scales
+
+    def _breakdown(self, picture: Picture, columns: ByCue) -> tuple[dict[str, Array], Array, Array, Array]:
+        """Per region: what each active cue adds, what each of `_STEPS` adds, the total, and scale weights."""
+        own, scales = self._evidence(picture, columns)
+        stages = [own, *self._in_context(picture, own, self._score(picture, own))]
+        # The soft maximum over the scales is their weighted mean, less this charge for picking among them.
+        changes = np.vstack([-xlogy(scales, scales * len(scales)).sum(axis=0), np.diff(stages, axis=0)])
+        return contributions_of(columns, self._active_effects, scales), changes, stages[-1], scales
 
     def _score(self, picture: Picture, own: Array) -> float:
         return float(score_of(coverage(own, superpixels(picture)), self.cut))

@@ -25,7 +25,7 @@ def permitted_cues(settings: LearnSettings) -> tuple[str, ...]:
     families = (
         f for f in FAMILIES if f.name not in settings.without and {*f.networks} <= {*settings.networks}
     )
-    return tuple(key for family in families for key in family.by_key)
+    return (*(key for family in families for key in family.by_key), *(cue.name for cue in settings.cues))
 
 
 def groups_of(keys: Iterable[str]) -> list[tuple[str, ...]]:
@@ -46,7 +46,7 @@ class FamilySearch:
     def __init__(self, training: TrainingSet, folds: Array, settings: LearnSettings, observer: Observer):
         self.folds, self.progress, keys = folds, ProgressReporter(observer), permitted_cues(settings)
         self.pastings = pastings(training, settings.seed) if settings.augment else []
-        bags = make_bags(training, self.pastings, keys, span(observer, 0, 0.3))
+        bags = make_bags(training, self.pastings, keys, span(observer, 0, 0.3), settings.cues)
         # Families are compared on the user's pictures, since the generated ones might show the attribute.
         enough = (training.own & ~training.positive).sum() >= FEW_NEGATIVES
         self.objective = Objective(bags, training, training.own if enough else np.ones_like(training.own))

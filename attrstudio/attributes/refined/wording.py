@@ -6,11 +6,13 @@ from attrstudio.attributes.contract import LearntCue
 from attrstudio.attributes.refined import constants
 from attrstudio.base.arrays import Array
 from attrstudio.features.cues.cue import BIN_CENTRES, Family
-from attrstudio.features.cues.registry import FAMILIES, family_of
+from attrstudio.features.cues.registry import FAMILIES, family_of, is_built_in
 
 
 def _families(keys: Iterable[str]) -> list[Family]:
-    return [family for family in FAMILIES if family.by_key.keys() & keys]
+    keys = list(keys)
+    own = [family_of(key) for key in sorted(keys) if not is_built_in(key)]
+    return [family for family in FAMILIES if family.by_key.keys() & keys] + own
 
 
 def title_of(keys: Iterable[str]) -> str:
@@ -74,9 +76,9 @@ def sentence_of(
         rest = clauses or (unnamed if words else "of any shape or texture")
         return f"{', '.join(adjectives).capitalize()} regions {rest}".rstrip() + "."
     if clauses:
-        return (
-            f"Regions {clauses}{'' if any(family.adjective for family in families) else ', in any colour'}."
-        )
+        # A user's own cue may well be one of colour.
+        colourless = all(is_built_in(key) and not family_of(key).adjective for key in active)
+        return f"Regions {clauses}{', in any colour' * colourless}."
     kinds = _listed([family.name for family in families])
     if shares:
         return f"No single cue explains it: it rests on several small differences of {kinds}."

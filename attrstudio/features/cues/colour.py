@@ -32,6 +32,10 @@ class HueCue(Cue):
         apart = np.sin(np.pi * (hues[:, None] - hues)) / np.pi
         return _HUE_SPREAD**2 * np.exp(-((apart / _HUE_WIDTH) ** 2) / 2) * np.outer(strengths, strengths)
 
+    def curve(self, effect: Array) -> tuple[Array, Array]:
+        """At full strength."""
+        return (np.arange(_HUES) + 0.5) / _HUES, effect.reshape(_HUES, -1)[:, -1]
+
     def byte_weights(self) -> Array:
         return np.tile(_STRENGTHS, _HUES)
 

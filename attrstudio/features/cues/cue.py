@@ -92,6 +92,10 @@ class Cue:
         """The regions' total weight in each of `BINS` over `shown_range`."""
         return np.bincount(_BIN_OF_BYTE, self.gradient(column, weights) * self.byte_weights())
 
+    def curve(self, effect: Array) -> tuple[Array, Array]:
+        """Rising values in `shown_range`, and the log odds that each adds."""
+        return np.linspace(*self.shown_range, len(effect)), effect
+
     def byte_weights(self) -> Array | int:
         """How much each byte counts in the histogram."""
         return 1
@@ -127,6 +131,10 @@ class VectorCue(Cue):
         return column @ effect
 
     shown = contribution
+
+    def curve(self, effect: Array) -> tuple[Array, Array]:
+        values = np.linspace(*self.shown_range, BINS + 1)
+        return values, values * effect.any()
 
     def gradient(self, column: Array, weights: RegionWeights) -> Array:
         return weights.values @ column

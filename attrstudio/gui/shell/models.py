@@ -44,7 +44,7 @@ class ModelFiles(QObject):
             return load_attribute(path)
 
         def done(attribute: Attribute) -> None:
-            study = Study(attribute.name, settings=attribute.settings)
+            study = Study(attribute.name, settings=attribute.settings.without_own_cues())
             self._session.edit("Open a model", lambda project: project.with_new([study]))
             self._session.add_run(study.id, attribute, None)
 

@@ -1,4 +1,4 @@
-"""Offer the pretrained networks where the model in view lacks them, for as long as it does."""
+"""Say what the model in view lacks, and offer the pretrained networks, for as long as it does."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.features.cues.own import missing_sentence
 from attrstudio.features.networks import weights
 from attrstudio.gui.common.deep_dialog import with_weights
 from attrstudio.gui.common.session import Notice, Session
@@ -49,6 +50,8 @@ class NetworkOffers(QObject):
         session, attribute = self._session, self._session.attribute
         if attribute is None:
             return None
+        if attribute.missing_cues:
+            return Notice(missing_sentence(attribute.missing_cues), "warning", None, TOPIC)
         if missing := weights.missing(networks := attribute.model.networks):
             titles = " and ".join(backbone.title for backbone in missing)
             fetch = partial(with_weights, session, self._window, networks, session.model_changed.emit)
