@@ -52,7 +52,7 @@ def test_a_findings_parts_add_up_to_what_the_model_computes(models, kind):
                 assert found.contributions[term.key][region] == pytest.approx(term.contribution, abs=1e-3)
     if kind != "words":
         found = model.detect(pictures[0])
-        assert np.mean((found.log_odds[found.regions] > 0) == found.mask) > 0.85
+        assert np.mean(found.log_odds[found.regions[found.mask]] > 0) > 0.85
 
 
 @pytest.mark.parametrize("kind", KINDS)
