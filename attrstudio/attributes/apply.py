@@ -1,23 +1,45 @@
 """Apply a model to many pictures, and write what it finds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from attrstudio.attributes.contract import OUTLINE_SIDE, Detection, Model
 from attrstudio.attributes.file import fingerprint
 from attrstudio.attributes.resume import ledger
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
-from attrstudio.base.jobs import Observer, counted, ignore, span
-from attrstudio.base.tables import read_table, write_table
+from attrstudio.base.feature_store import DiskStore
+from attrstudio.base.jobs import Observer, counted, ignore
+from attrstudio.base.storage import clear_partial_files
+from attrstudio.base.tables import write_table
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.output import output_stem, save_pixels, without_outputs
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
 
+T = TypeVar("T")
 OVERLAY_SIDE = 2048
-_FOLDERS = "masks", "overlays", "likelihoods"
+SCORES = "scores.csv"
+FOLDERS = "masks", "overlays", "likelihoods"
 _STAGE = "Scoring pictures"
+# As the first release's ledgers have it, so that a batch without overlays carries on after an upgrade.
+_NO_STYLE = "OverlayStyle(colormap='jet', blended=True, opacity=0.6, outlines=False)"
+
+
+class Scored(NamedTuple):
+    """A row of scores.csv."""
+
+    path: str
+    time: float | None  # seconds into a video
+    score: float
+    present: int
+    mask: str = ""
+    overlay: str = ""
+    likelihood: str = ""
 
 
 def detections(
@@ -25,32 +47,6 @@ def detections(
 ) -> Iterator[tuple[Picture, Detection | Skipped]]:
     results = executor.map(partial(attempt, model.detect), pictures)
     return counted(zip(pictures, results, strict=True), len(pictures), _STAGE, observer)
-
-
-def export_side_by_side(
-    models: Mapping[str, Model],
-    pictures: Sequence[Picture],
-    out: Path,
-    observer: Observer = ignore,
-    *,
-    scores_only: bool = False,
-    executor: Executor = LOCAL,
-) -> tuple[Skipped, ...]:
-    """Each model's results in a folder of its name, and a scores.csv with two columns for each."""
-    pictures = without_outputs(pictures, *(out / name / folder for name in models for folder in _FOLDERS))
-    skipped: dict[Skipped, None] = {}
-    rows: dict[str, list] = {}
-    for index, (name, model) in enumerate(models.items()):
-        part = span(observer, index / len(models), (index + 1) / len(models))
-        skipped |= dict.fromkeys(
-            export_detections(model, pictures, out / name, part, scores_only=scores_only, executor=executor)
-        )
-        for _, row in read_table(out / name / "scores.csv", ["path"]):
-            cells = rows.setdefault(row["path"], [""] * 2 * len(models))
-            cells[2 * index : 2 * index + 2] = float(row["score"]), int(row["present"])
-    columns = (column for name in models for column in (name, f"{name} present"))
-    write_table(out / "scores.csv", ("path", *columns), ((path, *cells) for path, cells in rows.items()))
-    return tuple(skipped)
 
 
 def export_detections(
@@ -64,7 +60,54 @@ def export_detections(
     executor: Executor = LOCAL,
 ) -> tuple[Skipped, ...]:
     """Write scores.csv, masks/, overlays/ and likelihoods/ into `out`, and return what could not be read."""
-    pictures = without_outputs(pictures, *(out / folder for folder in _FOLDERS))
+    pictures = without_outputs(pictures, *(out / folder for folder in FOLDERS))
+    withdraw_table(out / SCORES, "path,")
+    with exported_pictures(
+        model, pictures, out, observer, scores_only=scores_only, style=style, executor=executor
+    ) as (rows, skipped):
+        write_scores(out, rows)
+    return tuple(skipped)
+
+
+def withdraw_table(path: Path, header: str, *, needed: bool = True) -> None:
+    """Delete an earlier run's table before the files that it describes are replaced.
+
+    Ours begin with `header`. Any other file stays, which is an error if its name is `needed`.
+    """
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            start = file.read(len(header))
+        if start in (header, ""):
+            path.unlink()
+        elif needed:
+            raise AttrstudioError(f"{path} is not from an earlier run. Move it, or choose another folder.")
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise AttrstudioError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_scores(out: Path, rows: Sequence[Scored]) -> None:
+    """Only videos bring a column for the time."""
+    timed = any(row.time is not None for row in rows)
+    columns, *lines = (row if timed else (row[0], *row[2:]) for row in (Scored._fields, *rows))
+    write_table(out / SCORES, list(map(str, columns)), lines)
+
+
+@contextmanager
+def exported_pictures(
+    model: Model,
+    pictures: Sequence[Picture],
+    out: Path,
+    observer: Observer = ignore,
+    *,
+    scores_only: bool = False,
+    style: OverlayStyle = OverlayStyle(),  # noqa: B008 (frozen)
+    executor: Executor = LOCAL,
+) -> Iterator[tuple[list[Scored], list[Skipped]]]:
+    """Write the pictures' files, and yield their rows. Until the block ends, a rerun would carry on."""
+    for folder in FOLDERS:
+        clear_partial_files(out / folder)
 
     def files(picture: Picture) -> tuple[str, ...]:
         stem = output_stem(picture)
@@ -84,25 +127,32 @@ def export_detections(
         return found if isinstance(found, Skipped) else attempt(partial(paint, found), picture)
 
     skipped = []
-    with ledger(out, f"{fingerprint(model)} {style} {scores_only}") as done:
+    with ledger(out, f"{fingerprint(model)} {_NO_STYLE if scores_only else style} {scores_only}") as done:
         waiting = [
             picture
             for picture in pictures
             if output_stem(picture) not in done.scores or not all((out / f).is_file() for f in files(picture))
         ]
         if scores_only:
-            scores = executor.map(partial(attempt, model.score), waiting)
+            scores = executor.map(partial(_once, model.score), waiting)
         else:
-            scores = LOCAL.map(painted, detections(model, waiting, executor=executor))
+            detected = executor.map(partial(_once, model.detect), waiting)
+            scores = LOCAL.map(painted, zip(waiting, detected, strict=True))
         for picture, score in counted(zip(waiting, scores, strict=True), len(waiting), _STAGE, observer):
             if isinstance(score, Skipped):
                 skipped.append(score)
             else:
                 done.add(output_stem(picture), score)
         rows = [
-            (str(picture.path), value, int(value > model.threshold), *(files(picture) or ("", "", "")))
+            Scored(str(picture.path), None, value, int(value > model.threshold), *files(picture))
             for picture in pictures
             if (value := done.scores.get(output_stem(picture))) is not None
         ]
-        write_table(out / "scores.csv", ("path", "score", "present", "mask", "overlay", "likelihood"), rows)
-    return tuple(skipped)
+        yield rows, skipped
+
+
+def _once(function: Callable[[Picture], T], picture: Picture) -> T | Skipped:
+    """A batch never returns to a picture, so its measurements need not stay in memory."""
+    if isinstance(picture.store, DiskStore):
+        picture = replace(picture, store=picture.store.for_one_use())
+    return attempt(function, picture)
