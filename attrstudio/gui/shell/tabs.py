@@ -11,6 +11,7 @@ from attrstudio.gui.common.layout import column, row, stack
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import label, named, tip
 from attrstudio.gui.common.workspace import Workspace
+from attrstudio.gui.shell.class_list import ClassPrompt
 
 # By identifier, its title and purpose. Each is `attrstudio.gui.<identifier>.workspace.<Identifier>Workspace`.
 WORKSPACES = {
@@ -20,7 +21,9 @@ WORKSPACES = {
     "review": ("Review", "Find and mend wrong labels"),
     "segment": ("Segment", "Label every region of a picture, from a few strokes"),
     "library": ("Library", "Search folders of any size by words, attributes or an example"),
+    "live": ("Live", "See the attribute through a camera or in a video, and teach it there"),
 }
+_FOR_CLASSES = ("review", "segment", "library")  # the other tabs need an attribute
 
 
 def _import(name: str) -> type[Workspace]:
@@ -53,7 +56,8 @@ class Tabs(QWidget):
         top.setLayout(row(self.bar, None, self.stale, self.runs, spacing=10, margin=(8, 0, 12, 0)))
         self._waiting = label("Loading…", "muted")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._stack = stack(self._waiting)
+        self.prompt = ClassPrompt(session)
+        self._stack = stack(self._waiting, self.prompt)
         # Opening a crowded workspace must never push the window off a small screen.
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._stack.setMinimumSize(640, 380)
@@ -61,6 +65,7 @@ class Tabs(QWidget):
 
         self.bar.currentChanged.connect(self._show_current)
         self.runs.activated.connect(lambda index: session.select_run(session.study.runs[index]))
+        session.study_changed.connect(self._show_current)
         session.project_changed.connect(self._show_runs)
         session.learning_changed.connect(self._show_runs)
         self._show_runs()
@@ -72,7 +77,11 @@ class Tabs(QWidget):
 
     @property
     def current(self) -> Workspace | None:
-        return self.workspaces.get(self.name)
+        return None if self._needs_attribute else self.workspaces.get(self.name)
+
+    @property
+    def _needs_attribute(self) -> bool:
+        return bool(self._session.study.classes) and self.name not in _FOR_CLASSES
 
     def open(self, name: str) -> None:
         self.bar.setCurrentIndex(list(WORKSPACES).index(name))
@@ -96,7 +105,7 @@ class Tabs(QWidget):
 
     def _show_current(self) -> None:
         self.load(self.name)
-        self._stack.setCurrentWidget(self.current or self._waiting)
+        self._stack.setCurrentWidget(self.prompt if self._needs_attribute else self.current or self._waiting)
         self.changed.emit()
 
     def _show_runs(self) -> None:

@@ -1,0 +1,1 @@
+"""The Live tab: a camera or a video, with the overlay and a meter for each attribute."""
