@@ -1,11 +1,15 @@
 """Describe a whole picture by a vector, so that signs lie near signs and dancers near dancers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.feature_store import Arrays, FeatureStore
+from attrstudio.features.networks.dinov2 import DINOV2, dinov2_features, exact_dinov2_features
+from attrstudio.features.networks.siglip2 import SIGLIP2, siglip2_features
+from attrstudio.features.networks.siglip2_text import unit
 from attrstudio.features.store import stored
 from attrstudio.features.working import to_lab, working
 from attrstudio.images.picture import Picture
@@ -32,13 +36,38 @@ def histogram_embedding(picture: Picture) -> Embedding:
     return Embedding(np.sqrt(np.concatenate([h / h.sum() for h in histograms])).astype(np.float32))
 
 
-@stored("deep-embedding", 1)
-def network_embedding(picture: Picture) -> Embedding:
-    """The mean of the network's late layer over the picture, scaled to length 1."""
-    from attrstudio.features.networks.dinov2 import exact_dinov2_features
+@dataclass(frozen=True)
+class _Reading:
+    """Reads a store but never fills it: a large set's cells would crowd out everything else."""
 
-    mean = exact_dinov2_features(picture).late.mean(axis=(0, 1), dtype=np.float32)
-    return Embedding(mean / np.linalg.norm(mean))
+    store: FeatureStore
+
+    def get(self, key: str, disk: bool = True) -> Arrays | None:
+        return self.store.get(key, disk)
+
+    def put(self, key: str, arrays: Arrays, disk: bool = True) -> None:
+        pass
+
+
+@stored("deep-embedding", 1)
+def texture_embedding(picture: Picture) -> Embedding:
+    """The mean of the very cells that an attribute's judge learns from, scaled to length 1."""
+    return Embedding(unit(exact_dinov2_features(picture).late.mean(axis=(0, 1), dtype=np.float32)))
+
+
+@stored("dinov2-embedding", DINOV2.version)
+def dinov2_embedding(picture: Picture) -> Embedding:
+    """768 values: the class token and the mean of the cells, each of length 1."""
+    found = dinov2_features(replace(picture, store=_Reading(picture.store)))
+    parts = unit(np.array([found.pooled, found.late.mean(axis=(0, 1), dtype=np.float32)]))
+    return Embedding(parts.ravel().astype(np.float16))
+
+
+@stored("siglip2-embedding", SIGLIP2.version)
+def siglip2_embedding(picture: Picture) -> Embedding:
+    """768 values, of length 1 and in the space of the text tower."""
+    pooled = siglip2_features(replace(picture, store=_Reading(picture.store))).pooled
+    return Embedding(unit(pooled).astype(np.float16))
 
 
 def comparable(vectors: Array) -> Array:
@@ -46,8 +75,9 @@ def comparable(vectors: Array) -> Array:
 
     That is 1 for equal vectors, and about 0 for any two pictures of the set.
     """
-    centred = vectors - vectors.mean(axis=0)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+    centred = vectors - vectors.mean(axis=0, dtype=np.float32)
+    centred /= np.sqrt(np.einsum("nd,nd->n", centred, centred).clip(1e-12))[:, None]
+    return centred
 
 
 def _counts(bins: Array, count: int, weights: Array | None = None) -> Array:

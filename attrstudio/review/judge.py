@@ -1,24 +1,34 @@
-"""Ask the learner what it makes of each picture, given the decisions so far."""
+"""Ask a model what it makes of each picture, given the decisions so far."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from attrstudio.attributes.out_of_fold import OutOfFoldScore, out_of_fold
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.arrays import Array
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, ignore
-from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.images.picture import Picture
-from attrstudio.review.decisions import EXCLUDE, LABELS, NEGATIVE, POSITIVE, Decisions
+from attrstudio.review.classifier import classify
+from attrstudio.review.decisions import EXCLUDE, Decisions
 from attrstudio.review.review_set import ReviewSet
+
+_TRUSTED_WEIGHT = 2.0  # of a decided picture in learning; a given label has 1
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """By digest. Pictures that were excluded or are unreadable are absent."""
+    """Pictures that are unreadable, faulty or excluded are not judged."""
 
-    held_out: Mapping[str, OutOfFoldScore] = field(default_factory=dict)
-    presence: Mapping[str, float] = field(default_factory=dict)  # the probability of having the attribute
+    held_out: Mapping[str, OutOfFoldScore] = field(default_factory=dict)  # by digest; of an attribute only
+    likelihoods: Mapping[str, int] = field(default_factory=dict)  # each judged digest's place in the set
+    # Entries × (classes + 1): the probability of each true class and, last, of none. Zero if not judged.
+    chances: Array | None = None
+    decisions: Decisions = field(default_factory=dict)  # those that it knew of
 
 
 def judge(
@@ -28,19 +38,61 @@ def judge(
     observer: Observer = ignore,
     executor: Executor = LOCAL,
 ) -> Judgement:
-    """Each picture is judged by a model that saw neither it nor a copy of it."""
+    """Each picture is judged by a model that saw neither it nor a copy of it. Junk teaches nothing."""
     found.check_distinct()
+    labels = {}
+    for place, entry in enumerate(found.entries):
+        decision = decisions.get(entry.digest)
+        if entry.readable and decision in found.numbers:
+            labels[place] = decision
+        elif not entry.problem and decision != EXCLUDE:
+            labels[place] = entry.label
+    if found.is_attribute:
+        held_out, chances = _attribute(found, labels, decisions, settings, observer, executor)
+    else:
+        held_out, chances = {}, _classes(found, labels, decisions, observer)
+    judged = {found.entries[place].digest: place for place in np.flatnonzero(chances.any(axis=1)).tolist()}
+    return Judgement(held_out, judged, chances, dict(decisions))
+
+
+def _attribute(
+    found: ReviewSet,
+    labels: Mapping[int, str],
+    decisions: Decisions,
+    settings: LearnSettings,
+    observer: Observer,
+    executor: Executor,
+) -> tuple[dict[str, OutOfFoldScore], Array]:
+    """An attribute may cover a small part of a picture, so the learner of regions judges it."""
     sets: dict[str, list[Picture]] = {POSITIVE: [], NEGATIVE: []}
-    trusted = {digest for digest, decision in decisions.items() if decision in LABELS}
-    for entry in found.entries:
-        if entry.readable and decisions.get(entry.digest) != EXCLUDE:
-            sets[decisions[entry.digest] if entry.digest in trusted else entry.label].append(entry.picture)
+    for place, label in labels.items():
+        sets[label].append(found.entries[place].picture)
+    trusted = {digest for digest, decision in decisions.items() if decision in sets}
     groups = {entry.digest: entry.original for entry in found.entries}
     labelled = LabelledSet.binary(sets[POSITIVE], sets[NEGATIVE], trusted=trusted)
     held_out = out_of_fold(labelled, settings, observer, groups=groups, executor=executor)
-    positives = {picture.digest for picture in sets[POSITIVE]}
-    presence = {
-        digest: 1 - judged.suspicion if digest in positives else judged.suspicion
-        for digest, judged in held_out.items()
-    }
-    return Judgement(held_out, presence)
+    chances = np.zeros((len(found.entries), 3), np.float32)
+    for digest, judged in held_out.items():
+        own = found.numbers[labels[place := found.places[digest]]]
+        chances[place, [own, 1 - own]] = 1 - judged.suspicion, judged.suspicion
+    return held_out, chances
+
+
+def _classes(found: ReviewSet, labels: Mapping[int, str], decisions: Decisions, observer: Observer) -> Array:
+    """Copies count as one picture, the best of them, which has all their labels."""
+    targets = np.zeros((len(found.entries), len(found.classes)), np.float32)
+    decided = np.zeros_like(targets)
+    for place, label in labels.items():
+        entry = found.entries[place]
+        if decisions.get(entry.digest) == label:
+            decided[found.best[place], found.numbers[label]] = 1
+        else:
+            targets[found.best[place], [found.numbers[name] for name in entry.labels]] = 1
+    trusted = decided.any(axis=1)
+    targets[trusted] = decided[trusted]
+    targets /= np.maximum(targets.sum(axis=1, keepdims=True), 1)
+    if np.count_nonzero(targets.any(axis=0)) < 2:
+        raise AttrstudioError("Labels can only be judged where at least two classes have usable pictures.")
+    chances = classify(found, targets, trusted, observer)[1][found.best].astype(np.float32)
+    chances[~np.isin(np.arange(len(chances)), list(labels))] = 0
+    return chances

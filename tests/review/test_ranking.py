@@ -56,9 +56,7 @@ def test_look_alikes_are_the_other_undecided_signs(found):
 
 
 def test_one_decision_brings_up_look_alikes_that_the_model_trusted(found):
-    trusting = Judgement(
-        {}, {entry.digest: 0.8 if entry.label == "positive" else 0.2 for entry in found.entries}
-    )
+    trusting = Judgement(chances=np.array([[0.8, 0.2, 0], [0.2, 0.8, 0]])[found.given])
     decisions = {named(found, "sign0").digest: "exclude"}
     ranking = rank(found, trusting, decisions)
     assert kinds([entry for entry in ranking.suspects() if entry.digest not in decisions][:5]) == ["sign"] * 5
