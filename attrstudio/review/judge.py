@@ -17,8 +17,6 @@ from attrstudio.review.classifier import classify
 from attrstudio.review.decisions import EXCLUDE, Decisions
 from attrstudio.review.review_set import ReviewSet
 
-_TRUSTED_WEIGHT = 2.0  # of a decided picture in learning; a given label has 1
-
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
@@ -88,7 +86,7 @@ def _classes(found: ReviewSet, labels: Mapping[int, str], decisions: Decisions, 
             decided[found.best[place], found.numbers[label]] = 1
         else:
             targets[found.best[place], [found.numbers[name] for name in entry.labels]] = 1
-    trusted = decided.any(axis=1)
+    trusted = decided.sum(axis=1) > 0
     targets[trusted] = decided[trusted]
     targets /= np.maximum(targets.sum(axis=1, keepdims=True), 1)
     if np.count_nonzero(targets.any(axis=0)) < 2:

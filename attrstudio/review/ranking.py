@@ -75,7 +75,7 @@ class SuspectRanking:
         return left
 
     def confusion(self, decisions: Decisions | None = None) -> Array:
-        """Classes × (classes + 1) counts of undecided pictures, by given and suggested class; last is junk."""
+        """Classes × (classes + 1) counts of undecided pictures, given by suggested; last is junk."""
         count, left = len(self.review_set.classes), self.undecided(decisions)
         cells = (self.review_set.given * (count + 1) + self.suggested)[left]
         return np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
@@ -105,15 +105,22 @@ class SuspectRanking:
         places, embeddings = np.flatnonzero(allowed), self.review_set.embeddings
         # Gathering rows copies them, which only pays for a small part of the set.
         few = 4 * len(places) < len(allowed)
-        similarity = embeddings[places] @ embeddings[place] if few else (embeddings @ embeddings[place])[places]
+        similarity = (
+            embeddings[places] @ embeddings[place] if few else (embeddings @ embeddings[place])[places]
+        )
         order = np.argsort(-similarity, kind="stable")
         return places[order[similarity[order] >= least]]
 
-    def _page(self, entry: ReviewEntry, decisions: Decisions, allowed: Array, least: float) -> list[ReviewEntry]:
+    def _page(
+        self, entry: ReviewEntry, decisions: Decisions, allowed: Array, least: float
+    ) -> list[ReviewEntry]:
         found, place = self.review_set, self.review_set.places[entry.digest]
         allowed = allowed & self.undecided(decisions) & (found.given == found.given[place])
         allowed[place] = False
-        return [entry, *(found.entries[near] for near in self._by_likeness(place, allowed, least)[: PAGE - 1])]
+        return [
+            entry,
+            *(found.entries[near] for near in self._by_likeness(place, allowed, least)[: PAGE - 1]),
+        ]
 
     def reason(self, entry: ReviewEntry) -> str:
         """A sentence or two for the annotator."""

@@ -200,7 +200,9 @@ def assemble(
     if names is not None and vectors:
         words = np.zeros((len(entries), len(classes)), np.float32)
         words[readable] = vectors["siglip2"] @ names.T
-    return ReviewSet(classes, entries, embeddings, *nearest(embeddings, NEIGHBOURS, 512, 4, observer), views, words)
+    return ReviewSet(
+        classes, entries, embeddings, *nearest(embeddings, NEIGHBOURS, 512, 4, observer), views, words
+    )
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,9 @@ def _measure(kinds: Sequence[_Embed], picture: Picture) -> _Measured | str:
 
 
 def _entries(
-    files: list[tuple[tuple[Picture, str], ...]], measured: list[_Measured | str], originals: Mapping[str, int]
+    files: list[tuple[tuple[Picture, str], ...]],
+    measured: list[_Measured | str],
+    originals: Mapping[str, int],
 ) -> tuple[ReviewEntry, ...]:
     read = {place: each for place, each in enumerate(measured) if isinstance(each, _Measured)}
     given = np.unique([files[place][0][1] for place in read], return_inverse=True)[1]
