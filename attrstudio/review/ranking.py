@@ -122,11 +122,12 @@ class SuspectRanking:
             *(found.entries[near] for near in self._by_likeness(place, allowed, least)[: PAGE - 1]),
         ]
 
-    def reason(self, entry: ReviewEntry) -> str:
-        """A sentence or two for the annotator."""
+    def reason(self, entry: ReviewEntry, *, verdict: bool = True) -> str:
+        """A sentence or two for the annotator, with the model's verdict or without it."""
         if not entry.readable:
             return entry.problem
-        sentences = entry.problem, self._copies(entry), self._verdict(entry), self._neighbours(entry)
+        judged = self._verdict(entry) if verdict else ""
+        sentences = entry.problem, self._copies(entry), judged, self._neighbours(entry)
         return " ".join(filter(None, sentences))
 
     def _copies(self, entry: ReviewEntry) -> str:
