@@ -11,8 +11,14 @@ from attrstudio.attributes.contract import Report, Snapshot
 from attrstudio.attributes.deep import learner as deep
 from attrstudio.attributes.deep.words import from_words_alone
 from attrstudio.attributes.learners import LEARNERS
+from attrstudio.attributes.recordings import in_stretches, with_recordings_joined
 from attrstudio.attributes.refined.bags import with_ranges
-from attrstudio.attributes.report import build_report, report_on_answers, wrong_share_curve
+from attrstudio.attributes.report import (
+    build_report,
+    report_on_answers,
+    report_on_recordings,
+    wrong_share_curve,
+)
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.shortcuts.search import find_shortcuts, made_alike
 from attrstudio.attributes.training import TrainingSet, measured_set
@@ -103,6 +109,8 @@ def _learn(
     training = replace(training, guessed=guessed)
     settings = replace(settings, cues=with_ranges(settings.cues, training, span(observer, start, start)))
     groups = group_numbers(training, None, span(observer, start, start + 0.02))
+    if (stretches := in_stretches(training, groups, _FOLDS)) is not None:
+        groups = stretches
     # Copies of one picture cannot check each other.
     apart = all(len(set(groups[training.positive == side])) > 1 for side in (True, False))
     groups = groups if apart else np.arange(len(groups))
@@ -113,6 +121,8 @@ def _learn(
         learnt = LEARNERS[settings.method].learn(training, folds, settings, learning)
     digests = tuple(picture.digest for picture in training.subset(training.own).pictures)
     report = report_on_answers(training, learnt) if guessed else build_report(training, learnt, apart)
+    if stretches is not None and not guessed:
+        report = report_on_recordings(training, learnt)
     if report.wrong_share is not None:
         history[-1] = replace(
             history[-1], curves=(history[-1].curves[0], wrong_share_curve(training, learnt, folds))
@@ -156,4 +166,5 @@ def group_numbers(
 ) -> Array:
     """A number per picture, shared within each group; without `groups`, shared by near duplicates."""
     groups = groups or duplicate_groups(training.subset(training.own).pictures, observer)
+    groups = with_recordings_joined(groups, training.pictures)
     return np.array([groups.get(picture.digest, -1 - row) for row, picture in enumerate(training.pictures)])

@@ -49,7 +49,7 @@ def summary_text(attribute: Attribute) -> str:
         "masks": report.masks,
         "guessed from the words": report.guessed,
     }
-    auc = "unknown until some pictures are labelled"
+    auc = "unknown until more pictures are labelled"
     if report.auc is not None:
         basis = "held out" if report.held_out else "on the training pictures"
         auc = f"{report.auc:.3f} {basis}, against your labels"

@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
+from attrstudio.images.containers import is_video
 
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 million
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM", "ICO")
@@ -52,6 +53,8 @@ def _what_else(source: Source) -> str:
             return "an empty file"
         if start.lstrip().startswith(b"<"):
             return "a web page or other markup, not a picture"
+        if is_video(source):
+            return "a video, which only apply and the window can use"
     return "not a picture in a known format"
 
 
