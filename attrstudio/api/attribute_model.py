@@ -14,6 +14,7 @@ from attrstudio.api.inputs import (
     Pictures,
     Table,
     each_picture,
+    media_in,
     picture_of,
     pictures_in,
     two_sides,
@@ -22,7 +23,6 @@ from attrstudio.api.inputs import (
 )
 from attrstudio.api.notebook import attribute_html
 from attrstudio.api.settings import OwnCues, checked_cues, settings_of
-from attrstudio.attributes.apply import export_detections
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model
 from attrstudio.attributes.file import load_attribute, save_attribute, with_functions
@@ -36,6 +36,7 @@ from attrstudio.features.cues.own import missing_sentence
 from attrstudio.features.networks import weights
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
+from attrstudio.video.apply import export_media
 
 
 class AttributeModel:
@@ -126,8 +127,10 @@ class AttributeModel:
         return rows
 
     def apply(self, paths: Pictures, out: PathLike, *, scores_only: bool = False) -> None:
-        """Write what `attrstudio apply` writes."""
-        warn_of(export_detections(self._ready(), pictures_in(paths), Path(out), scores_only=scores_only))
+        """Write what `attrstudio apply` writes, for pictures and videos."""
+        warn_of(
+            export_media({"": self._ready()}, media_in(paths), Path(out), scores_only=scores_only).skipped
+        )
 
     def __repr__(self) -> str:
         return f"<AttributeModel {self._attribute.name!r}: {self._attribute.model.sentence}>"

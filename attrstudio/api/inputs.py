@@ -14,11 +14,13 @@ from PIL import Image
 from attrstudio.api.pixels import picture_from_array, picture_from_image
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.tables import read_table
-from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.datasets.masks import require_masks
 from attrstudio.datasets.sources import read_source
+from attrstudio.datasets.sources.source import class_name
 from attrstudio.images.find import Skipped, identify, list_files, require_pictures, split_skipped
 from attrstudio.images.picture import Picture
+from attrstudio.video.apply import Media, find_media
 
 PathLike = str | os.PathLike[str]
 OnePicture: TypeAlias = Any  # a path, an array or a Pillow image
@@ -107,6 +109,16 @@ def pictures_in(given: Pictures, noun: str = "picture") -> tuple[Picture, ...]:
     return pictures
 
 
+def media_in(given: Pictures) -> Media:
+    """As `pictures_in`, but paths may also lead to videos."""
+    items = [*map(_picture_in_row, _items(given))]
+    if not items or not all(map(is_path, items)):
+        return Media(pictures_in(items), ())
+    media = find_media([*map(Path, items)])
+    warn_of(media.skipped)
+    return replace(media, skipped=())
+
+
 def classes_in(given: Pictures) -> LabelledSet:
     """From a table of pictures and labels, or a folder for each class. Labels become text."""
     if is_path(given):
@@ -116,7 +128,11 @@ def classes_in(given: Pictures) -> LabelledSet:
         warn_of(source.skipped)
         if len(splits := sorted({file.split for file in source.files} - {""})) > 1:
             warn(f"{given} has the splits {', '.join(splits)}, and all of them are used.")
-        return source.labelled
+        found = source.labelled
+        if found.classes.keys() == {POSITIVE, NEGATIVE, "masks"}:
+            masks = require_masks(found.positives, found.classes["masks"], warn_of)
+            return LabelledSet.binary(found.positives, found.negatives, masks)
+        return found
     classes: dict[str, list[Picture]] = {}
     for index, row in enumerate(_items(given)):
         if not _is_labelled_row(row):
@@ -124,12 +140,12 @@ def classes_in(given: Pictures) -> LabelledSet:
                 f"Row {index} has no label. Give positive and negative pictures, or a table with the columns "
                 "path and label."
             )
-        found = _attempt(_picture_in_row(row), f"picture {index}")
-        if isinstance(found, Skipped):
-            warn_of([found])
+        picture = _attempt(_picture_in_row(row), f"picture {index}")
+        if isinstance(picture, Skipped):
+            warn_of([picture])
         else:
             label = row["label"] if isinstance(row, Mapping) else row[1]
-            classes.setdefault(_as_text(label), []).append(found)
+            classes.setdefault(class_name(_as_text(label)), []).append(picture)
     unsorted = tuple(classes.pop("", ()))
     return LabelledSet({label: tuple(pictures) for label, pictures in classes.items()}, unsorted=unsorted)
 
@@ -168,14 +184,18 @@ def two_sides(
 
 def as_two_sides(labelled: LabelledSet, positive_label: object) -> LabelledSet:
     labels = list(labelled.classes)
-    chosen = label_meaning_yes(labels) if positive_label is None else _as_text(positive_label)
+    chosen = label_meaning_yes(labels) if positive_label is None else class_name(_as_text(positive_label))
     if chosen not in labels:
         raise AttrstudioError(
             f"Say with positive_label which label has the attribute: {', '.join(sorted(labels)[:20])}."
             if labels
             else "The table has no labelled picture that can be used."
         )
-    return replace(labelled.one_against_rest(chosen), unsorted=labelled.unsorted)
+    sides = labelled.one_against_rest(chosen)
+    if len(labels) > 2:  # a picture may then have several labels without contradicting itself
+        positives = set(sides.positives)
+        sides = LabelledSet.binary(sides.positives, (p for p in sides.negatives if p not in positives))
+    return replace(sides, unsorted=labelled.unsorted)
 
 
 def label_meaning_yes(labels: Iterable[Any]) -> Any:

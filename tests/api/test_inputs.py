@@ -121,6 +121,11 @@ def test_a_csv_or_a_folder_of_classes_is_a_table(files, tmp_path, monkeypatch):
     assert two_sides(tmp_path / "t.csv", None) == folders
 
 
+def test_a_picture_with_several_labels_is_positive_if_one_of_them_is(files):
+    rows = [*zip(files, "aab", strict=True), (files[0], "c")]
+    assert two_sides(rows, None, positive_label="a") == two_sides("red", "plain")
+
+
 def test_masks_in_memory_pair_by_place(files):
     labelled = two_sides("red", "plain", [None, np.eye(128, dtype=int)])
     assert list(labelled.masks) == [labelled.positives[1].digest]
