@@ -111,16 +111,20 @@ class Menus(QObject):
             lambda: not session.learning,
         )
         add("cancel", "Cancel", status.cancel, "Esc", lambda: status.job)
-        add("words", "Say what to look for", partial(in_sidebar, sidebar.words.begin), "Ctrl+K")
-        add("settings", "Settings…", controls.show_settings, "Ctrl+,")
-        add("generated", "Generated pictures…", lambda: GeneratedDialog(session, self._window).open())
+        add_learning = partial(add, when=lambda: not session.study.classes)
+        add_learning("words", "Say what to look for", partial(in_sidebar, sidebar.words.begin), "Ctrl+K")
+        add_learning("settings", "Settings…", controls.show_settings, "Ctrl+,")
+        add_learning(
+            "generated", "Generated pictures…", lambda: GeneratedDialog(session, self._window).open()
+        )
         menu.addSeparator()
         for set_view in sidebar.set_views.values():
             menu.addMenu(set_view.menu)
         add("skipped", "Skipped files…", sidebar.show_skipped, when=lambda: session.study.skipped)
         menu.addSeparator()
         add("new_attribute", "New attribute", partial(in_sidebar, sidebar.attributes.add), "Ctrl+T")
-        add("from_subfolders", "New attributes from subfolders…", importer.add_subfolders)
+        add("from_subfolders", "New set of classes from class folders…", importer.browse_class_folders)
+        add("from_labels", "New set of classes from a zip or a file of labels…", importer.browse_class_file)
         add("rename", "Rename", partial(in_sidebar, sidebar.attributes.rename), "F2")
         add("delete", "Delete", sidebar.attributes.delete, when=lambda: not session.project.is_empty)
 

@@ -116,11 +116,7 @@ class MainWindow(QMainWindow):
         elif not (workspace and workspace.take_files(paths)):
             for field in (self.welcome.words, self.sidebar.words):
                 field.commit()
-            study = self.session.study
-            if study.positive or study.runs:
-                self.importer.add("test", paths)
-            else:
-                self.importer.add("unsorted" if study.settings.words else "positive", paths)
+            self.importer.take(paths)
 
     def paste(self) -> None:
         clipboard = QGuiApplication.clipboard()
