@@ -13,6 +13,7 @@ from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
 from attrstudio.gui.plots.drawing import PlotColours, fill, font, text_width, write
 from attrstudio.gui.plots.plot import Legend, Plot
+from attrstudio.gui.plots.svg import portable
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG image", ".csv": "Data as CSV"}
 _MARGIN, _LINE, _PNG_SCALE = 14, 20, 3
@@ -98,7 +99,8 @@ class Figure:
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         encode = {".svg": self._svg, ".pdf": self._pdf, ".png": self._png}[suffix]
         encode(buffer)
-        return bytes(buffer.data().data())
+        content = bytes(buffer.data().data())
+        return portable(content) if suffix == ".svg" else content
 
     def _png(self, buffer: QBuffer) -> None:
         self.image().save(buffer, "PNG")  # type: ignore[call-overload]

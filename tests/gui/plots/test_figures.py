@@ -47,3 +47,12 @@ def test_an_exported_curve_names_its_axes_and_has_no_readout(tmp_path):
     texts = exported_texts(LinePlot, lines, tmp_path / "plot.svg")
     assert {"step", "objective"} <= set(texts)
     assert not [text for text in texts if "%" in text]
+
+
+def test_an_svg_needs_neither_qt_s_font_names_nor_unscaled_pens(tmp_path):
+    exported_texts(LinePlot, Lines(("x", "y"), (DIAGONAL,), handle=0.5, diagonal=True), tmp_path / "plot.svg")
+    groups = ET.parse(tmp_path / "plot.svg").findall(".//{*}g[@font-family]")
+    assert all(group.get("font-family").endswith(", sans-serif") for group in groups)
+    stroked = [group for group in groups if len(group) and group.get("stroke") != "none"]
+    scales = {group.get("transform", "matrix(1,").split(",")[0] for group in stroked}
+    assert scales == {"matrix(1", "matrix(0"}  # upright, or turned
