@@ -48,13 +48,14 @@ class Table:
         cells = _padded([[_latex(cell) for cell in row] for row in self._lines()])
         head, *rows = (rf"    {' & '.join(row)} \\" for row in cells)
         lines = (
-            r"% Needs \usepackage{booktabs}",
+            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table}",
-            r"  \centering\small",
+            r"  \centering",
             rf"  \caption{{{_latex(self.caption)}}}",
+            r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # shrinks, never enlarges
             rf"  \begin{{tabular}}{{{''.join(self._alignments('l', 'r'))}}}",
             *(r"    \toprule", head, r"    \midrule", *rows, r"    \bottomrule"),
-            r"  \end{tabular}",
+            r"  \end{tabular}}",
             r"\end{table}",
         )
         return "\n".join(lines) + "\n"

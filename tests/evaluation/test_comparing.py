@@ -140,7 +140,7 @@ def test_seeds_give_a_mean_and_a_spread_in_every_table(sets, tmp_path, monkeypat
 
 def test_a_user_s_text_stays_text_in_latex_and_markdown():
     table = Table(("Run", "AUC"), (("[a]_b|c\n100% \\x{y} <i>&#$~^*--", "0.5 (0.1–0.9)"),), "50% *sure*")
-    assert table.latex().splitlines()[8].strip() == (
+    assert table.latex().splitlines()[9].strip() == (
         r"{[}a{]}\_b\textbar{}c 100\% \textbackslash{}x\{y\} \textless{}i\textgreater{}\&\#\$"
         r"\textasciitilde{}\textasciicircum{}{*}-{}- & 0.5 (0.1--0.9) \\"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from attrstudio.evaluation.baselines import Baseline
@@ -29,8 +29,6 @@ class ComparisonBar(QWidget):
         self.side_by_side = SideBySide(session)
         self.other = combo_box("Compared with", help="Any other row that is ticked.")
         self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.other.setMinimumWidth(110)
-        self.other.setMaximumWidth(230)
         self.sentence = label(wrap=True, help=_HELP)
         self.view = ChoiceButtons("View", ["Curves", "Side by side"], "The curves, or the two overlays (S).")
         parts = label("Against", "muted"), self.other, (self.sentence, 1), self.view
@@ -63,7 +61,10 @@ class ComparisonBar(QWidget):
             self._pair = None
             self._lookup.cancel()
             return
-        items = [(each.title, key) for key, each in others.items()]
+        shorten = self.fontMetrics().elidedText  # in the middle, since runs' titles differ at their ends
+        items = [
+            (shorten(each.title, Qt.TextElideMode.ElideMiddle, 230), key) for key, each in others.items()
+        ]
         if items != [(self.other.itemText(i), self.other.itemData(i)) for i in range(self.other.count())]:
             self.other.clear()
             for title, key in items:

@@ -28,8 +28,8 @@ class SideBySide(QWidget):
             card.header.addWidget(verdict)
             viewer.colour_bar = False  # the two pictures then have one size
         self.caption = ElidedLabel(role="muted")
-        pair = column((row(*((card, 1) for card in self.cards), spacing=GAP), 1), self.caption, spacing=4)
-        self.setLayout(row(self.pictures, (pair, 1), spacing=GAP))
+        cards = row(self.pictures, *((card, 1) for card in self.cards), spacing=GAP)
+        self.setLayout(column((cards, 1), self.caption, spacing=4))
         self._items: dict[Picture, Disagreement] = {}
         self.grid.picked.connect(self._show_picture)
 
