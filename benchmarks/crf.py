@@ -1,8 +1,9 @@
 """The CRF's training time and memory, a stroke's latency, and the lecture's model on real cows.
 
-    python -m benchmarks.crf DATA [--deep] [--model FILE.crf]
+    python -m benchmarks.crf DATA [--deep] [--model FILE.crf] [--cows]
 
 DATA is MSRC-21, as classes.csv and {train,test}/{images,labels}. With --model, training is left out.
+With --cows, all but the lecture's model is.
 """
 
 import argparse
@@ -13,26 +14,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from attrstudio.base.executor import LOCAL
-from attrstudio.base.jobs import ignore
-from attrstudio.crf import lecture
 from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.classes import LabelClass
-from attrstudio.crf.inference import max_product
-from attrstudio.crf.labelled import LabelledPicture, measure_training_data
+from attrstudio.crf.inference import sum_product
+from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import LabelImage, read_label_set
 from attrstudio.crf.learn import train_segmenter
-from attrstudio.crf.model import potentials
-from attrstudio.crf.segmenter import SEGMENTER_FILE, Segmenter
+from attrstudio.crf.model import Potentials, Weights, potentials
+from attrstudio.crf.segmenter import SEGMENTER_FILE, Contestant, Segmenter
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke
 from attrstudio.features.descriptors import class_superpixels
+from attrstudio.features.superpixels import Superpixels
 from attrstudio.gui.segment.annotation import Annotation, View, render
 from attrstudio.images.overlay import OverlayStyle
 
@@ -84,7 +84,7 @@ def strokes(
                 dabs = (dab(wrong & (truth == label), label) for label in present)
                 sheet = replace(sheet, strokes=(*sheet.strokes, max(dabs, key=lambda pair: pair[0])[1]))
                 began = time.perf_counter()
-                render(sheet, View.LABELS, 0, OverlayStyle(), True, rgb.copy())
+                render(sheet, View.LABELS, 0, OverlayStyle(), Contestant.CRF, rgb.copy())
                 times.append(1000 * (time.perf_counter() - began))
     print(
         f"Strokes {'with' if segmenter else 'without'} a model, drawn 1400 px wide: median "
@@ -111,26 +111,32 @@ def cows(
 
     labelled, unseen = with_cows(training), with_cows(tests)
     model, _ = train_segmenter(labelled, [classes[index] for index in chosen], SegmentSettings(lecture=True))
-    assert model.greenness
-    pictures = measure_training_data(labelled, 2, False, np.random.default_rng(0), ignore, LOCAL).crf_pictures
-    joint = lecture.fit_joint_model([(each.measured.regions, each.labels) for each in pictures])
-    right, total = np.zeros(3), 0
-    for each in unseen:
-        regions = class_superpixels(each.picture)
-        counts, graph = each.counts(regions.labels, 2), model.greenness.graph(regions)
-        fields = (
-            potentials(graph, model.weights),
-            potentials(graph, model.unary_weights),
-            joint.potentials(regions),
+    greenness, joint, last = model.greenness, model.joint, model.history[-1]
+    assert greenness and joint
+    pictures = [(class_superpixels(each.picture), each) for each in unseen]
+    pictures = [(regions, each.counts(regions.labels, 2)) for regions, each in pictures]
+
+    def accuracy(field_of: Callable[[Superpixels], Potentials]) -> float:
+        right = sum(
+            counts[np.arange(len(counts)), sum_product(field_of(regions)).marginals.argmax(1)].sum()
+            for regions, counts in pictures
         )
-        right += [counts[np.arange(len(counts)), max_product(field)[0]].sum() for field in fields]
-        total += counts.sum()
-    print(f"The lecture's model on {len(labelled)} training and {len(unseen)} test pictures of cows:")
-    print(f"  weights {dict(zip(lecture.TITLES, model.weights.vector().round(2).tolist(), strict=True))}")
-    for contestant, pixels in zip(model.report.contestants, right, strict=True):
-        print(
-            f"  {contestant.title:14} {pixels / total:.3f} on test, {contestant.inference_calls} inferences"
-        )
+        return right / sum(counts.sum() for _, counts in pictures)
+
+    def with_weights(weights: Weights) -> float:
+        return accuracy(lambda regions: potentials(greenness.graph(regions), weights))
+
+    print(f"The lecture's model on {len(labelled)} training and {len(unseen)} test pictures of cows.")
+    print(model.summary())
+    print(f"Objective by step: {[round(step.objective, 4) for step in model.history]}")
+    print(f"Gradient norm: {model.history[0].gradient_norm:.2g} at first, {last.gradient_norm:.2g} at last")
+    print(
+        f"On test: CRF {with_weights(model.weights):.3f}, without edges "
+        f"{with_weights(model.unary_weights):.3f}, MRF {accuracy(joint.potentials):.3f}"
+    )
+    for agreement in (0.1, 0.2, 0.3, 0.4, 0.8):
+        weights = replace(model.weights, edges=np.array([agreement]))
+        print(f"  the CRF with agreement set to {agreement}: {with_weights(weights):.3f}")
 
 
 def main() -> None:
@@ -138,19 +144,22 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--deep", action="store_true")
     parser.add_argument("--model", type=Path)
+    parser.add_argument("--cows", action="store_true")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        segmenter = SEGMENTER_FILE.load(options.model or train(options.data, options.deep, Path(work)))
     training, tests = (
         read_label_set(
             options.data / part / "images", options.data / part / "labels", options.data / "classes.csv"
         )
         for part in ("train", "test")
     )
+    cows(training.classes, training.labelled, tests.labelled)
+    if options.cows:
+        return
+    with tempfile.TemporaryDirectory() as work:
+        segmenter = SEGMENTER_FILE.load(options.model or train(options.data, options.deep, Path(work)))
     mixed = tuple(each for each in tests.labelled[::8] if len(set(each.painted((80, 60)).flat) - {-1}) > 1)
     for model in (segmenter, None):
         strokes(model, tests.classes, mixed)
-    cows(training.classes, training.labelled, tests.labelled)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from attrstudio.crf.graphs import class_graph, untrained_weights
 from attrstudio.crf.inference import sum_product
 from attrstudio.crf.model import UNLABELLED, Potentials, potentials
 from attrstudio.crf.segmentation import Segmentation
-from attrstudio.crf.segmenter import Segmenter
+from attrstudio.crf.segmenter import Contestant, Segmenter
 from attrstudio.crf.strokes import Stroke, held_by_strokes
 from attrstudio.crf.views import dissimilarity, measure, squared_distances
 from attrstudio.images.picture import Picture
@@ -27,8 +27,9 @@ class Canvas:
     likeness: Array  # superpixels × superpixels: a kernel, along which a stroke spreads
     reach: float  # how far, in log odds, a stroke moves a superpixel that looks the same
     known: int  # the model has learnt this many classes; later ones appear only once they are painted
+    mrf: Potentials | None = None  # of the lecture's model
 
-    def segment(self, strokes: Sequence[Stroke], *, edges: bool = True) -> Segmentation:
+    def segment(self, strokes: Sequence[Stroke], by: Contestant = Contestant.CRF) -> Segmentation:
         """The strokes' superpixels are held to their classes.
 
         The others' scores move by a kernel ridge regression on the errors that the model makes under the
@@ -46,9 +47,10 @@ class Canvas:
         errors = certain[chosen] - softmax(self.unary[chosen] + barred, 1)
         among = self.likeness[np.ix_(chosen, chosen)] + _RIDGE * np.eye(len(chosen))
         correction = self.reach * self.likeness[:, chosen] @ np.linalg.solve(among, errors) + barred
-        unary = self.field.unary if edges else self.unary
-        field = replace(self.field, unary=unary + correction).clamped(held)
-        if not edges:
+        field = self.mrf if by == Contestant.MRF and self.mrf else self.field
+        unary = self.unary if by == Contestant.WITHOUT_EDGES else field.unary
+        field = replace(field, unary=unary + correction).clamped(held)
+        if by == Contestant.WITHOUT_EDGES:
             return Segmentation(self.regions, softmax(field.unary, 1), strokes=tuple(strokes))
         beliefs = sum_product(field, tolerance=0.02, sweeps=60)
         return Segmentation(self.regions, beliefs.marginals, beliefs.converged, tuple(strokes))
@@ -64,11 +66,13 @@ def class_canvas(segmenter: Segmenter | None, classes: int, picture: Picture) ->
         field = replace(field, coupling=2 * field.coupling)
         return Canvas(regions.labels, field, field.unary, np.exp(-0.5 * apart), 6, 0)
     graph, known = segmenter.graph(measured), len(segmenter.classes)
-    field, extra = potentials(graph, segmenter.weights), (0, classes - known)
 
-    def widened(unary: Array) -> Array:
-        return np.pad(unary, ((0, 0), extra), "mean")
+    def widened(field: Potentials) -> Potentials:
+        extra = 0, classes - known
+        unary = np.pad(field.unary, ((0, 0), extra), "mean")
+        return replace(field, unary=unary, table=np.pad(field.table, extra))
 
-    field = replace(field, unary=widened(field.unary), table=np.pad(field.table, extra))
-    unary = widened(potentials(graph, segmenter.unary_weights).unary)
-    return Canvas(regions.labels, field, unary, np.exp(-1.5 * apart), 7, known)
+    field = widened(potentials(graph, segmenter.weights))
+    unary = widened(potentials(graph, segmenter.unary_weights)).unary
+    mrf = widened(segmenter.joint.potentials(regions)) if segmenter.joint else None
+    return Canvas(regions.labels, field, unary, np.exp(-1.5 * apart), 7, known, mrf)

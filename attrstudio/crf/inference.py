@@ -21,16 +21,9 @@ def sum_product(
 ) -> Beliefs:
     """Marginals and the Bethe estimate of log Z, starting from an earlier call's messages if given."""
     unary, pairs, coupling, table, messages = _exponentiate(field, messages)
-    converged = _propagate(unary, pairs, coupling, table, messages, False, tolerance, sweeps)
+    converged = _propagate(unary, pairs, coupling, table, messages, tolerance, sweeps)
     log_z, marginals, agreement, pair_counts = _read_beliefs(unary, pairs, coupling, table, messages)
     return Beliefs(log_z + field.unary.max(1).sum(), marginals, agreement, pair_counts, converged, messages)
-
-
-def max_product(field: Potentials, messages: Array | None = None) -> tuple[Array, bool, Array]:
-    """The most probable labelling, whether the messages converged, and the messages."""
-    unary, pairs, coupling, table, messages = _exponentiate(field, messages)
-    converged = _propagate(unary, pairs, coupling, table, messages, True, TOLERANCE, MAX_SWEEPS)
-    return _read_beliefs(unary, pairs, coupling, table, messages)[1].argmax(1), converged, messages
 
 
 def _exponentiate(field: Potentials, messages: Array | None) -> tuple[Array, Array, Array, Array, Array]:
@@ -66,14 +59,12 @@ def _propagate(
     coupling: Array,
     table: Array,
     messages: Array,
-    maximise: bool,
     tolerance: float,
     sweeps: int,
 ) -> bool:
     """Sweep to and fro over the unsettled nodes, updating the messages in place. True if all settled.
 
-    m(s → t)(b) ∝ Σₐ unary(s, a) · edge(a, b) · Π m(u → s)(a), over the neighbours u of s other than t. With
-    `maximise`, the sum is a maximum.
+    m(s → t)(b) ∝ Σₐ unary(s, a) · edge(a, b) · Π m(u → s)(a), over the neighbours u of s other than t.
     """
     nodes, classes = unary.shape
     starts, order = _outgoing(pairs, nodes)
@@ -103,12 +94,7 @@ def _propagate(
                 for a in range(classes):
                     cavity[a] = belief[a] / messages[message ^ 1, a]
                 total = 0.0
-                if maximise:
-                    for b in range(classes):
-                        fresh[b] = 0.0
-                        for a in range(classes):
-                            fresh[b] = max(fresh[b], cavity[a] * table[b, a] * (same if a == b else 1.0))
-                elif plain:
+                if plain:
                     for a in range(classes):
                         total += cavity[a]
                     for b in range(classes):

@@ -14,10 +14,10 @@ from attrstudio.crf import lecture
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.classifier import FOLDS, fit_classifier
 from attrstudio.crf.graphs import class_graph, untrained_weights
-from attrstudio.crf.inference import max_product, sum_product
+from attrstudio.crf.inference import sum_product
 from attrstudio.crf.labelled import LabelledPicture, TrainingData, TrainingPicture, measure_training_data
-from attrstudio.crf.model import UNLABELLED, Weights, potentials
-from attrstudio.crf.segmenter import ModelAccuracy, Segmenter, TrainingReport
+from attrstudio.crf.model import UNLABELLED, Potentials, Weights, potentials
+from attrstudio.crf.segmenter import Contestant, ModelAccuracy, Segmenter, TrainingReport
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.training import Example, Step, fit, labelled_nodes, restraint
 from attrstudio.crf.views import classifier_inputs
@@ -99,11 +99,11 @@ def _train_general(
     history = _fit_with_edges(examples, prior, least.vector(), span(observer, 0.5, 0.97))
 
     def decode(example: Example) -> Array:
-        return _SOLVER(potentials(example.graph, history[-1].weights)).marginals.argmax(1)
+        return _likeliest(potentials(example.graph, history[-1].weights))
 
     decoded = counted(LOCAL.map(decode, examples), len(examples), "Checking", span(observer, 0.97, 1))
     contestants = (
-        ModelAccuracy("CRF", _accuracy(list(decoded), data), history[-1].inference_calls),
+        ModelAccuracy(Contestant.CRF, _accuracy(list(decoded), data), history[-1].inference_calls),
         _without_edges(examples, unary, data),
     )
     report = TrainingReport(
@@ -120,15 +120,20 @@ def _train_lecture(
     examples = [Example(greenness.graph(regions), labels) for regions, labels in labellings]
     unary = _fit_without_edges(examples, lecture.UNTRAINED, 1.0, span(observer, 0, 0.1))
     history = fit(examples, lecture.UNTRAINED, span(observer, 0.1, 1), steps=25, tolerance=1e-6)
-    by_crf = (max_product(potentials(example.graph, history[-1].weights))[0] for example in examples)
-    by_mrf = (max_product(joint.potentials(regions))[0] for regions, _ in labellings)
+    by_crf = (_likeliest(potentials(example.graph, history[-1].weights)) for example in examples)
+    by_mrf = (_likeliest(joint.potentials(regions)) for regions, _ in labellings)
     contestants = (
-        ModelAccuracy("CRF", _accuracy(by_crf, data), history[-1].inference_calls),
+        ModelAccuracy(Contestant.CRF, _accuracy(by_crf, data), history[-1].inference_calls),
         _without_edges(examples, unary, data),
-        ModelAccuracy("MRF", _accuracy(by_mrf, data), joint.inference_calls),
+        ModelAccuracy(Contestant.MRF, _accuracy(by_mrf, data), joint.inference_calls),
     )
     report = TrainingReport(len(data.pixels), contestants, False, _notes(data, classes, history))
-    return Segmenter(classes, settings, None, greenness, unary, history, report)
+    return Segmenter(classes, settings, None, greenness, unary, history, report, joint)
+
+
+def _likeliest(field: Potentials) -> Array:
+    """Each node's likeliest class, which is what labelling a picture gives."""
+    return _SOLVER(field).marginals.argmax(1)
 
 
 def _picture_folds(pixels: Array) -> Array | None:
@@ -167,7 +172,7 @@ def _fit_with_edges(
 
 def _without_edges(examples: Sequence[Example], weights: Weights, data: TrainingData) -> ModelAccuracy:
     labels = (potentials(example.graph, weights).unary.argmax(1) for example in examples)
-    return ModelAccuracy("Without edges", _accuracy(labels, data), 0)
+    return ModelAccuracy(Contestant.WITHOUT_EDGES, _accuracy(labels, data), 0)
 
 
 def _accuracy(labellings: Iterable[Array], data: TrainingData) -> float:

@@ -16,6 +16,7 @@ from attrstudio.features.superpixels import Superpixels
 
 TITLES = ("greenness", "agreement")
 UNTRAINED = Weights(np.zeros(1), np.zeros((0, 2)), np.zeros(1), np.zeros(0))
+_WIDTH = 1 / 6  # of the gap between the two classes' mean greenness, so that both means are saturated
 Labelling = tuple[Superpixels, Array]  # each superpixel's class, 0 or 1, or UNLABELLED
 
 
@@ -26,14 +27,20 @@ def greenness(regions: Superpixels) -> Array:
 
 @dataclass(frozen=True)
 class Greenness:
-    """With no bias among the features, greenness is centred, or every superpixel would prefer one class."""
+    """With no bias among the features, greenness is centred, or every superpixel would prefer one class.
+
+    It also saturates. Otherwise a black cow is far weaker evidence than a brown one, and agreement with the
+    grass around it overrules that.
+    """
 
     grass: int  # the greener class
     centre: float
+    width: float | None  # the feature is tanh((greenness − centre) / width); None leaves it linear
 
     def graph(self, regions: Superpixels) -> Graph:
         scores = np.zeros((len(regions.areas), 2, 1))
-        scores[:, self.grass, 0] = greenness(regions) - self.centre
+        centred = greenness(regions) - self.centre
+        scores[:, self.grass, 0] = np.tanh(centred / self.width) if self.width else centred
         return Graph(scores, np.zeros((len(scores), 0)), regions.pairs, np.ones((len(regions.pairs), 1)))
 
 
@@ -56,7 +63,7 @@ class JointModel:
 
 def fit_greenness(labellings: Sequence[Labelling]) -> Greenness:
     means = [values.mean() for values in _by_class(labellings)]
-    return Greenness(int(np.argmax(means)), float(np.mean(means)))
+    return Greenness(int(np.argmax(means)), float(np.mean(means)), _WIDTH * float(np.ptp(means)) + 0.01)
 
 
 def fit_joint_model(labellings: Sequence[Labelling]) -> JointModel:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
 
 from scipy.special import softmax
 
@@ -21,6 +23,14 @@ from attrstudio.images.picture import Picture
 SUFFIX = ".crf"
 
 
+class Contestant(StrEnum):
+    """The models that training compares. Only the lecture's has the MRF."""
+
+    CRF = "CRF"
+    WITHOUT_EDGES = "Without edges"
+    MRF = "MRF"
+
+
 @dataclass(frozen=True)
 class ModelAccuracy:
     title: str
@@ -31,7 +41,7 @@ class ModelAccuracy:
 @dataclass(frozen=True)
 class TrainingReport:
     pictures: int
-    contestants: tuple[ModelAccuracy, ...]  # the CRF, the model without edges, and for the lecture's the MRF
+    contestants: tuple[ModelAccuracy, ...]  # titled as `Contestant`s
     held_out: bool  # whether each picture was scored by a classifier that never saw it
     notes: tuple[str, ...]
 
@@ -45,6 +55,7 @@ class Segmenter:
     unary_weights: Weights  # of the best model without edges
     history: tuple[Step, ...]  # the last step holds the CRF's weights
     report: TrainingReport
+    joint: lecture.JointModel | None = None  # the lecture's model as an MRF
 
     def __post_init__(self) -> None:
         if not self.history or (self.classifier is None) == (self.greenness is None):
@@ -68,6 +79,18 @@ class Segmenter:
         beliefs = sum_product(field, tolerance=0.01)
         return Segmentation(measured.regions.labels, beliefs.marginals, beliefs.converged)
 
+    def weights_in_words(self, contestant: str) -> tuple[str, ...]:
+        """A phrase for each of the lecture's two features. Other models have too many weights to list."""
+        if contestant == Contestant.MRF and self.joint:
+            spreads = zip(self.classes, self.joint.means, self.joint.deviations, strict=False)
+            gaussians = ", ".join(f"{each.name} {mean:.1f} ± {spread:.1f}" for each, mean, spread in spreads)
+            return f"greenness: {gaussians}", f"agreement: {self.joint.agreement:.2f}"
+        if contestant == Contestant.MRF or not self.greenness:
+            return ()
+        if contestant == Contestant.WITHOUT_EDGES:
+            return f"greenness: {self.unary_weights.scores[0]:.2f}", "agreement: none"
+        return f"greenness: {self.weights.scores[0]:.2f}", f"agreement: {self.weights.edges[0]:.2f}"
+
     def summary(self) -> str:
         report = self.report
         where = "pictures held out from the classifier" if report.held_out else "the training labels"
@@ -76,6 +99,7 @@ class Segmenter:
         for each in report.contestants:
             calls = f"  ({each.inference_calls:,} inference calls)" if each.inference_calls else ""
             lines.append(f"  {each.title:14} {each.accuracy:.3f}{calls}")
+            lines += [f"    {phrase}" for phrase in self.weights_in_words(each.title)]
         return "\n".join([*lines, *report.notes])
 
 
@@ -93,4 +117,11 @@ def feature_titles(settings: SegmentSettings, classes: Sequence[LabelClass]) -> 
     )
 
 
-SEGMENTER_FILE = FileFormat("segmentation model", Segmenter)
+def _to_version_2(stored: Any) -> Any:
+    """In version 1, greenness was linear and the MRF was not kept."""
+    if stored["greenness"]:
+        stored["greenness"]["width"] = None
+    return stored | {"joint": None}
+
+
+SEGMENTER_FILE = FileFormat("segmentation model", Segmenter, (_to_version_2,))

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attrstudio.crf.inference import max_product, sum_product
+from attrstudio.crf.inference import sum_product
 from attrstudio.crf.model import UNLABELLED, Potentials
-from tests.crf.exact import exact, labellings
+from tests.crf.exact import exact
 
 
 def field_on(pairs, nodes, classes, rng, spread=1.0, table=True):
@@ -63,14 +63,6 @@ def test_sum_product_is_exact_on_trees(field):
     assert found.log_z == pytest.approx(truth.log_z, abs=1e-8)
     for name in ("marginals", "agreement", "pair_counts"):
         np.testing.assert_allclose(getattr(found, name), getattr(truth, name), atol=1e-8)
-
-
-@given(trees())
-def test_max_product_finds_the_best_labelling_of_a_tree(field):
-    states, log_weights = labellings(field)
-    labels, converged, _ = max_product(field)
-    assert converged
-    assert labels.tolist() == states[log_weights.argmax()].tolist()
 
 
 def test_weak_loops_are_nearly_exact():

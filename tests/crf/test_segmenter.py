@@ -2,6 +2,7 @@ import csv
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from attrstudio.crf.canvas import class_canvas
 from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import read_label_set
 from attrstudio.crf.learn import train_segmenter
+from attrstudio.crf.lecture import fit_greenness
 from attrstudio.crf.segmenter import SEGMENTER_FILE, feature_titles
 from attrstudio.crf.settings import SegmentSettings
 from attrstudio.crf.strokes import Stroke, held_by_strokes, paint_strokes
@@ -223,6 +225,14 @@ def test_the_lectures_two_features_against_the_mrf(found):
     assert (segmenter.segment(Picture.from_pixels(rgb, "cow")).class_map((400, 300)) == cow).mean() > 0.96
     with pytest.raises(AttrstudioError, match="two classes apart, and there are 3"):
         train_segmenter(examples(found), found.classes, SegmentSettings(lecture=True))
+
+
+def test_a_black_cow_counts_against_grass_as_much_as_a_brown_one():
+    lab = np.array([[50, -15, 30], [10, 0, 0], [40, 15, 20]], np.float32)  # grass, black, brown
+    regions = SimpleNamespace(colours=lab, areas=np.ones(3), pairs=np.array([[0, 1], [0, 2]]))
+    fitted = fit_greenness([(regions, np.array([0, 1, 1]))])
+    grass, black, brown = fitted.graph(regions).scores[:, 0, 0]
+    assert grass > 0.99 and brown < -0.99 and black < 0.7 * brown
 
 
 @pytest.mark.deep

@@ -63,14 +63,14 @@ def test_messages_are_sorted_by_their_sender():
     assert starts.tolist() == [(pairs < node).sum() for node in range(14)]
 
 
-@given(SEEDS, st.booleans(), st.booleans())
-def test_beliefs_on_a_tree_equal_a_sum_or_maximum_over_all_labellings(seed, maximise, with_table):
+@given(SEEDS, st.booleans())
+def test_beliefs_on_a_tree_equal_a_sum_over_all_labellings(seed, with_table):
     rng = np.random.default_rng(seed)
     pairs = np.array([rng.permutation([node, rng.integers(node)]) for node in range(1, 5)], np.int32)
     unary, coupling = rng.lognormal(size=(5, 3)), rng.lognormal(size=4)
     half = rng.lognormal(0, 0.5 * with_table, (3, 3))
     table, messages = half * half.T, np.full((8, 3), 1 / 3)
-    assert compiled("_propagate")(unary, pairs, coupling, table, messages, maximise, 1e-12, 200)
+    assert compiled("_propagate")(unary, pairs, coupling, table, messages, 1e-12, 200)
     log_z, marginals, agreement, pair_counts = compiled("_read_beliefs")(
         unary, pairs, coupling, table, messages
     )
@@ -79,12 +79,11 @@ def test_beliefs_on_a_tree_equal_a_sum_or_maximum_over_all_labellings(seed, maxi
     first, second = states[:, pairs[:, 0]], states[:, pairs[:, 1]]
     weights = unary[range(5), states].prod(1) * (table[first, second] * coupling ** (first == second)).prod(1)
     chances, one_hot = weights / weights.sum(), np.eye(3)
-    expected = (np.max if maximise else np.sum)(chances[:, None, None] * one_hot[states], axis=0)
+    expected = np.sum(chances[:, None, None] * one_hot[states], axis=0)
     assert_allclose(marginals, expected / expected.sum(1, keepdims=True), atol=1e-8)
-    if not maximise:
-        assert log_z == pytest.approx(np.log(weights.sum()))
-        assert_allclose(agreement, chances @ (first == second))
-        assert_allclose(pair_counts, np.einsum("s,sea,seb->ab", chances, one_hot[first], one_hot[second]))
+    assert log_z == pytest.approx(np.log(weights.sum()))
+    assert_allclose(agreement, chances @ (first == second))
+    assert_allclose(pair_counts, np.einsum("s,sea,seb->ab", chances, one_hot[first], one_hot[second]))
 
 
 def test_four_tables_at_once_add_what_four_lookups_do():

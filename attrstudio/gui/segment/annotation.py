@@ -1,7 +1,7 @@
 """A picture with its classes and strokes, and how to draw them. Everything here runs on a worker thread."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import cv2
@@ -13,6 +13,7 @@ from attrstudio.crf.canvas import Canvas
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.model import UNLABELLED
 from attrstudio.crf.segmentation import palette
+from attrstudio.crf.segmenter import Contestant
 from attrstudio.crf.strokes import Stroke, paint_strokes
 from attrstudio.images.decode import fitted
 from attrstudio.images.overlay import OverlayStyle, borders, paint_heat_map, resize_labels
@@ -26,7 +27,7 @@ class View(StrEnum):
     LABELS = "Labels"
     PROBABILITY = "Probability"
     UNCERTAINTY = "Uncertainty"
-    COMPARISON = "With and without edges"
+    COMPARISON = "Compare models"
     GIVEN = "Your labels"
 
 
@@ -41,10 +42,12 @@ class Annotation:
     result: Callable[[tuple[Stroke, ...], tuple[int, int]], Array] | None = None
     boxes: tuple[Box, ...] = ()
     clear: int = UNLABELLED  # a class that is not tinted, such as the background of a mask
+    # The models to compare, each with a few short lines about it.
+    contestants: Mapping[Contestant, tuple[str, ...]] = field(default_factory=dict)
 
 
 def render(
-    annotation: Annotation, view: View, label: int, style: OverlayStyle, edges: bool, rgb: Array
+    annotation: Annotation, view: View, label: int, style: OverlayStyle, by: Contestant, rgb: Array
 ) -> Array:
     if max(rgb.shape) < _CRISP_SIDE:
         rgb = cv2.resize(
@@ -57,7 +60,7 @@ def render(
     elif view == View.LABELS and annotation.result:
         _tint(rgb, annotation.result(annotation.strokes, size), annotation, style.opacity)
     elif view in (View.LABELS, View.COMPARISON):
-        _tint(rgb, canvas.segment(annotation.strokes, edges=edges).class_map(size), annotation, style.opacity)
+        _tint(rgb, canvas.segment(annotation.strokes, by).class_map(size), annotation, style.opacity)
     else:
         found = canvas.segment(annotation.strokes)
         values = found.marginals[:, label] if view == View.PROBABILITY else found.uncertainty

@@ -14,7 +14,7 @@ from attrstudio.crf.labelled import LabelledPicture
 from attrstudio.crf.labels import LabelImage, LabelImages, read_label_set
 from attrstudio.crf.learn import train_segmenter
 from attrstudio.crf.segmentation import Segmentation
-from attrstudio.crf.segmenter import SEGMENTER_FILE, SUFFIX, Segmenter, feature_titles
+from attrstudio.crf.segmenter import SEGMENTER_FILE, SUFFIX, Contestant, Segmenter, feature_titles
 from attrstudio.crf.strokes import Stroke
 from attrstudio.crf.training import Step
 from attrstudio.demo.pasture import lecture_example
@@ -73,7 +73,9 @@ class ClassMode(SegmentMode):
         strokes, given = state.strokes.get(picture.digest, ()), label_image.painted if label_image else None
         # Until there is something to infer from, the label image is what there is to see.
         result = (lambda _, size: given(size)) if given and not (segmenter or strokes) else None
-        return Annotation(picture, canvas, state.classes, strokes, given, result)
+        return Annotation(
+            picture, canvas, state.classes, strokes, given, result, contestants=_contestants(segmenter)
+        )
 
     def set_strokes(self, picture: Picture, strokes: tuple[Stroke, ...], label: str) -> None:
         self.edit(label, lambda state: state.with_strokes(picture.digest, strokes))
@@ -219,13 +221,23 @@ class ClassMode(SegmentMode):
         self.changed.emit()
 
 
+def _contestants(segmenter: Segmenter | None) -> dict[Contestant, tuple[str, ...]]:
+    """Each model's weights, and what its training cost."""
+    if segmenter is None:
+        return {Contestant.CRF: (), Contestant.WITHOUT_EDGES: ()}
+    return {
+        Contestant(each.title): (
+            *segmenter.weights_in_words(each.title),
+            f"inference calls in training: {each.inference_calls:,}",
+        )
+        for each in segmenter.report.contestants
+        if each.title != Contestant.MRF or segmenter.joint  # a file of version 1 has only the MRF's figures
+    }
+
+
 def _figures(segmenter: Segmenter) -> str:
-    report, lecture = segmenter.report, segmenter.settings.lecture
-    if not (report.held_out or lecture):
+    report = segmenter.report
+    if not (report.held_out or segmenter.settings.lecture):
         return f"Trained on {plural(report.pictures, 'picture')}, too few to measure its accuracy."
-    parts = [
-        f"{each.title} {each.accuracy:.1%}"
-        + f" ({each.inference_calls:,} inference calls)" * (lecture and each.inference_calls > 0)
-        for each in report.contestants
-    ]
+    parts = [f"{each.title} {each.accuracy:.1%}" for each in report.contestants]
     return ("Held-out pixels right: " if report.held_out else "Training pixels right: ") + "  ·  ".join(parts)

@@ -1,5 +1,6 @@
 """The picture, the tools that paint on it, and the choice of what it shows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.boxes import Box
 from attrstudio.crf.model import UNLABELLED
+from attrstudio.crf.segmenter import Contestant
 from attrstudio.crf.strokes import Stroke
 from attrstudio.gui.common.choosers import ChoiceButtons, combo_box, slider
-from attrstudio.gui.common.layout import column, holder, row
+from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Point, Viewer
 from attrstudio.gui.common.widgets import ElidedLabel, icon_button, tip
@@ -29,9 +31,33 @@ VIEWS = {
     View.LABELS: "The likeliest class of each part.",
     View.PROBABILITY: "How likely each part is to be of the chosen class: its marginal.",
     View.UNCERTAINTY: "Where the model cannot decide, which is where a stroke helps most.",
-    View.COMPARISON: "The CRF beside a model that judges each superpixel alone.",
+    View.COMPARISON: "The CRF beside the model without edges, and the MRF if the cues are the lecture's.",
     View.GIVEN: "Just the label image and the strokes.",
 }
+_CONTESTANT_HELP = {
+    Contestant.CRF: "Models labels given the picture. A training step needs inference in every picture.",
+    Contestant.WITHOUT_EDGES: "Judges each superpixel alone, so training needs no inference.",
+    Contestant.MRF: "Models labels and greenness together, with a Gaussian for each class. "
+    "A training step needs one inference.",
+}
+_MOST_NOTES = 3
+
+
+class Pane(QWidget):
+    """One model's view of the picture, between a caption and a few notes."""
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__()
+        self.caption, self.viewer = ElidedLabel(role="muted"), Viewer(session, name)
+        self.notes = [ElidedLabel(role="muted") for _ in range(_MOST_NOTES)]
+        self.setLayout(column(self.caption, (self.viewer, 1), *self.notes, spacing=3))
+
+    def describe(self, caption: str, help: str = "", notes: Sequence[str] = ()) -> None:
+        self.caption.setText(caption)
+        self.caption.setToolTip(tip(help))
+        for index, label in enumerate(self.notes):
+            label.set_text_and_tip(notes[index] if index < len(notes) else "")
+            label.setVisible(index < len(notes))
 
 
 class PaintView(QWidget):
@@ -53,17 +79,19 @@ class PaintView(QWidget):
         self.view = combo_box("View", VIEWS)
         for index, help in enumerate(VIEWS.values()):
             self.view.setItemData(index, tip(help), Qt.ItemDataRole.ToolTipRole)
-        self.viewer, self.unary_viewer = Viewer(session, "Picture to paint"), Viewer(session, "Without edges")
-        self.viewer.link(self.unary_viewer)
-        self._caption = ElidedLabel(role="muted")
-        self._beside = holder(column(ElidedLabel("Without edges", "muted"), self.unary_viewer, spacing=3))
+        self.panes = {
+            each: Pane(session, "Picture to paint" if each == Contestant.CRF else each) for each in Contestant
+        }
+        self._viewers = [pane.viewer for pane in self.panes.values()]
+        self.viewer = self.panes[Contestant.CRF].viewer
+        for other in self._viewers[1:]:
+            self.viewer.link(other)
         fit = icon_button(
             "fit", "Fit the picture. Scroll to zoom, and drag with the right button to pan.", self.viewer.fit
         )
         bar = row(self.tools, (self.size_slider, 9), None, self.view, fit)
-        painted_on = holder(column(self._caption, self.viewer, spacing=3))
-        self.setLayout(column(bar, (row((painted_on, 1), (self._beside, 1)), 1)))
-        for viewer in (self.viewer, self.unary_viewer):
+        self.setLayout(column(bar, (row(*((pane, 1) for pane in self.panes.values())), 1)))
+        for viewer in self._viewers:
             viewer.stroke_grew.connect(self._grow)
             viewer.stroke_ended.connect(self._finish)
         for signal in (self.tools.chosen, self.view.currentIndexChanged, session.style_changed):
@@ -123,7 +151,7 @@ class PaintView(QWidget):
             if self.annotation and self.tool != ERASER
             else (255, 255, 255)
         )
-        for viewer in (self.viewer, self.unary_viewer):
+        for viewer in self._viewers:
             viewer.set_brush(
                 self._radius() if self.annotation else None, QColor(*coloured), box=self.tool == BOX
             )
@@ -133,23 +161,23 @@ class PaintView(QWidget):
         self._set_brush()
         self.size_slider.setEnabled(self.tool in (BRUSH, ERASER))
         self.view.setToolTip(tip(f"{VIEWS[view]} (V for the next view)"))
-        self._beside.setVisible(view == View.COMPARISON)
         self.viewer.colour_bar = view in (View.PROBABILITY, View.UNCERTAINTY)
-        if annotation is None:
-            self.viewer.show_picture(None)
-            self.unary_viewer.show_picture(None)
-            return
-        captions = {
-            View.COMPARISON: "With edges",
-            View.PROBABILITY: f"Probability of {annotation.classes[self.label].name}",
-        }
-        self._caption.setText(captions.get(view, annotation.picture.name))
-        if growing:
+        compared = annotation.contestants if annotation and view == View.COMPARISON else {}
+        if annotation and growing:
             annotation = replace(annotation, strokes=(*annotation.strokes, growing))
         style = self._session.style
         style = replace(style, outlines=style.outlines or self.tool == SUPERPIXEL)
-        paint = partial(render, annotation, view, self.label, style)
-        self.viewer.show_picture(annotation.picture, paint=partial(paint, True))
-        self.unary_viewer.show_picture(
-            annotation.picture if view == View.COMPARISON else None, paint=partial(paint, False)
-        )
+        for contestant, pane in self.panes.items():
+            shown = contestant == Contestant.CRF or contestant in compared
+            pane.setVisible(shown)
+            if annotation is None or not shown:
+                pane.viewer.show_picture(None)
+                continue
+            if compared:
+                pane.describe(contestant, _CONTESTANT_HELP[contestant], compared[contestant])
+            elif view == View.PROBABILITY:
+                pane.describe(f"Probability of {annotation.classes[self.label].name}")
+            else:
+                pane.describe(annotation.picture.name)
+            paint = partial(render, annotation, view, self.label, style, contestant)
+            pane.viewer.show_picture(annotation.picture, paint=paint)

@@ -1,6 +1,7 @@
 import json
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,6 +55,10 @@ def paint(qtbot, workspace, settle):
 def shown(workspace, x, y, viewer=None):
     pixels = to_array((viewer or workspace.paint_view.viewer).image)
     return pixels[int(y * len(pixels)), int(x * pixels.shape[1]), :3].astype(int)
+
+
+def compared(workspace):
+    return {pane.caption.text(): pane for pane in workspace.paint_view.panes.values() if pane.isVisible()}
 
 
 def enabled(workspace):
@@ -157,8 +162,9 @@ def test_label_images_train_a_model_with_plots_and_views(workspace, session, set
     assert shown(workspace, 0.1, 0.9).argmax() == 2
     workspace.paint_view.view.setCurrentText(View.COMPARISON)
     settle()
-    for viewer in (workspace.paint_view.viewer, workspace.paint_view.unary_viewer):
-        assert viewer.isVisible() and shown(workspace, 0.5, 0.5, viewer).argmax() == COLOURS[2].argmax()
+    assert list(compared(workspace)) == ["CRF", "Without edges"]
+    for pane in compared(workspace).values():
+        assert shown(workspace, 0.5, 0.5, pane.viewer).argmax() == COLOURS[2].argmax()
 
     workspace.class_list.item(0).setText("<b>ciel</b>")
     settle()
@@ -172,7 +178,7 @@ def test_label_images_train_a_model_with_plots_and_views(workspace, session, set
     assert workspace.class_list.count() == 3 and workspace.classes.segmenter
 
 
-def test_cancelling_keeps_the_old_model_and_the_lecture_shows_both_models(
+def test_cancelling_keeps_the_old_model_and_the_lecture_shows_three_models(
     workspace, session, settle, monkeypatch
 ):
     monkeypatch.setattr(
@@ -184,8 +190,16 @@ def test_cancelling_keeps_the_old_model_and_the_lecture_shows_both_models(
         ["greenness", "agreement"],
         ["agreement", "greenness"],
     )
-    assert workspace.status.text().count("inference calls") == 2 and "MRF" in workspace.status.text()
     model = workspace.classes.segmenter
+    workspace.paint_view.view.setCurrentText(View.COMPARISON)
+    settle()
+    panes = compared(workspace)
+    assert list(panes) == ["CRF", "Without edges", "MRF"] and "MRF" in workspace.status.text()
+    assert len({to_array(pane.viewer.image).tobytes() for pane in panes.values()}) == 3
+    crf, unary, mrf = (" ".join(label.text() for label in pane.notes) for pane in panes.values())
+    assert f"{model.weights.edges[0]:.2f}" in crf and crf.endswith(f" {model.history[-1].inference_calls}")
+    assert f"{model.unary_weights.scores[0]:.2f}" in unary and unary.endswith(" 0")
+    assert f"{model.joint.agreement:.2f}" in mrf and mrf.endswith(f" {model.joint.inference_calls}")
 
     def endless(*arguments):
         while True:
@@ -202,6 +216,9 @@ def test_cancelling_keeps_the_old_model_and_the_lecture_shows_both_models(
         and "train" in enabled(workspace)
         and workspace.plots.objective.plot.data
     )
+    workspace.take_files([Path(__file__).parents[2] / "data/lecture-1.crf"])  # it has no MRF to show
+    settle()
+    assert list(compared(workspace)) == ["CRF", "Without edges"]
 
 
 def test_strokes_follow_their_class_when_another_is_removed(workspace, session, settle, paint, folders):
