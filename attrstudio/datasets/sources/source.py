@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
@@ -39,7 +39,7 @@ class SourceFile:
 @dataclass(frozen=True)
 class Source:
     name: str
-    labelled: LabelledSet  # its classes in name order; pictures without a label are `unsorted`
+    labelled: LabelledSet  # its classes in name order, or positives first; pictures without a label are `unsorted`
     files: tuple[SourceFile, ...]
 
     @classmethod
@@ -57,7 +57,8 @@ class Source:
             if picture:
                 classes[file.class_name].append(picture)
         unsorted = tuple(classes.pop("", ()))
-        ordered = {label: tuple(classes[label]) for label in sorted(classes, key=lambda n: (n.casefold(), n))}
+        names = sorted(classes, key=lambda n: (n.casefold(), n), reverse=classes.keys() == {POSITIVE, NEGATIVE})
+        ordered = {label: tuple(classes[label]) for label in names}
         return cls(name, LabelledSet(ordered, unsorted=unsorted), tuple(files))
 
     @classmethod
