@@ -57,10 +57,11 @@ def command(
     SET is a folder of class folders, a zip, a path,label CSV, a Hugging Face imagefolder, or an export from
     Label Studio, CVAT or FiftyOne.
     """
+    from attrstudio.review.audit import errors_left
     from attrstudio.review.cleaned import check_destination, export_cleaned
     from attrstudio.review.exchange import check_table, read_decisions, typed_rows, write_review
     from attrstudio.review.judge import judge
-    from attrstudio.review.ranking import SUSPECT, rank
+    from attrstudio.review.ranking import rank
     from attrstudio.review.review_set import describe_set, networks_for
 
     if (positive or negative) if path else not (positive and negative):
@@ -101,8 +102,9 @@ def command(
         if entry.problem:
             click.echo(f"{entry.picture.path}: {entry.problem}", err=True)
     across = sum(found.straddles(versions[0]) for versions in found.duplicates.values())
-    suspects = sum(ranking.of(entry) > SUSPECT for entry in undecided)
-    click.echo(f"Suspects: {suspects} of {len(undecided)} undecided pictures, ranked in {out}.")
+    click.echo(
+        f"Ranked {len(undecided)} undecided pictures in {out}. {errors_left(ranking, decisions).sentence}"
+    )
     click.echo(f"Pictures with duplicates: {len(found.duplicates)}, {across} of them in several classes.")
 
 

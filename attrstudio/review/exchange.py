@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import MissingColumns, Rows, read_table, write_table
+from attrstudio.datasets.sources.source import AS_CLASS
 from attrstudio.review.decisions import (
     ACTIONS,
     EXCLUDE,
@@ -27,7 +28,6 @@ from attrstudio.review.review_set import ReviewSet
 _FIRST_COLUMNS = ("path", "label", "suspicion", "decision", "reason", "sha256", "format")
 COLUMNS = (*_FIRST_COLUMNS, "suggestion", "set")
 VERSION = 2
-_AS_CLASS = " (class)"  # after a class that is new, or is named like an action
 _ENOUGH_ROWS = 4  # of one label, to tell another set's table from a few files that were moved
 _SAME_SET = 0.8  # the share of every class that a table lists, if it is of this set under another name
 
@@ -160,10 +160,11 @@ def _class_meant(cell: str, classes: Collection[str]) -> str:
 
 
 def _as_cell(decision: str, label: str, classes: Collection[str]) -> str:
+    """A class that is new, or is named like an action, is marked as a class."""
     if not is_class(decision):
         return decision
     if decision != label and (decision not in classes or decision.lower() in ACTIONS):
-        return decision + _AS_CLASS
+        return decision + AS_CLASS
     action = action_taken(decision, label)
     return decision if action == FLIP and len(classes) > 2 else action
 
@@ -171,14 +172,14 @@ def _as_cell(decision: str, label: str, classes: Collection[str]) -> str:
 def _from_cell(cell: str, label: str, classes: Collection[str], where: str) -> str:
     action, named = cell.lower(), _class_meant(cell, classes)
     if action not in ACTIONS:
-        bare = cell.removesuffix(_AS_CLASS)
+        bare = cell.removesuffix(AS_CLASS)
         may_be_new = bare != cell and is_class(bare) and set(classes) != set(LABELS)
         if decision := named or _class_meant(bare, classes) or (bare if may_be_new else ""):
             return decision
         words = ", ".join(word for word in ACTIONS if word != FLIP or len(classes) == 2)
         raise AttrstudioError(f"{where}: the decision {cell!r} is none of {words}, {_listed(classes)}.")
     if named == cell != action:
-        raise AttrstudioError(f"{where}: {cell!r} is also a class. Write {action!r} or {cell + _AS_CLASS!r}.")
+        raise AttrstudioError(f"{where}: {cell!r} is also a class. Write {action!r} or {cell + AS_CLASS!r}.")
     if action == FLIP:
         if len(classes) != 2:
             raise AttrstudioError(f"{where}: flip is for two classes. Write the name of the right class.")

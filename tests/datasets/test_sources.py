@@ -59,6 +59,25 @@ def test_every_file_has_a_record_and_no_class_is_taken_for_a_decision(tmp_path):
         read_source(tmp_path / "cat")
 
 
+def test_labels_differ_only_in_what_can_be_seen(tmp_path):
+    write(tmp_path, "1.png", "2.png", "3.png", "4.png")
+    rows = "1.png,é\0,Train\n2.png,e\u0301,train\n3.png,unsure,\n4.png,unsure (class),"
+    (tmp_path / "t.csv").write_text(f"path,label,split\n{rows}", "utf-8")
+    source = read_source(tmp_path)
+    assert [len(each) for each in source.labelled.classes.values()] == [1, 1, 2]
+    assert {file.split for file in source.files} == {"train", ""}
+
+
+def test_a_list_of_classes_beside_their_folders_gives_no_labels(tmp_path):
+    write(tmp_path, "cat/a.png", "dog/b.png")
+    (tmp_path / "labels.csv").write_text("id,label\n0,cat\n1,dog\n")
+    assert outcomes(read_source(tmp_path)) == {
+        ("cat/a.png", "cat", ""),
+        ("dog/b.png", "dog", ""),
+        ("labels.csv", "", "not used for labels"),
+    }
+
+
 def test_each_row_of_a_spreadsheet_is_accounted_for(tmp_path):
     write(tmp_path, "a/1.png", "a/2.png", "a/größe.png", "b/1.png", "b/only.png", "c/a/gone.png", "b/no.png")
     rows = [

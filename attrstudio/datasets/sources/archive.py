@@ -94,6 +94,8 @@ def _unpack(
 ) -> None:
     """`zipfile` stops each file at its listed size, and then fails its checksum, so the limits hold."""
     folder.mkdir(parents=True, exist_ok=True)
+    for killed in folder.rglob(".attrstudio-*.partial"):
+        killed.unlink()
     missing = {target: member for target, member in members.items() if not target.exists()}
     total, done = sum(member.file_size for member in missing.values()), 0
     if total > shutil.disk_usage(folder).free:

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from attrstudio.base.tables import MissingColumns, read_table
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.tables import read_table
 from attrstudio.datasets.sources.files import Parts
 
 ACCOUNT_NAME = "files.csv"  # in an export: what became of each file that came in
@@ -49,11 +51,11 @@ def _at(parts: Parts, place: int) -> str:
 
 def exported_labels(root: Path, files: Sequence[Path]) -> dict[Parts, tuple[str, str]]:
     """As `folder_labels`, for our own export: a folder's name may be a class's made safe, or no class's."""
-    labels = {}
+    labels = defaultdict(set)
     for account in (file for file in files if file.name == ACCOUNT_NAME):
-        with suppress(MissingColumns):
+        with suppress(AttrstudioError):  # some other file of that name
             for _, row in read_table(account, ACCOUNT_COLUMNS):
                 if row["path"] and row["outcome"] != "copy":
                     folder = account.parent.relative_to(root).parts + PurePosixPath(row["path"]).parent.parts
-                    labels[folder] = row["final_label"], row["split"] if row["final_label"] else ""
-    return labels
+                    labels[folder].add((row["final_label"], row["split"] if row["final_label"] else ""))
+    return {folder: each.pop() for folder, each in labels.items() if len(each) == 1}

@@ -28,6 +28,7 @@ from attrstudio.images.picture import Picture
 _Pairs = list[tuple[SourceFile, Picture | None]]
 _Identified = Mapping[Path, Picture | Skipped]
 _MAX_CANDIDATES = 12  # more files of labels than this are notes on single pictures
+_MAX_LOOSE_FILES = 4  # beside a set's one folder, such as a README
 _COMPANIONS = (ACCOUNT_NAME, "credits.csv", "label_config.xml")  # of our own exports
 
 
@@ -43,8 +44,10 @@ def is_source(path: Path) -> bool:
             folders, files = children(path)
             if len(folders) > 1 or any(map(has_standard_name, files)):
                 return True
-            if not folders or (len(files) < 5 and any(f.suffix.lower() in READERS for f in files)):
-                return bool(folders)
+            if not folders or len(files) > _MAX_LOOSE_FILES:
+                return False
+            if any(file.suffix.lower() in READERS for file in files):
+                return True
             path = folders[0]
     except (OSError, AttrstudioError):
         pass
@@ -93,29 +96,19 @@ def _read_folder(root: Path, observer: Observer, confined: bool) -> _Pairs:
     tables = _label_files([file for file in others if file.suffix.lower() in READERS], classes)
     if not tables:
         return by_folders
-    locator = Locator(root, lambda: files, confined)
-    located = {
-        table: (
-            rows,
-            locator.locate(
-                rows, table, span(observer, 0.9 + n / len(tables) / 10, 0.9 + (n + 1) / len(tables) / 10)
-            ),
-        )
-        for n, (table, rows) in enumerate(tables.items())
-    }
+    locator, located = Locator(root, lambda: files, confined), {}
+    for number, (table, rows) in enumerate(tables.items()):
+        part = span(span(observer, 0.9, 1), number / len(tables), (number + 1) / len(tables))
+        located[table] = rows, locator.locate(rows, table, part)
     named = {each for _, paths in located.values() for each in paths if isinstance(each, Path)}
-    if (
-        len(classes) > 1
-        and not any(map(has_standard_name, tables))
-        and 2 * len(named) < len(files) - len(others)
-    ):
-        return by_folders
+    needed = 1 if any(map(has_standard_name, tables)) else (len(files) - len(others)) / 2
+    if len(classes) > 1 and len(named) < needed:
+        return by_folders  # the table is about something else
     identified |= _identified(named - identified.keys(), span(observer, 1, 1))
     unnamed = [
-        _pair(root, file, "", split, identified)
+        _pair(root, file, "", _split_in(file.parent.relative_to(root).parts), identified)
         for file in files
         if file not in named and file not in tables and file.name not in _COMPANIONS
-        for split in [_split_in(file.parent.relative_to(root).parts)]
     ]
     return _from_rows(root, located, identified) + unnamed
 
@@ -194,7 +187,8 @@ def _pair(
         relative = Path(os.path.relpath(file, root)).as_posix()
     if isinstance(each, Picture):
         return SourceFile(relative, label, split, each.digest), each
-    return SourceFile(relative, label, split, "", each.reason), None
+    unused = file.suffix.lower() in READERS and file.exists()
+    return SourceFile(relative, label, split, "", "not used for labels" if unused else each.reason), None
 
 
 def _checked(name: str, pairs: _Pairs, path: Path) -> Source:

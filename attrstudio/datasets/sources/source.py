@@ -1,6 +1,7 @@
 """A labelled set as it came in, with a record of every file, so that an export can account for each."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,9 @@ from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
-_DECISIONS = ("exclude", "unsure")  # a review's other outcomes than a class
+AS_CLASS = " (class)"
+_LIKE_A_DECISION = re.compile(r"(exclude|unsure)( \(class\))*")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]+")  # XML cannot hold them
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class SourceFile:
 @dataclass(frozen=True)
 class Source:
     name: str
-    labelled: LabelledSet  # its classes in name order, or positives first; pictures without a label are `unsorted`
+    labelled: (
+        LabelledSet  # its classes in name order, or positives first; pictures without a label are `unsorted`
+    )
     files: tuple[SourceFile, ...]
 
     @classmethod
@@ -57,7 +62,9 @@ class Source:
             if picture:
                 classes[file.class_name].append(picture)
         unsorted = tuple(classes.pop("", ()))
-        names = sorted(classes, key=lambda n: (n.casefold(), n), reverse=classes.keys() == {POSITIVE, NEGATIVE})
+        names = sorted(
+            classes, key=lambda n: (n.casefold(), n), reverse=classes.keys() == {POSITIVE, NEGATIVE}
+        )
         ordered = {label: tuple(classes[label]) for label in names}
         return cls(name, LabelledSet(ordered, unsorted=unsorted), tuple(files))
 
@@ -81,10 +88,10 @@ class Source:
 
 def class_name(label: str) -> str:
     """A label as a review knows it: spelt alike on every system, and never taken for a decision."""
-    label = unicodedata.normalize("NFC", label)
-    return f"{label} (class)" if label in _DECISIONS else label
+    label = _CONTROLS.sub(" ", unicodedata.normalize("NFC", label)).strip()
+    return label + AS_CLASS if _LIKE_A_DECISION.fullmatch(label) else label
 
 
 def given_name(name: str) -> str:
     """The label that a class is exported under."""
-    return next((word for word in _DECISIONS if class_name(word) == name), name)
+    return name.removesuffix(AS_CLASS) if _LIKE_A_DECISION.fullmatch(name) else name

@@ -70,7 +70,7 @@ def picture_field(records: Sequence[Mapping[str, Any]], keys: Collection[str]) -
 
 
 def split_of(record: Mapping[str, Any]) -> str:
-    return next((str(record[key]) for key in _SPLITS if record.get(key)), "")
+    return next((str(record[key]).lower() for key in _SPLITS if record.get(key)), "")
 
 
 def _label_field(keys: list[str], path: Path) -> str:
