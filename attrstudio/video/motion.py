@@ -10,6 +10,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.video.sources import shrunk
 
 _SIDE, _SHORTEST = 160, 32  # pixels of the copy that motion is measured on
+_BLUR = 2.0  # σ, in those pixels
 _ALIKE, _UNLIKE = 25, 55  # differences of colour, in levels of any channel
 
 
@@ -23,6 +24,7 @@ class OpticalFlow:
     def __init__(self) -> None:
         self._method = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._method.setFinestScale(0)
+        self._method.setPatchStride(3)  # with fewer patches, stripes slip by a period
 
     def between(self, before: Array, now: Array) -> "Motion":
         """Of two thumbnails."""
@@ -59,9 +61,9 @@ class Motion:
         It does not where a moving thing has uncovered the ground, or after a cut. Colours are blurred first,
         so that a fine pattern need not match stripe for stripe.
         """
-        carried, now = (cv2.blur(each, (3, 3)) for each in (self.carry(self.before), now))
+        carried, now = (cv2.GaussianBlur(each, (0, 0), _BLUR) for each in (self.carry(self.before), now))
         red, green, blue = cv2.split(cv2.absdiff(carried, now))
-        difference = cv2.max(cv2.max(red, green), blue).astype(np.float32)
+        difference = cv2.medianBlur(cv2.max(cv2.max(red, green), blue), 5).astype(np.float32)
         return cv2.resize(np.clip((_UNLIKE - difference) / (_UNLIKE - _ALIKE), 0, 1), size)
 
 
