@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from attrstudio.attributes.background import foreground_masks
 from attrstudio.attributes.contract import Model
 from attrstudio.attributes.outline import FINE_SIDE
 from attrstudio.attributes.settings import LearnSettings
@@ -96,6 +97,9 @@ def measured_set(
         masks,
     ).subset(np.array([failure is None for failure in failures]))
     _check_counts(training.positive.sum(), (~training.positive).sum())
+    if settings.method != "paper":  # which takes no masks
+        sides = (training.subset(training.positive == side).pictures for side in (True, False))
+        training = replace(training, masks=foreground_masks(*sides) | masks)
     return training, (*skipped, *filter(None, failures), *unusable)
 
 

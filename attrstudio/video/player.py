@@ -21,7 +21,7 @@ from attrstudio.video.stills import Recording, measured_duration
 _MOST_ANALYSERS = 2
 _LATE_SECONDS = 0.05  # a frame that is later than this is passed over
 _LONGEST_GAP = 0.25  # seconds without a picture, after which the video slows down instead
-_LONGEST_PAINTED = 1280  # pixels
+_LONGEST_PAINTED = 960  # pixels; painting more would cost frames
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,8 @@ class SteadyOverlay:
         if self.maps is None:
             return rgb
         likelihood, evidence = cv2.split(self.maps)
-        return paint_likelihood(rgb, likelihood, style, present=present, evidence=evidence)
+        # The faint tint of a near miss would flash whenever the verdict changes.
+        return paint_likelihood(rgb, likelihood * present, style, present=present, evidence=evidence)
 
     def _motion_since(self, time: float) -> Motion | None:
         assert self._now
