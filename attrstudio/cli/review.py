@@ -115,7 +115,7 @@ def _read_set(path: Path) -> "Source":
         source = read_source(path, observer)
     list_skipped(source.skipped)
     labelled = source.labelled
-    unlabelled = f"; {len(labelled.unsorted)} without a label are not ranked" * bool(labelled.unsorted)
+    unlabelled = f". Without a label, and so not ranked: {len(labelled.unsorted)}" * bool(labelled.unsorted)
     click.echo(
         f"{source.name}: {len(labelled.pictures)} pictures in {len(labelled.classes)} classes{unlabelled}."
     )

@@ -189,5 +189,5 @@ def _summary(outcomes: list[_Outcome], attribute: bool) -> str:
     counts += [f"{kinds[UNSURE]} unsure", *[f"{kinds[_UNLABELLED]} unlabelled"] * bool(kinds[_UNLABELLED])]
     sentence = f"{', '.join(counts)}; {kinds[_EXCLUDED] + kinds[_COPY] + kinds[_SKIPPED]} left out."
     tests = sum(_is_test(e.file) and e.kind in (_RELABELLED, _EXCLUDED, _COPY, UNSURE) for e in outcomes)
-    warning = f" The test set has changed by {tests}, so scores on it will not compare with earlier ones."
+    warning = f" Test pictures changed: {tests}, so new scores will not compare with earlier ones."
     return sentence + warning * bool(tests)

@@ -63,7 +63,7 @@ def test_each_export_reads_back_and_accounts_for_every_file(odd, tmp_path, forma
     source, found, decisions, final = odd
     sentence = export_cleaned(found, decisions, tmp_path / "out", source=source, format=format)
     assert "14 in 12 classes (1 relabelled), 2 unsure, 1 unlabelled; 5 left out." in sentence
-    assert "test set has changed by 1" in sentence
+    assert "Test pictures changed: 1" in sentence
     back = read_source(tmp_path / "out")
     assert {file.digest: (file.label, file.split) for file in back.files if file.label} == final
     assert (len(back.labelled.unsorted), back.skipped) == (3, ())

@@ -105,10 +105,11 @@ def _read_folder(root: Path, observer: Observer, confined: bool) -> _Pairs:
     if len(classes) > 1 and len(named) < needed:
         return by_folders  # the table is about something else
     identified |= _identified(named - identified.keys(), span(observer, 1, 1))
+    ours = _COMPANIONS if any(file.name == ACCOUNT_NAME for file in others) else ()
     unnamed = [
         _pair(root, file, "", _split_in(file.parent.relative_to(root).parts), identified)
         for file in files
-        if file not in named and file not in tables and file.name not in _COMPANIONS
+        if file not in named and file not in tables and file.name not in ours
     ]
     return _from_rows(root, located, identified) + unnamed
 
