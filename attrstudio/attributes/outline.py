@@ -122,9 +122,10 @@ def _looked_up(table: Array, nearest: Array, blur: float) -> Array:
 def _nearest_colours(lab: Array, colours: Array) -> Array:
     """height × width: the index of each pixel's nearest colour."""
     nearest = np.zeros(lab.shape[:2], np.uint8)
-    least = np.empty(lab.shape[1], np.float32)
+    # A row of bytes would keep the loop from vectorising.
+    least, row = np.empty(lab.shape[1], np.float32), np.zeros(lab.shape[1], np.int32)
     for y in range(lab.shape[0]):
-        light, a, b, row = lab[y, :, 0].copy(), lab[y, :, 1].copy(), lab[y, :, 2].copy(), nearest[y]
+        light, a, b = lab[y, :, 0].copy(), lab[y, :, 1].copy(), lab[y, :, 2].copy()
         least[:] = 1e30
         for index in range(len(colours)):
             c0, c1, c2 = colours[index, 0], colours[index, 1], colours[index, 2]
@@ -132,8 +133,9 @@ def _nearest_colours(lab: Array, colours: Array) -> Array:
                 distance = (
                     (light[x] - c0) * (light[x] - c0) + (a[x] - c1) * (a[x] - c1) + (b[x] - c2) * (b[x] - c2)
                 )
-                row[x] = np.uint8(index) if distance < least[x] else row[x]
-                least[x] = min(distance, least[x])
+                if distance < least[x]:
+                    row[x], least[x] = index, distance
+        nearest[y] = row
     return nearest
 
 

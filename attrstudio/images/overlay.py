@@ -148,11 +148,12 @@ def _strength(evidence: Array, inside: Array) -> Array:
 def _cover(rgb: Array, rim: Array, opacity: float) -> Array:
     """height × width bytes: how far the colours cover each pixel of the mask.
 
-    Red over blue is purple, so they are strong only in the rim, and faintest where the object has a hue.
+    Red over blue is purple, so they are strong only in the rim, and faintest on what is dark or has a hue.
     """
     hsv = cv2.cvtColor(cv2.blur(cv2.resize(rgb, rim.shape[::-1]), (3, 3)), cv2.COLOR_RGB2HSV)
     grey = np.clip(1.3 - hsv[..., 1] / np.float32(55), 0, 1)
-    wash = opacity**3 * (grey + (1 - grey) * opacity**1.5)
+    spared = (0.4 + 0.6 * grey) * (0.3 + hsv[..., 2] / np.float32(365))
+    wash = opacity**3.5 * (spared + (1 - spared) * opacity**4)
     cover = np.maximum(wash, min(1.5 * opacity, 1) * np.minimum(2 * rim, 1))
     return _resized(_as_bytes(cover), rgb.shape[1::-1])
 

@@ -15,7 +15,7 @@ from attrstudio.images.overlay import COLORMAPS, Look
 
 _LOOKS = (
     "Tint the attribute, dim the rest, wipe between before and after, or show the attribute alone on black, "
-    "as in the paper (L)."
+    "as in the paper (Ctrl+J)."
 )
 
 

@@ -1,18 +1,15 @@
-"""A recorded run, to scrub through or play, in the window or full screen."""
+"""A recorded run, to scrub through or play."""
 
 from itertools import chain, zip_longest
 
-from PySide6.QtCore import QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QResizeEvent, QTransform
-from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QWidget
 
 from attrstudio.attributes.contract import Snapshot
-from attrstudio.gui.common import theme
-from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import combo_box, slider
 from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.layout import GAP, column, row
-from attrstudio.gui.common.pixels import SMOOTH
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import ElidedLabel, icon_button, label, throttled
 from attrstudio.gui.inspect.strip import ScoredGrid, sets_of
@@ -21,7 +18,6 @@ from attrstudio.gui.plots.sentence import Sentence, with_resemblance
 
 SPEEDS = {"Very slow": 2500, "Slow": 1000, "Normal": 400, "Fast": 120}  # milliseconds a step
 _PICTURES = 24
-_UNSCALED_WIDTH = 1180
 
 
 class ReplayView(QWidget):
@@ -42,7 +38,7 @@ class ReplayView(QWidget):
         self.timer = QTimer(self)
         self.controls = row(self.play_button, (self.slider, 1), self.count, self.stage, self.speed)
         self.setLayout(
-            column(self.sentence, (self.live, 78), (self.grid, 22), self.controls, spacing=GAP - 2)
+            column(self.sentence, (self.live, 72), (self.grid, 28), self.controls, spacing=GAP - 2)
         )
         self.speed.currentTextChanged.connect(lambda speed: self.timer.setInterval(SPEEDS[speed]))
         self.speed.setCurrentText("Normal")
@@ -109,44 +105,9 @@ class ReplayView(QWidget):
             self.sentence.show_title(with_resemblance(snapshot.model.sentence, attribute.resembles))
         self.live.show_snapshot(snapshot)
         self.grid.show_model(snapshot.model if snapshot else None)
-        self.stage.setText(stage)
+        self.stage.set_text_and_tip(stage)
         self.count.setText(f"{self.slider.value() + 1} of {len(self.history)}" if snapshot else "")
         self.count.setMinimumWidth(
             self.fontMetrics().horizontalAdvance(f"{len(self.history)} of {len(self.history)}")
         )
         self.stepped.emit()
-
-
-class FullScreenReplay(QGraphicsView):
-    """The replay enlarged to fill a screen, text and all, so that it reads from the back of a room."""
-
-    def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setAccessibleName("Replay, full screen")
-        self.setWindowFlag(Qt.WindowType.Window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(session.study.name)
-        self.setRenderHints(SMOOTH)
-        self.setBackgroundBrush(theme.colour("window"))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.replay = ReplayView(session)
-        self.replay.setContentsMargins(16, 12, 16, 10)
-        self.replay.controls.addWidget(icon_button("close", "Leave full screen (Esc)", self.close))
-        self.replay.speed.setCurrentText("Slow")
-        self.setScene(QGraphicsScene(self))
-        self._proxy = self.scene().addWidget(self.replay)
-        add = ActionSet(self).add
-        add("leave", "Leave full screen", self.close, "Esc; F")
-        add("play", "Play or pause", self.replay.toggle, "Space")
-        add("previous", "Previous step", lambda: self.replay.step(-1), "Left; PgUp")
-        add("next", "Next step", lambda: self.replay.step(1), "Right; PgDown")
-        self.replay.refresh()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        zoom = max(1, self.width() / _UNSCALED_WIDTH)
-        stage = QRectF(0, 0, self.width() // zoom, self.height() // zoom)
-        self._proxy.setGeometry(stage)
-        self.setSceneRect(stage)
-        self.setTransform(QTransform.fromScale(zoom, zoom))

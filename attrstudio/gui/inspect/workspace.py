@@ -21,7 +21,7 @@ from attrstudio.gui.common.widgets import ElidedLabel, EmptyState, button, menu_
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.inspect.all_attributes import AllAttributesView
 from attrstudio.gui.inspect.explain import ExplainView
-from attrstudio.gui.inspect.replay import FullScreenReplay, ReplayView
+from attrstudio.gui.inspect.replay import ReplayView
 from attrstudio.gui.inspect.strip import PictureStrip
 from attrstudio.gui.inspect.training_regions import TrainingRegions
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
@@ -39,7 +39,6 @@ class InspectWorkspace(Workspace):
         self.explain, self.replay = ExplainView(session), ReplayView(session)
         self.all_attributes = AllAttributesView(session)
         self.strip, self.regions = PictureStrip(session), TrainingRegions(session)
-        self.full_screen: FullScreenReplay | None = None
         self._candidates: tuple[Model, ...] = ()
         self._shown_model: Model | None = None
         self._regions_open = False
@@ -53,10 +52,8 @@ class InspectWorkspace(Workspace):
         self._add_actions()
         actions = self.action_set
         export = menu_button("Export", actions.pick("export_plots", "export_picture", "export_contact_sheet"))
-        self.reset_button, self.full_screen_button = actions.button("reset"), actions.button("full_screen")
-        bar = row(
-            self.switch, None, (self.models, 9), self.cues, self.reset_button, self.full_screen_button, export
-        )
+        self.reset_button = actions.button("reset")
+        bar = row(self.switch, None, (self.models, 9), self.cues, self.reset_button, export)
         self.page = holder(
             column(bar, self.sentence, (self.views, 1), self.strip, self.regions, spacing=GAP - 2)
         )
@@ -92,7 +89,6 @@ class InspectWorkspace(Workspace):
         add("reset", "Reset", reset, "R", when=lambda: session.override, help=help)
         add_separator()
         add("play", "Play or pause the replay", self._play, "Space")
-        add("full_screen", "Full screen", self._play_full_screen, "F", help="Play the run slowly, for a talk")
         add_separator()
         add("export_plots", "Export plots…", self._export_plots, "Ctrl+E", help="As SVG, PDF, PNG and CSV")
         add("export_picture", "Export picture…", self._export_picture)
@@ -137,7 +133,6 @@ class InspectWorkspace(Workspace):
         self.views.setCurrentIndex(view)
         for widget in (self.models, self.cues, self.reset_button, self.sentence):
             widget.setVisible(view != REPLAY)
-        self.full_screen_button.setVisible(view == REPLAY)
         self.regions.setVisible(self._regions_open)
         self.strip.setVisible(view != REPLAY and not self._regions_open)
         self.strip.refresh()
@@ -208,13 +203,6 @@ class InspectWorkspace(Workspace):
     def _play(self) -> None:
         self.show_view(REPLAY)
         self.replay.toggle()
-
-    def _play_full_screen(self) -> None:
-        self.replay.pause()
-        self.full_screen = FullScreenReplay(self.session, self)
-        self.full_screen.showFullScreen()
-        self.full_screen.activateWindow()
-        self.full_screen.replay.toggle()
 
     def _export_plots(self) -> None:
         panels = self.explain.panels, self.replay.live.panels, (self.all_attributes.scores,)

@@ -20,8 +20,8 @@ _WRONG = (
     "ten. A weak model cannot tell a wrong label from a picture that it misses."
 )
 _NO_AUC = (
-    f"Its own guesses cannot test it. An AUC is given once you have labelled {FEWEST_ANSWERS} pictures on "
-    "each side."
+    "It cannot be tested yet: its own guesses and frames of one recording do not count. "
+    f"Label {FEWEST_ANSWERS} pictures on each side, or record more."
 )
 _GUESSED = "Unsorted pictures that it learnt from by its own guess. They stay unsorted, and are no labels."
 

@@ -1,4 +1,4 @@
-"""The pictures of one set ranked by score, beside a large view of the current one."""
+"""The pictures of one set ranked by score, with two plots, beside a large view of the current one."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,14 @@ from PySide6.QtWidgets import QWidget
 
 from attrstudio.gui.common.choosers import ChoiceButtons
 from attrstudio.gui.common.grid import Detector, ThumbnailGrid, Tile
-from attrstudio.gui.common.layout import column
+from attrstudio.gui.common.layout import GAP, column, holder
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import show_verdict
 from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.widgets import Card, label
+from attrstudio.gui.plots.live import KeyPanels
 from attrstudio.project.state import Side
 
 SETS: tuple[Side, ...] = ("test", "unsorted", "positive", "negative")
@@ -28,11 +29,14 @@ class RankedPictures(QWidget):
         self.verdict = label(role="muted")
         self._picture_card = Card("Picture", column((self.viewer, 1), self.overlay_bar))
         self._picture_card.header.addWidget(self.verdict)
-        self.grid = ThumbnailGrid(session, "Pictures by score", size=104, empty="This set is empty.")
+        self.grid = ThumbnailGrid(session, "Pictures by score", size=132, empty="This set is empty.")
         self.sets = ChoiceButtons("Set", [side.title() for side in SETS], "The set to rank.")
         ranked = Card("Ranked", self.grid, "The likeliest first. A tick means that the model says yes.")
         ranked.header.addWidget(self.sets)
-        self.setLayout(column(splitter("learn-results", (self._picture_card, 62), (ranked, 38))))
+        self.plots = KeyPanels(session)
+        self.plots.setMinimumHeight(130)
+        side = holder(column((ranked, 7), (self.plots, 3), spacing=GAP))
+        self.setLayout(column(splitter("learn-results", (self._picture_card, 57), (side, 43))))
         self.grid.picked.connect(session.set_picture)
         self.viewer.shown.connect(self._show_verdict)
 

@@ -1,4 +1,4 @@
-"""Live plots over a strip of overlays, the ranked pictures with a large view, or questions."""
+"""The ranked pictures with a large view, all the live plots, or questions."""
 
 import operator
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from attrstudio.gui.plots.sentence import with_resemblance
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Side
 
-PLOTS, PICTURES, QUESTIONS = range(3)
+PICTURES, PLOTS, QUESTIONS = range(3)
 _STRIP_LENGTH = 200
 _SOON = "The plots begin once the pictures are measured."
 _QUICK_GUESS = "The guess and its overlays come from the quick cues, until the networks are done."
@@ -41,8 +41,8 @@ class LearnWorkspace(Workspace):
         self._listed: tuple[object, ...] = ()
         self.switch = ChoiceButtons(
             "View",
-            ["Plots", "Pictures", "Questions"],
-            "How it learns, what it finds (P), or what it asks (Q)",
+            ["Pictures", "Plots", "Questions"],
+            "What it finds, how it learns (P), or what it asks (Q)",
         )
         self.headline = Headline(session, self.switch)
         self.shortcuts = ShortcutBanner(session)
@@ -59,10 +59,11 @@ class LearnWorkspace(Workspace):
         self.scores, self.unsorted_scores = Scorer(session, self), Scorer(session, self)
         self._scorer = self.scores  # of the set on show
         self._had_questions = False
+        self._finding = False  # a folder was dropped, and is still being read
         strip_card = Card("", self.strip, margin=(6, 6, 6, 0))
         plots = splitter("learn-plots", (self.panels, 78), (strip_card, 22), vertical=True)
         self.questions = QuestionView(session, self.unsorted_scores, self.action_set)
-        self._views = stack(plots, self.results, self.questions)
+        self._views = stack(self.results, plots, self.questions)
         margin = MARGIN, MARGIN // 2, MARGIN, MARGIN
         self.setLayout(column(self.headline, self.shortcuts, (self._views, 1), spacing=GAP, margin=margin))
 
@@ -70,7 +71,7 @@ class LearnWorkspace(Workspace):
         ask, help = partial(self.show_view, QUESTIONS), "Label the pictures that would teach it most"
         add("ask", "Answer questions", ask, "Q", lambda: session.study.learns_from_unsorted, help=help)
         self.action_set.add_separator()
-        add("switch_view", "Plots or pictures", self._switch_view, "P")
+        add("switch_view", "Pictures or plots", self._switch_view, "P")
         add("next", "Next picture", partial(self._step, 1), "]")
         add("previous", "Previous picture", partial(self._step, -1), "[")
         add("explain", "Explain this picture", self._explain, "I", help="Open it in Inspect")
@@ -124,8 +125,8 @@ class LearnWorkspace(Workspace):
 
     def _learning_changed(self) -> None:
         self._live = None
-        if self.session.is_learning_in_view:
-            self.show_view(PLOTS)
+        if self.session.is_learning_in_view and self.switch.index == QUESTIONS:
+            self.show_view(PICTURES)
 
     def _study_changed(self) -> None:
         self._live = self._side = None
@@ -167,6 +168,7 @@ class LearnWorkspace(Workspace):
         if snapshot is not self._drawn:
             self._drawn = snapshot
             self.panels.show_snapshot(snapshot)
+            self.results.plots.show_snapshot(snapshot)
         if model is not self._overlaid:
             self._overlaid = model
             detector = lru_cache(64)(model.detect) if model else None
@@ -199,6 +201,9 @@ class LearnWorkspace(Workspace):
     def _show_stage(self) -> None:
         """The networks run for long without a snapshot, so the stage follows the job itself."""
         session, live = self.session, self._live
+        if self._finding != any(job.title == "Finding pictures" for job in session.jobs.running):
+            self._finding = not self._finding
+            self._show_headline()
         if session.is_learning_current and not session.is_learning_in_view:
             self.headline.show_stage("Learning in the background", "")
         elif session.learning and session.is_learning_current:
@@ -224,6 +229,8 @@ class LearnWorkspace(Workspace):
             self.headline.show_result(sentence, report, remark)
         elif session.run:
             self.headline.show_waiting(study.name, "Opening the model…")
+        elif self._finding and not study.positive:
+            self.headline.show_waiting("Finding your pictures…", "")
         elif study.settings.words and not (study.unsorted or study.positive):
             self.headline.show_waiting(
                 f"Now add pictures in which to look for “{study.settings.words}”",

@@ -1,5 +1,6 @@
 """The panels that show a moment of learning, for either method."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -38,6 +39,21 @@ def active_keys(model: Model, snapshot: Snapshot) -> tuple[str, ...]:
     """The model's active cues, those that gained most in the snapshot first."""
     gains = {step.key: step.gain for step in snapshot.activations}
     return tuple(sorted((cue.key for cue in model.cues if cue.active), key=lambda key: -gains.get(key, 0)))
+
+
+def leading_cue(snapshot: Snapshot) -> Distributions:
+    """Of the most useful cue that the model's sentence speaks of, in its words, or else of any."""
+    model = snapshot.model
+    by_key, sentence = {cue.key: cue for cue in model.cues}, model.sentence.lower()
+    active = [by_key[key] for key in active_keys(model, snapshot)]
+    spoken = [
+        cue if cue.bin_colours is not None else replace(cue, title=end)
+        for cue in active
+        for end in cue.ends
+        if re.search(rf"\b{re.escape(end)}\b", sentence)
+    ]
+    chosen = tuple((spoken or active)[:1])
+    return Distributions(chosen, leading=tuple(cue.key for cue in chosen))
 
 
 def last_snapshot(attribute: Attribute) -> Snapshot:
@@ -180,6 +196,23 @@ class LivePanels(ModelPanels):
         for colour, (panel, curve) in enumerate(zip(self.curves, snapshot.curves, strict=True)):
             panel.set_heading(curve.title[:1].upper() + curve.title[1:], curve.help)
             panel.show_data(_lines(curve, 2 * colour) if curve.values else None)
+
+
+class KeyPanels(QWidget):
+    """The two plots that stand beside the pictures: a leading cue, and the objective."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        help = "How a leading cue is spread over the attribute's regions and, in grey, the negatives'."
+        self.cue = Panel(session, "A leading cue", help, DistributionPlot(), "What sets the two apart.")
+        self.cue.legend_in_heading = False
+        help = "How well the model explains the two sets, step by step. Plots (P) has the details."
+        self.fit = Panel(session, "Fit", help, LinePlot(), "It rises step by step.")
+        self.setLayout(row((self.cue, 11), (self.fit, 9), spacing=GAP))
+
+    def show_snapshot(self, snapshot: Snapshot | None) -> None:
+        self.cue.show_data(leading_cue(snapshot) if snapshot else None)
+        self.fit.show_data(_lines(snapshot.curves[0], 0) if snapshot and snapshot.curves[0].values else None)
 
 
 def _lines(curve: Curve, colour: int) -> Lines:

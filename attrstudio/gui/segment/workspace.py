@@ -49,6 +49,7 @@ class SegmentWorkspace(Workspace):
             TrainingPlots(session),
         )
         self.grid = ThumbnailGrid(session, "Pictures to segment", size=76)
+        self.grid.setSelectionMode(ThumbnailGrid.SelectionMode.ExtendedSelection)
         self.status = ElidedLabel(role="muted")
         self.cues = combo_box("Cues", _CUES, "What the model may look at when it is next trained.")
         self._add_actions()
@@ -225,7 +226,11 @@ class SegmentWorkspace(Workspace):
             self._editor if tiles else self._no_pictures if own else self._no_attribute
         )
         self.class_list.show_classes(mode.classes(), own)
+        before = {tile.picture.digest for tile in self.grid.tiles}
         self.grid.set_tiles(tiles)
+        added = [place for place, tile in enumerate(tiles) if tile.picture.digest not in before]
+        if added and len(tiles) == len(before) + len(added):
+            self._reveal(added)
         if tiles and self.picture is None:
             self.grid.set_current(tiles[0].picture)
         for widget in self._editors:
@@ -239,6 +244,13 @@ class SegmentWorkspace(Workspace):
         self.status.setToolTip(tip("\n".join((mode.status(), *notes))))
         self._plot()
         self._show_picture()
+
+    def _reveal(self, places: list[int]) -> None:
+        """Turn to the first of the pictures that were added, with as many of the others in sight as fit."""
+        grid = self.grid
+        grid.set_current(grid.tiles[places[0]].picture)
+        for place in (places[-1], places[0]):
+            grid.scrollTo(grid.model().index(place, 0))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         number = event.key() - Qt.Key.Key_1

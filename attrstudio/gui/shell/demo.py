@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from attrstudio.base.jobs import Observer, span
 from attrstudio.gui.common import imports
@@ -55,12 +55,14 @@ def _make_rest(names: Sequence[str], count: int, observer: Observer) -> _DemoCon
 
 
 class Demo(QObject):
+    preparing_changed = Signal()
     count = 24  # scenes in each training set
 
     def __init__(self, session: Session, projects: Projects) -> None:
         super().__init__(projects)
         self._session, self._projects = session, projects
         self._notice = ""
+        self.preparing = False  # the first attribute's scenes are being made
 
     @property
     def remark(self) -> str:
@@ -73,7 +75,13 @@ class Demo(QObject):
         self._projects.new(partial(self._generate, name))
 
     def _generate(self, name: str) -> None:
-        self._session.jobs.start("Generating scenes", partial(_make, [name], self.count), self._learn)
+        job = self._session.jobs.start("Generating scenes", partial(_make, [name], self.count), self._learn)
+        job.ended.connect(lambda: self._set_preparing(False))
+        self._set_preparing(True)
+
+    def _set_preparing(self, preparing: bool) -> None:
+        self.preparing = preparing
+        self.preparing_changed.emit()
 
     def _learn(self, content: _DemoContent) -> None:
         session, document = self._session, self._session.document

@@ -1,10 +1,11 @@
 """The menu bar, and when each entry is available."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -13,6 +14,7 @@ from attrstudio.base.jobs import Observer
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.generated import GeneratedDialog
+from attrstudio.gui.common.overlay_bar import next_look
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import menu_text
@@ -26,12 +28,19 @@ from attrstudio.gui.shell.sidebar import Sidebar
 from attrstudio.gui.shell.tabs import WORKSPACES, Tabs
 from attrstudio.gui.shell.watcher import PictureWatcher
 from attrstudio.gui.shell.wrong_verdicts import wrong_verdict_key
+from attrstudio.images.overlay import Look
 
 _PICTURE_KEYS = [
     ("Zoom", "Wheel, + or −"),
     ("Fit", "Double click or 0"),
     ("Pan", "Drag"),
     ("Remove from a set", "Del"),
+]
+_PRESENTING_KEYS = [
+    ("Next, back", "PgDown, PgUp"),
+    ("Play the step again", "Enter"),
+    ("Another result", "[ or ]"),
+    ("Leave", "Esc"),
 ]
 
 
@@ -43,6 +52,7 @@ class Menus(QObject):
         self._window, self._session, self._tabs = window, session, tabs
         self.action_set = ActionSet(window)
         self._keys: KeyListDialog | None = None
+        self._was_maximised = False
         titles = "&File", "&Edit", "&Attribute", "", "&View", "&Help"
         self._file, self._edit, self._attribute, self._workspace_menu, self._view, self._help = (
             window.menuBar().addMenu(title) for title in titles
@@ -128,7 +138,9 @@ class Menus(QObject):
         add("rename", "Rename", partial(in_sidebar, sidebar.attributes.rename), "F2")
         add("delete", "Delete", sidebar.attributes.delete, when=lambda: not session.project.is_empty)
 
-    def fill_view(self, sidebar: Sidebar, hide_overlays: Callable[[], object]) -> None:
+    def fill_view(
+        self, sidebar: Sidebar, present: Callable[[], object], hide_overlays: Callable[[], object]
+    ) -> None:
         menu, add = self._view, partial(self.action_set.add, menu=self._view)
         for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1):
             request = partial(self._session.workspace_requested.emit, name)
@@ -136,13 +148,34 @@ class Menus(QObject):
         menu.addSeparator()
         shown = add("sidebar", "Sidebar", lambda: None, "Ctrl+B", checked=True)
         shown.toggled.connect(sidebar.setVisible)
+        add("present", "Present", present, "F5", help="Show this attribute to a room, step by step")
         add("full_screen", "Full screen", self._toggle_full_screen, "F11")
+        menu.addSeparator()
+        self._add_looks(menu.addMenu("Overlay"))
+        add("next_look", "Next kind of overlay", partial(next_look, self._session), "Ctrl+J")
         add("hide_overlays", "Hide the overlay while held", hide_overlays, "H").setAutoRepeat(False)
         menu.addSeparator()
         group, chosen = QActionGroup(self), preferences().value("theme", "system")
         for mode in theme.MODES:
             choose = partial(self._set_theme, mode)
             group.addAction(add(f"{mode}_theme", f"{mode.title()} colours", choose, checked=mode == chosen))
+
+    def _add_looks(self, menu: QMenu) -> None:
+        session, group = self._session, QActionGroup(self)
+
+        def choose(look: Look) -> None:
+            session.set_style(replace(session.style, look=look))
+
+        for look in Look:
+            chosen = look == session.style.look
+            group.addAction(
+                self.action_set.add(
+                    f"look_{look.name}", look, partial(choose, look), checked=chosen, menu=menu
+                )
+            )
+        session.style_changed.connect(
+            lambda: self.action_set[f"look_{session.style.look.name}"].setChecked(True)
+        )
 
     def fill_help(self, demo: Demo, log: Path | None) -> None:
         window, add = self._window, partial(self.action_set.add, menu=self._help)
@@ -181,10 +214,15 @@ class Menus(QObject):
             for name, (title, _) in WORKSPACES.items():
                 if workspace := self._tabs.workspaces.get(name):
                     groups[f"In {title}"] = keys_of(workspace.actions())
-            self._keys.show_keys(groups | {"Pictures": _PICTURE_KEYS})
+            self._keys.show_keys(groups | {"Pictures": _PICTURE_KEYS, "Presenting": _PRESENTING_KEYS})
 
     def _toggle_full_screen(self) -> None:
-        (self._window.showNormal if self._window.isFullScreen() else self._window.showFullScreen)()
+        window = self._window
+        if window.isFullScreen():
+            (window.showMaximized if self._was_maximised or window.isMaximized() else window.showNormal)()
+        else:
+            self._was_maximised = window.isMaximized()  # not every window manager keeps it
+            window.setWindowState(window.windowState() | Qt.WindowState.WindowFullScreen)
 
     def _set_theme(self, mode: str) -> None:
         preferences().setValue("theme", mode)

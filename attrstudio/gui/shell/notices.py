@@ -11,8 +11,10 @@ from attrstudio.gui.common.jobs import Job
 from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Notice, Session
 from attrstudio.gui.common.widgets import ElidedLabel, button, icon_button, label, named
+from attrstudio.gui.shell.tabs import Tabs
 
-_MOST_BANNERS = 2
+SAVING = "saving"  # the topic of the notice that changes are not saved
+_MOST_KEPT = 3  # on each tab
 _REMARK_MS = 12_000
 
 
@@ -20,52 +22,79 @@ def _stays(notice: Notice) -> bool:
     return notice.level in ("warning", "error") or notice.action is not None
 
 
-class Notices(QWidget):
-    """Banners for what must be read or answered."""
+class _Banner(QFrame):
+    def __init__(self, notice: Notice, dismiss: Callable[[], object]) -> None:
+        super().__init__()
+        self.setAccessibleName(notice.text)
+        self.tab: str | None = None  # the one that it shows on; None for all
+        self.setProperty("role", "notice")
+        self.setProperty("level", notice.level)
+        text = label(notice.text, wrap=True)
+        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        text.setMinimumWidth(100)  # a long path must not widen the window
+        self.earlier = label(role="caption", help="Dismiss this notice to see them.")
+        line = row((text, 1), self.earlier, margin=(14, 5, 8, 5))
+        if notice.action:
+            words, act = notice.action
+            line.addWidget(button(words, lambda: (dismiss(), act())))
+        line.addWidget(icon_button("close", "Dismiss", dismiss))
+        self.setLayout(line)
 
-    def __init__(self, session: Session) -> None:
+
+class Notices(QWidget):
+    """Banners for what must be read or answered. A tab shows the latest of those that came up on it.
+
+    The one about unsaved changes shows on every tab, whatever else comes.
+    """
+
+    def __init__(self, session: Session, tabs: Tabs) -> None:
         super().__init__(accessibleName="Notices")
-        self.banners: dict[str, QFrame] = {}
+        self._tabs = tabs
+        self.banners: dict[str, _Banner] = {}  # by topic, the latest last
         self._column = column(spacing=0)
         self.setLayout(self._column)
         session.noticed.connect(self._add)
         session.withdrawn.connect(self.dismiss)
+        tabs.changed.connect(self._show)
 
     def dismiss(self, topic: str) -> None:
         if banner := self.banners.pop(topic, None):
             banner.hide()
             banner.deleteLater()
+            self._show()
 
     def clear(self) -> None:
         for topic in list(self.banners):
             self.dismiss(topic)
 
-    def _answer(self, topic: str, act: Callable[[], object]) -> None:
-        self.dismiss(topic)
-        act()
-
     def _add(self, notice: Notice) -> None:
         if not _stays(notice):
             return
         topic = notice.topic or notice.text
-        # A fault in drawing would otherwise raise its banner, be redrawn, and so on for ever.
+        # A fault in drawing would otherwise raise a new banner, be redrawn, and so on for ever.
         if topic == notice.text and topic in self.banners:
-            return
-        self.dismiss(topic)
-        if len(self.banners) >= _MOST_BANNERS:
-            self.dismiss(next(iter(self.banners)))
-        text = label(notice.text, wrap=True)
-        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        text.setMinimumWidth(100)  # a long path must not widen the window
-        line = row((text, 1), margin=(14, 5, 8, 5))
-        if action := notice.action:
-            line.addWidget(button(action[0], partial(self._answer, topic, action[1])))
-        line.addWidget(icon_button("close", "Dismiss", lambda: self.dismiss(topic)))
-        self.banners[topic] = banner = named(QFrame(), notice.text)
-        banner.setProperty("role", "notice")
-        banner.setProperty("level", notice.level)
-        banner.setLayout(line)
-        self._column.addWidget(banner)
+            banner = self.banners.pop(topic)
+        else:
+            self.dismiss(topic)
+            banner = _Banner(notice, partial(self.dismiss, topic))
+            self._column.addWidget(banner)
+        self.banners[topic], banner.tab = banner, None
+        if topic != SAVING:
+            # Whatever raised it may be about to open another tab.
+            QTimer.singleShot(0, banner, lambda: setattr(banner, "tab", self._tabs.name))
+        for old in self._on_this_tab()[:-_MOST_KEPT]:
+            self.dismiss(old)
+        self._show()
+
+    def _on_this_tab(self) -> list[str]:
+        here = None, self._tabs.name
+        return [topic for topic, banner in self.banners.items() if topic != SAVING and banner.tab in here]
+
+    def _show(self) -> None:
+        topics = self._on_this_tab()
+        for topic, banner in self.banners.items():
+            banner.setVisible(topic in (SAVING, *topics[-1:]))
+            banner.earlier.setText(f"{len(topics) - 1} earlier" * (topic != SAVING and len(topics) > 1))
 
 
 class StatusBar(QStatusBar):

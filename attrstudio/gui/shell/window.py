@@ -1,6 +1,8 @@
 """The main window. It assembles parts that do not know each other."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import (
@@ -11,14 +13,18 @@ from PySide6.QtGui import (
     QGuiApplication,
     QKeyEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from attrstudio.gui.common import imports
+from attrstudio.gui.common.deep_dialog import with_weights
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.layout import column, holder, stack
 from attrstudio.gui.common.preferences import preferences, splitter
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.viewer import Viewer
+from attrstudio.gui.common.widgets import EmptyState
 from attrstudio.gui.common.workspace import Workspace
+from attrstudio.gui.live.screen import Screen
 from attrstudio.gui.shell.automatic_learning import AutomaticLearning
 from attrstudio.gui.shell.demo import Demo
 from attrstudio.gui.shell.importer import Importer, dropped_paths
@@ -50,26 +56,31 @@ class MainWindow(QMainWindow):
         self.demo = Demo(session, self.projects)
         self.sidebar = Sidebar(session, self.importer)
         self.tabs = Tabs(session)
-        self.notices = Notices(session)
+        self.notices = Notices(session, self.tabs)
         self.network_offers = NetworkOffers(session, self)
         self.automatic_learning = AutomaticLearning(session, self)
         self.wrong_verdicts = WrongVerdicts(session, self.tabs, self)
         self.welcome = Welcome(session, self.projects, self.demo)
+        self.presentation: QWidget | None = None
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
         self._main_page = splitter("sidebar", (self.sidebar, 264), (self.tabs, 1000), pinned=True)
         self._main_page.setHandleWidth(1)
-        self._pages = stack(self.welcome, self._main_page)
+        self._preparing = EmptyState(
+            "Making the demo's pictures…", "They are generated on this computer. Learning starts by itself."
+        )
+        self._pages = stack(self.welcome, self._main_page, self._preparing)
         self.setCentralWidget(holder(column((self._pages, 1), self.notices, spacing=0)))
         self.menus = Menus(self, session, self.tabs)
         self.menus.fill_file(self.projects, self.models, self.watcher)
         self.menus.fill_edit(self.paste, self.wrong_verdicts.overrule)
         self.menus.fill_attribute(self.sidebar, self.importer, self.status, self.show_workspaces)
-        self.menus.fill_view(self.sidebar, lambda: self.hide_overlays(True))
+        self.menus.fill_view(self.sidebar, self.present, lambda: self.hide_overlays(True))
         self.menus.fill_help(self.demo, log)
         self.menus.refresh()
 
+        self.demo.preparing_changed.connect(self.show_workspaces)
         self.welcome.begun.connect(self.show_workspaces)
         self.welcome.search_requested.connect(lambda: self.open_workspace("library"))
         self.tabs.loaded.connect(lambda: QTimer.singleShot(_WARM_UP_MS, self, self._warm_up))
@@ -89,7 +100,9 @@ class MainWindow(QMainWindow):
         self._restore_geometry()
 
     def show_workspaces(self) -> None:
-        if self._pages.currentWidget() is not self._main_page:
+        if self.demo.preparing:
+            self._pages.setCurrentWidget(self._preparing)
+        elif self._pages.currentWidget() is not self._main_page:
             self._pages.setCurrentWidget(self._main_page)
             self.sidebar.attributes.setFocus()
 
@@ -127,9 +140,39 @@ class MainWindow(QMainWindow):
         else:
             self.session.notify("There is no picture on the clipboard.")
 
+    def present(self) -> None:
+        """An attribute that has no run yet is learnt while its examples show."""
+        session = self.session
+
+        def begin(module: Any, error: str | None) -> None:
+            if error:
+                session.fail(error)
+            elif not self.presentation:
+                self.presentation = shown = module.Presentation(session, self, self.demo.remark)
+                shown.destroyed.connect(lambda: setattr(self, "presentation", None))
+                shown.setScreen(self.screen())
+                shown.move(self.screen().geometry().topLeft())
+                shown.showFullScreen()
+                shown.activateWindow()
+
+        def load() -> None:
+            session.jobs.submit(partial(imports.load, "gui.present.window"), begin)
+
+        def learn() -> None:
+            session.learn()
+            load()
+
+        if session.run or session.is_learning_current:
+            load()
+        elif session.study.can_learn:
+            with_weights(session, self, session.study.settings.networks, learn)
+        else:
+            session.notify("There is nothing to present yet. Add pictures or a word, or watch the demo.")
+
     def hide_overlays(self, hidden: bool) -> None:
-        for viewer in self.findChildren(Viewer):
-            viewer.set_overlay_hidden(hidden)
+        views: list[Viewer | Screen] = [*self.findChildren(Viewer), *self.findChildren(Screen)]
+        for view in views:
+            view.set_overlay_hidden(hidden)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()) or event.mimeData().hasImage():

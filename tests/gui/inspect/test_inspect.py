@@ -10,7 +10,7 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.demo.sets import demo_set
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.pixels import to_array
-from attrstudio.gui.inspect.workspace import ALL_ATTRIBUTES, REPLAY, InspectWorkspace
+from attrstudio.gui.inspect.workspace import ALL_ATTRIBUTES, InspectWorkspace
 from attrstudio.gui.plots.live import cue_names
 from attrstudio.gui.plots.waterfall import spans
 from attrstudio.images.decode import load_image
@@ -146,7 +146,7 @@ def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, pres
     settle()
     assert (replay.stage.text(), badges(replay.grid)[0]) == ("Step 1", "0.00")
     assert (replay.sentence.text(), replay.sentence.property("role")) == (
-        "Guess so far: red <b>bands</b>…",
+        "Guess so far: red <b>bands</b>.",
         "guess",
     )
     assert len(replay.live.curves[0].plot.table()[1]) == 1
@@ -155,19 +155,6 @@ def test_scrubbing_keeps_plots_and_overlays_in_step(inspect, qtbot, settle, pres
     qtbot.waitUntil(lambda: replay.count.text() == "3 of 3")
     assert not replay.timer.isActive()
     assert (replay.sentence.text(), replay.sentence.property("role")) == (ToyModel.sentence, "title")
-
-
-def test_the_replay_plays_full_screen_and_escape_leaves(inspect, qtbot, settle):
-    inspect.show_view(REPLAY)
-    inspect.action_set["full_screen"].trigger()
-    full_screen = inspect.full_screen
-    qtbot.waitUntil(full_screen.isActiveWindow)
-    assert full_screen.isFullScreen()
-    assert full_screen.replay.timer.isActive()
-    qtbot.waitUntil(lambda: full_screen.replay.count.text() == "2 of 3", timeout=20_000)
-    settle()
-    with qtbot.waitSignal(full_screen.destroyed):
-        qtbot.keyClick(full_screen, Qt.Key.Key_Escape)
 
 
 def test_all_attributes_lie_on_one_picture_each_in_its_colour(inspect, session, settle):

@@ -113,6 +113,11 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert {tile.picture.name for tile in learn.strip.tiles[:2]} == {"1.png", "3.png"}
     assert [tile.badge.startswith("✓") for tile in learn.strip.tiles] == [True, True, False, False]
 
+    assert (
+        learn.results.viewer.isVisible()
+        and learn.results.plots.fit.plot.data.series[0].y[-1] == objective[-1]
+    )
+    qtbot.keyClick(window, Qt.Key.Key_P)
     click_tile(qtbot, learn.strip, 0)
     learn.results.overlay_bar.look.setCurrentText("On black")
     settle()
@@ -133,9 +138,10 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
         qtbot.keyClick(window, Qt.Key.Key_L, CONTROL)
     assert ready.headline.sentence.text().startswith("Guess so far: ")
     assert len(ready.panels.distributions.plot.data.cues) == len(taken.args[0].model.cues)
-    tile = ready.strip.tiles[1]
-    qtbot.waitUntil(lambda: ready.strip.thumbnail(tile) is not None, timeout=PATIENCE)
-    assert ready.strip.thumbnail(tile) != to_image(tile.picture.pixels())
+    grid = ready.results.grid
+    tile = grid.tiles[1]
+    qtbot.waitUntil(lambda: grid.thumbnail(tile) is not None, timeout=PATIENCE)
+    assert grid.thumbnail(tile) != to_image(tile.picture.pixels())
     assert session.model is None
     assert enabled(window) == ["cancel"]
     pause.gate.set()

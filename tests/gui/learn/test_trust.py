@@ -112,7 +112,7 @@ def test_the_guess_and_its_overlay_stay_while_the_networks_run(qtbot, learn, ses
         qtbot.waitUntil(lambda: headline.stage.text().startswith("Running the networks…"), timeout=PATIENCE)
         assert "quick cues" in headline.stage.text()
         assert (headline.sentence.text(), headline.sentence.property("role")) == (
-            "Guess so far: red <b>bands</b>…",
+            "Guess so far: red <b>bands</b>.",
             "guess",
         )
         learn.action_set["next"].trigger()

@@ -325,3 +325,18 @@ def test_a_box_marks_a_thing_without_a_model_and_wiping_leaves_a_negative_one(
     settle()
     paint((0.1, 0.1), (0.3, 0.9))
     assert session.study.corrections[alarm.digest].mask and not session.study.positive
+
+
+def test_added_pictures_come_into_sight_and_can_be_removed_together(qtbot, workspace, settle, tmp_path):
+    for folder, count in (("many", 30), ("more", 2)):
+        for number in range(count):
+            last = banded(tmp_path / folder / f"{folder}{number}.png", 0, 1, 0, 0)
+        workspace.take_files([tmp_path / folder])
+        settle()
+    grid = workspace.grid
+    assert workspace.picture.path.name == "more0.png" and grid.tiles[-1].picture.digest == last.digest
+    end = grid.visualRect(grid.model().index(31))
+    assert grid.viewport().rect().contains(end)
+    qtbot.mouseClick(grid.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, end.center())
+    workspace.action_set["remove_pictures"].trigger()
+    assert len(grid.tiles) == 30
