@@ -1,61 +1,79 @@
-"""How the search for duplicates and look-alikes grows with the number of pictures.
+"""How many copies are found, by kind, and how many other pictures are taken for copies.
 
-    python -m benchmarks.duplicates DATA
+    python -m benchmarks.duplicates DATA [--photos N]
 
-The pictures are random crops of the JPEG photos below DATA/attributes. One in ten gets a copy
-at half the size and JPEG quality 60. The cache starts empty, in a temporary folder.
+Every second one of the JPEG photos below DATA/wide/photos gets one changed version, saved at quality 70.
+Groups that join two of the photos are listed, to be looked at: some are true copies. `benchmarks.classes`
+measures how the time grows.
 """
 
 import argparse
 import os
 import tempfile
-import time
+from collections import Counter, defaultdict
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.decode import decode
 from attrstudio.images.picture import Picture
-from attrstudio.review.review_set import describe_set
+
+RANDOM = np.random.default_rng(0)
 
 
-def crops(photos, count, folder):
-    """The pictures, and the pairs of an original and its copy."""
-    random = np.random.default_rng(count)
-    pictures, pairs = [], []
-    while len(pictures) < count:
-        photo = photos[random.integers(len(photos))]
-        size = np.array(photo.size) * random.uniform(0.4, 0.9, 2)
-        corner = (photo.size - size) * random.random(2)
-        crop = photo.crop((*corner, *(corner + size)))
-        versions = [(crop, 90), (crop.reduce(2), 60)][: 1 + (random.random() < 0.1)]
-        for image, quality in versions:
-            image.save(path := folder / f"{count}-{len(pictures)}.jpg", quality=quality)
-            pictures.append(Picture.from_file(path))
-        pairs += [pictures[-2:]] * (len(versions) - 1)
-    return pictures, pairs
+def cropped(photo, least, most):
+    size = np.array(photo.size) * RANDOM.uniform(least, most, 2)
+    corner = (photo.size - size) * RANDOM.random(2)
+    return photo.crop((*corner, *(corner + size)))
+
+
+def recoloured(photo):
+    red, green, blue = photo.split()
+    return Image.merge("RGB", (blue, green, red))
+
+
+CHANGES = {
+    "halved": lambda photo: photo.reduce(2),
+    "mirrored": ImageOps.mirror,
+    "sides cropped to 85-97%": lambda photo: cropped(photo, 0.85, 0.97),
+    "sides cropped to 70-85%": lambda photo: cropped(photo, 0.7, 0.85),
+    "sides cropped to 55-70%": lambda photo: cropped(photo, 0.55, 0.7),
+    "mirrored, 70-97%, halved": lambda photo: ImageOps.mirror(cropped(photo, 0.7, 0.97)).reduce(2),
+    "red and blue swapped (no copy)": recoloured,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    paths = sorted((parser.parse_args().data / "attributes").rglob("*.jpg"))
-    photos = [Image.fromarray(decode(path, 320)) for path in paths]
+    parser.add_argument("--photos", type=int, default=1400)
+    options = parser.parse_args()
+    paths = RANDOM.permutation(sorted((options.data / "wide/photos").glob("*.jpg")))
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ATTRSTUDIO_CACHE"] = folder
-        describe_set(LabelledSet.binary(crops(photos, 5, Path(folder))[0], ()), False)  # compiles
-        for count in (1000, 10_000):
-            pictures, pairs = crops(photos, count, Path(folder))
-            start, processor = time.perf_counter(), time.process_time()
-            found = describe_set(LabelledSet.binary(pictures, ()), False)
-            seconds, processor = time.perf_counter() - start, time.process_time() - processor
-            paired = sum(found.entry(a.digest).original == found.entry(b.digest).original for a, b in pairs)
-            print(
-                f"{count} pictures: {seconds:.1f} s ({processor:.1f} s of processor time); "
-                f"{paired} of {len(pairs)} copies found, {len(found.duplicates)} groups in all"
-            )
+        originals = [p for p in map(Picture.from_file, paths[: 2 * options.photos]) if min(p.size()) >= 100]
+        originals, changed = originals[: options.photos], []
+        for number, (original, kind) in enumerate(zip(originals[::2], cycle(CHANGES))):
+            photo = Image.fromarray(decode(original.path, 640))
+            if CHANGES[kind] is recoloured and np.abs(np.diff(np.int16(photo)[..., ::2])).mean() < 15:
+                continue  # too grey to change
+            CHANGES[kind](photo).save(path := Path(folder, f"{number}.jpg"), quality=70)
+            changed.append((kind, original, Picture.from_file(path)))
+        groups = duplicate_groups([*originals, *(version for _, _, version in changed)])
+    tried = Counter(kind for kind, _, _ in changed)
+    found = Counter(kind for kind, one, other in changed if groups[one.digest] == groups[other.digest])
+    for kind in CHANGES:
+        print(f"{kind}: {found[kind]} of {tried[kind]} taken for copies")
+    members = defaultdict(list)
+    for original in dict.fromkeys(originals):
+        members[groups[original.digest]].append(original.name)
+    joined = [names for names in members.values() if len(names) > 1]
+    print(
+        f"{len(joined)} groups among the {len(originals)} photos themselves", *map(" ".join, joined), sep="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import numpy as np
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, Progress, ignore
 
-_BLOCK = 2**22  # values that are worked on at once, which bounds memory
+_BRANCH = 4096  # vectors that are worked on together, which keeps them in the processor's cache
 
 
 def nearest(
@@ -19,38 +19,38 @@ def nearest(
 
     Exact for up to `leaf` · `trees` vectors. Where there are too few others, the cosine is −∞.
     """
-    total = len(vectors)
+    total, random = len(vectors), np.random.default_rng(0)
     places, cosines = np.zeros((total, count), np.int32), np.full((total, count), -np.inf, np.float32)
     depth = int(np.ceil(np.log2(total / leaf))) if total > leaf * trees else 0
-    random = np.random.default_rng(0)
+    top = min(depth, int(np.ceil(np.log2(max(total / _BRANCH, 1)))))
     for tree in range((trees if depth else 1) if total else 0):
-        leaves = _leaves(vectors, depth, random)
-        step = max(1, _BLOCK // (leaves.shape[1] * (leaves.shape[1] + vectors.shape[1])))
-        for start in range(0, len(leaves), step):
-            observer(Progress("Finding neighbours", (tree + start / len(leaves)) / trees))
-            _compare(vectors, leaves[start : start + step], places, cosines)
+        # A few come twice, so that all leaves have one size.
+        branches = np.resize(random.permutation(total), (1, -(-total // 2**depth) * 2**depth))
+        # The line through two of the vectors follows the data better than a random direction does.
+        one, other = random.integers(total, size=(2, top))
+        for along in (vectors[one] - vectors[other]) @ vectors.T:
+            branches = _halved(branches, along[branches])
+        for done, branch in enumerate(branches):
+            observer(Progress("Finding neighbours", (tree + done / len(branches)) / trees))
+            own, leaves = vectors[branch], np.arange(len(branch))[None]
+            for _ in range(depth - top):
+                members, (first, second) = own[leaves], random.choice(leaves.shape[1], 2, replace=False)
+                leaves = _halved(
+                    leaves, (members @ (members[:, first] - members[:, second])[..., None])[..., 0]
+                )
+            _compare(own[leaves], branch[leaves], places, cosines)
     return places, cosines
 
 
-def _leaves(vectors: Array, depth: int, random: np.random.Generator) -> Array:
-    """2^depth × size places. A few come twice, so that all leaves have one size."""
-    nodes = np.resize(random.permutation(len(vectors)), (1, -(-len(vectors) // 2**depth) * 2**depth))
-    for _ in range(depth):
-        # The line through two members follows the data better than a random direction does.
-        one, other = np.take_along_axis(nodes, random.integers(nodes.shape[1], size=(len(nodes), 2)), 1).T
-        directions, along = vectors[one] - vectors[other], np.empty(nodes.shape, np.float32)
-        step = max(1, _BLOCK // (len(nodes) * vectors.shape[1]))
-        for start in range(0, nodes.shape[1], step):
-            members = vectors[nodes[:, start : start + step]]
-            along[:, start : start + step] = np.einsum("nmd,nd->nm", members, directions)
-        halves = np.argpartition(along, nodes.shape[1] // 2, axis=1)
-        nodes = np.take_along_axis(nodes, halves, 1).reshape(2 * len(nodes), -1)
-    return nodes
+def _halved(nodes: Array, along: Array) -> Array:
+    """Nodes × size places become twice as many nodes, split at the median of `along`."""
+    halves = np.argpartition(along, nodes.shape[1] // 2, axis=1)
+    return np.take_along_axis(nodes, halves, 1).reshape(2 * len(nodes), -1)
 
 
-def _compare(vectors: Array, leaves: Array, places: Array, cosines: Array) -> None:
-    """Improve `places` and `cosines` by the pairs within each leaf."""
-    members, rows, count = vectors[leaves], leaves.ravel(), places.shape[1]
+def _compare(members: Array, leaves: Array, places: Array, cosines: Array) -> None:
+    """Improve `places` and `cosines` by the pairs within each leaf (leaves × size × d, and their places)."""
+    rows, count = leaves.ravel(), places.shape[1]
     found = members @ members.transpose(0, 2, 1)
     found[leaves[:, :, None] == leaves[:, None, :]] = -np.inf
     best = np.argpartition(-found, min(count, leaves.shape[1] - 1), axis=2)[..., :count]

@@ -1,16 +1,22 @@
 """When to stop: the errors found so far, and a random sample of what is left."""
 
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, dropwhile, takewhile
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, expit, logit, softmax
 
+from attrstudio.base.arrays import Array
 from attrstudio.review.decisions import UNSURE, Decisions, is_error
 from attrstudio.review.ranking import SuspectRanking
 from attrstudio.review.review_set import ReviewEntry, ReviewSet
 
 SAMPLE_SIZE = 40  # with no error among them, the rest has under 9% with 95% confidence
+_LEVELS = np.arange(-10, 8.1, 0.25)  # log odds to which suspicions are rounded
+_SHIFTS, _SLOPES = np.linspace(-4, 4, 33), np.linspace(0.4, 2, 9)
+_SHIFT_SPREAD, _SLOPE_SPREAD = 0.8, 0.3
+_HIDDEN = (0, 0.0003, 0.001, 0.003, 0.006, 0.012, 0.025, 0.05)  # equally likely
+_MOST_TESTS = 100  # answers on suspects say only so much about the pictures further down
 
 
 @dataclass(frozen=True)
@@ -78,15 +84,49 @@ class ErrorsLeft:
     """Wrong labels and junk among the undecided pictures."""
 
     expected: int
-    low: int
+    low: int  # the 95% interval
     high: int
 
     @property
     def sentence(self) -> str:
         errors = "error is" if self.expected == 1 else "errors are"
-        return f"About {self.expected:,} {errors} left (probably {self.low:,} to {self.high:,})."
+        return f"About {self.expected:,} {errors} left (95% interval: {self.low:,} to {self.high:,})."
 
 
 def errors_left(ranking: SuspectRanking, decisions: Decisions, sample: tuple[str, ...] = ()) -> ErrorsLeft:
-    left = ranking.suspicion[ranking.undecided(decisions)].sum()
-    return ErrorsLeft(round(left), round(left / 2), round(left * 1.5))
+    """The sum of the suspicions, corrected by how the answers so far and the audit's `sample` bore them out.
+
+    A suspicion p stands for the error rate h + (1 − h) · sigmoid(shift + slope · logit p), where h is the
+    share of errors that the judge cannot see. Bayes's rule weighs a grid of these three.
+    """
+    found, left = ranking.review_set, ranking.undecided(decisions)
+    levels = np.searchsorted(_LEVELS[1:] - 0.125, logit(ranking.suspicion.clip(1e-6, 1 - 1e-6)))
+    shift, slope, hidden = (each.reshape(-1, 1) for each in np.meshgrid(_SHIFTS, _SLOPES, _HIDDEN))
+    rates = (hidden + (1 - hidden) * expit(shift + slope * _LEVELS)).clip(1e-9, 1 - 1e-9)
+    belief = -(shift**2 / _SHIFT_SPREAD**2 + (slope - 1) ** 2 / _SLOPE_SPREAD**2).ravel() / 2
+
+    def per_level(chosen: Array) -> Array:
+        return np.bincount(levels[chosen], minlength=len(_LEVELS))
+
+    # An attribute's judge has taken in the answers that it knew of, so they are no test of it.
+    known = ranking.judgement.decisions if found.is_attribute else {}
+    tests = (ranking.votes >= 0) & ~found.faulty
+    tests[[found.places[digest] for digest in (*known, *sample) if digest in found.places]] = False
+    wrong = ranking.votes != found.given
+    fit = np.log(rates) @ per_level(tests & wrong) + np.log1p(-rates) @ per_level(tests & ~wrong)
+    belief += fit * min(1, _MOST_TESTS / max(tests.sum(), 1))
+    counts = per_level(left)
+    means, variances = rates @ counts, (rates * (1 - rates)) @ counts
+    if answered := _answered(found, decisions, sample):
+        # The sample was drawn from what is left now and what has been decided since.
+        later = dropwhile(lambda digest: digest != answered[0].digest, decisions)
+        since = [found.places[digest] for digest in later if digest in found.places]
+        mended = (wrong & (ranking.votes >= 0))[since].sum()
+        share = ((means + mended) / (left.sum() + len(since))).clip(1e-9, 1 - 1e-9)
+        audited = _rate(answered, decisions)
+        belief += audited.errors * np.log(share) + (audited.seen - audited.errors) * np.log1p(-share)
+    random = np.random.default_rng(0)
+    cells = np.searchsorted(softmax(belief).cumsum(), np.linspace(0, 1, 4002)[1:-1])
+    draws = random.normal(means[cells], np.sqrt(variances[cells])).clip(0, left.sum())
+    low, expected, high = np.quantile(draws, (0.025, 0.5, 0.975)).tolist()
+    return ErrorsLeft(round(expected), round(low), round(high))

@@ -75,9 +75,7 @@ def comparable(vectors: Array) -> Array:
 
     That is 1 for equal vectors, and about 0 for any two pictures of the set.
     """
-    centred = vectors - vectors.mean(axis=0, dtype=np.float32)
-    centred /= np.sqrt(np.einsum("nd,nd->n", centred, centred).clip(1e-12))[:, None]
-    return centred
+    return unit(vectors - vectors.mean(axis=0, dtype=np.float32))
 
 
 def _counts(bins: Array, count: int, weights: Array | None = None) -> Array:

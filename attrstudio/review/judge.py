@@ -20,7 +20,7 @@ from attrstudio.review.review_set import ReviewSet
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """Pictures that are unreadable, faulty or excluded are not judged."""
+    """Unfit pictures are not judged, nor are those that were excluded from an attribute."""
 
     held_out: Mapping[str, OutOfFoldScore] = field(default_factory=dict)  # by digest; of an attribute only
     likelihoods: Mapping[str, int] = field(default_factory=dict)  # each judged digest's place in the set
@@ -43,7 +43,7 @@ def judge(
         decision = decisions.get(entry.digest)
         if entry.readable and decision in found.numbers:
             labels[place] = decision
-        elif not entry.problem and decision != EXCLUDE:
+        elif not found.unfit[place] and decision != EXCLUDE:
             labels[place] = entry.label
     if found.is_attribute:
         held_out, chances = _attribute(found, labels, decisions, settings, observer, executor)
@@ -78,19 +78,18 @@ def _attribute(
 
 def _classes(found: ReviewSet, labels: Mapping[int, str], decisions: Decisions, observer: Observer) -> Array:
     """Copies count as one picture, the best of them, which has all their labels."""
-    targets = np.zeros((len(found.entries), len(found.classes)), np.float32)
-    decided = np.zeros_like(targets)
-    for place, label in labels.items():
-        entry = found.entries[place]
-        if decisions.get(entry.digest) == label:
-            decided[found.best[place], found.numbers[label]] = 1
-        else:
-            targets[found.best[place], [found.numbers[name] for name in entry.labels]] = 1
-    trusted = decided.sum(axis=1) > 0
-    targets[trusted] = decided[trusted]
-    targets /= np.maximum(targets.sum(axis=1, keepdims=True), 1)
-    if np.count_nonzero(targets.any(axis=0)) < 2:
+    given = np.zeros((len(found.entries), len(found.classes)), np.float32)
+    undecided, decided = given.copy(), given.copy()
+    for place, entry in enumerate(found.entries):
+        best, own = found.best[place], [found.numbers[name] for name in entry.labels]
+        if decisions.get(entry.digest) in found.numbers and place in labels:
+            decided[best, found.numbers[labels[place]]] = 1
+        elif place in labels:
+            undecided[best, own] = 1
+        if not entry.problem:
+            given[best, own] = 1
+    targets = np.where(decided.any(axis=1, keepdims=True), decided, undecided)
+    if min(np.count_nonzero(each.any(axis=0)) for each in (given, targets)) < 2:
         raise AttrstudioError("Labels can only be judged where at least two classes have usable pictures.")
-    chances = classify(found, targets, trusted, observer)[1][found.best].astype(np.float32)
-    chances[~np.isin(np.arange(len(chances)), list(labels))] = 0
-    return chances
+    given, targets = (each / each.sum(axis=1, keepdims=True).clip(1) for each in (given, targets))
+    return classify(found, given, targets, observer)[found.best] * ~found.faulty[:, None]

@@ -1,4 +1,4 @@
-"""Faults that a picture's own pixels show, whatever its class."""
+"""Junk: faults that a picture's own pixels show, and pictures that are like no class."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
+from attrstudio.features.networks.siglip2_text import unit
 from attrstudio.features.store import stored
 from attrstudio.features.working import working
 from attrstudio.images.picture import Picture
@@ -13,8 +14,10 @@ from attrstudio.images.picture import Picture
 TINY = 32  # pixels on the shorter side
 _BLANK = 8  # the range of every colour channel, out of 255
 _DARK = 32  # the brightest hundredth of the picture, out of 255
-_BLURRED = 2.0  # pixels of the working copy
+_BLURRED = 1.6  # pixels of the working copy; 99 in 100 photos have under 1
 _CARD_GROUND, _CARD_LETTERS = 0.8, 6
+_FEWEST_MEMBERS = 5  # from which a class has a usual look
+_LEAST_SPREAD = 0.02  # else a class of near copies would make every other picture remote
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def quality(picture: Picture) -> Quality:
 
 
 def _blur(grey: Array) -> float:
-    """Blurring an edge of width σ by 1 more lowers its slope by √(1 + 1/σ²) (Zhuo and Sim 2011)."""
+    """Blurring an edge of width σ by a further s lowers its slope by √(1 + s²/σ²) (Zhuo and Sim 2011)."""
     before, after = (
         np.hypot(cv2.Sobel(plane, -1, 1, 0), cv2.Sobel(plane, -1, 0, 1))
         for plane in (grey, cv2.GaussianBlur(grey, (0, 0), 1.5))
@@ -68,8 +71,13 @@ def _letters(away: Array) -> int:
     return int(np.round((width / height)[in_line].clip(1, 8)).sum())  # small letters run together
 
 
-def problems(measured: list[Quality], sizes: list[tuple[int, int]], given: Array) -> list[str]:
-    """A sentence for each picture, or "". What most of a class shares is its nature and no fault."""
+def problems(
+    measured: list[Quality], sizes: list[tuple[int, int]], given: Array, originals: list[int]
+) -> list[str]:
+    """A sentence for each picture, or "". What most of a class shares is its nature and no fault.
+
+    `given` numbers each picture's class. Pictures with the same number in `originals` count as one.
+    """
     if not measured:
         return []
     spread, brightness, blur, ground, letters = np.array([list(vars(each).values()) for each in measured]).T
@@ -80,9 +88,27 @@ def problems(measured: list[Quality], sizes: list[tuple[int, int]], given: Array
         "A card with words, such as “picture removed”.": (ground > _CARD_GROUND) & (letters >= _CARD_LETTERS),
         "Blurred: it has no sharp edge.": blur > _BLURRED,
     }
-    found, members = [""] * len(measured), np.bincount(given)
+    weights = 1 / np.bincount(originals)[originals]
+    found, members = [""] * len(measured), np.bincount(given, weights)
     for sentence, has in reversed(faults.items()):
-        usual = (np.bincount(given, has) > 0.6 * members) & (members >= 5)
+        usual = np.bincount(given, has * weights) > np.maximum(members / 2, 3.5)
         for place in np.flatnonzero(has & ~usual[given]):
             found[place] = sentence.format(*sizes[place])
     return found
+
+
+def remoteness(vectors: Array, given: Array) -> Array:
+    """Per picture, by how many standard deviations it is less like every class than that class's members are.
+
+    `vectors` is pictures × values, not centred. Likeness is the log of the mean cosine to the other members.
+    """
+    counts = np.bincount(given)
+    large = counts >= _FEWEST_MEMBERS
+    if not large.any():
+        return np.zeros(len(given))
+    vectors, members = unit(vectors), (given[:, None] == np.flatnonzero(large)).astype(np.float32)
+    cosines = (vectors @ (vectors.T @ members) - members) / (members.sum(axis=0) - members)
+    likeness = np.log(cosines.clip(0.02))
+    likeness -= [np.median(column[own > 0]) for column, own in zip(likeness.T, members.T, strict=True)]
+    spread = max(1.48 * np.median(np.abs(likeness[members > 0])), _LEAST_SPREAD)
+    return -likeness.max(axis=1) / spread * large[given]

@@ -19,6 +19,8 @@ ALIKE = 0.35  # the similarity from which two pictures are look-alikes
 SUSPECT = 0.5
 _VOTE = 2.0  # the weight of a decision on an identical picture; the model's verdict has 1
 _MAX_VOTES = 4.0  # so that many look-alikes never silence the model
+# A label weighs so much that another class needs to fit about as well to reach even this probability.
+_DOUBT, _JUNK = 0.05, 0.3
 _FAULTY = 0.99  # a rule found the fault, and a rule can be wrong
 
 
@@ -37,8 +39,14 @@ class SuspectRanking:
 
     @cached_property
     def suggested(self) -> Array:
-        """Per entry: the number of the likeliest class, or the number of classes for junk."""
-        return self.chances.argmax(axis=1)
+        """Per entry: the number of the class that it looks like, or the number of classes for junk."""
+        found, rivals = self.review_set, self.chances.copy()
+        rivals[np.arange(len(rivals)), found.given] = 0
+        rivals[rivals[:, -1] < _JUNK, -1] = 0
+        doubted = rivals.max(axis=1) > (SUSPECT if found.is_attribute else _DOUBT)
+        return np.where(
+            found.faulty, len(found.classes), np.where(doubted, rivals.argmax(axis=1), found.given)
+        )
 
     def of(self, entry: ReviewEntry) -> float:
         return self.of_label(entry, entry.label)
@@ -48,7 +56,7 @@ class SuspectRanking:
         return 1 - float(self.chances[found.places[entry.digest], found.numbers[label]])
 
     def suggestion(self, entry: ReviewEntry) -> str:
-        """The decision that is most likely right: a class, which may be its own, or to exclude it."""
+        """The class that it looks like, which may be its own, or to exclude it."""
         return (*self.review_set.classes, EXCLUDE)[self.suggested[self.review_set.places[entry.digest]]]
 
     def likelihoods(self, entry: ReviewEntry) -> dict[str, float]:
@@ -152,12 +160,10 @@ class SuspectRanking:
         if entry.digest not in self.judgement.likelihoods:
             return ""
         suggestion = self.suggestion(entry)
-        if suggestion != entry.label:
-            like = "none of the classes" if suggestion == EXCLUDE else suggestion
-            return f"Filed under {entry.label}, looks like {like}."
-        rival = next(name for name in self.likelihoods(entry) if name != entry.label)
-        doubt = f"but might be {rival}" if self.of_label(entry, rival) < 0.85 else "and looks like it"
-        return f"Filed under {entry.label}, {doubt}."
+        if suggestion == entry.label:
+            return f"Filed under {entry.label}, and looks like it."
+        link = "looks like" if self.of(entry) > SUSPECT else "but might be"
+        return f"Filed under {entry.label}, {link} {'none of the classes' if suggestion == EXCLUDE else suggestion}."
 
     def _neighbours(self, entry: ReviewEntry) -> str:
         found, place = self.review_set, self.review_set.places[entry.digest]
@@ -183,17 +189,17 @@ def rank(found: ReviewSet, judgement: Judgement, decisions: Decisions) -> Suspec
     shape = len(found.entries), len(found.classes) + 1
     chances = np.zeros(shape, np.float32) if judgement.chances is None else judgement.chances.copy()
     unjudged = np.flatnonzero(~chances.any(axis=1))
-    junk = np.where(found.readable, _FAULTY * found.faulty, 1)[unjudged]
+    junk = np.where(found.readable, _FAULTY * found.unfit, 1)[unjudged]
     chances[unjudged, found.given[unjudged]], chances[unjudged, -1] = 1 - junk, junk
     votes = _votes(found, decisions)
     # No look-alike makes a faulty file sound.
-    rows, columns = np.nonzero((votes >= 0)[found.neighbours] & ~found.faulty[:, None])
+    rows, columns = np.nonzero((votes >= 0)[found.neighbours] & ~found.unfit[:, None])
     weights = _VOTE * _closeness(found.similarity[rows, columns]) ** 2
     weights *= _MAX_VOTES / np.maximum(np.bincount(rows, weights), _MAX_VOTES)[rows]
     np.add.at(chances, (rows, votes[found.neighbours[rows, columns]]), weights)
     chances /= chances.sum(axis=1, keepdims=True)
     # Copies belong to one class together.
-    copies = np.flatnonzero((np.bincount(found.best)[found.best] > 1) & ~found.faulty)
+    copies = np.flatnonzero((np.bincount(found.best)[found.best] > 1) & ~found.unfit)
     _, group, sizes = np.unique(found.best[copies], return_inverse=True, return_counts=True)
     means = np.zeros((len(sizes), shape[1]), np.float32)
     np.add.at(means, group, chances[copies] / sizes[group, None])

@@ -20,9 +20,10 @@ from attrstudio.features.networks import weights
 from attrstudio.features.networks.siglip2_text import word_vector
 from attrstudio.images.picture import Picture
 from attrstudio.review import embeddings as embed
-from attrstudio.review.junk import Quality, problems, quality
+from attrstudio.review.junk import Quality, problems, quality, remoteness
 
 NEIGHBOURS = 32
+_HISTOGRAMS = "histograms"  # the view that needs no download
 _Embed = Callable[[Picture], embed.Embedding]
 
 
@@ -64,9 +65,10 @@ class ReviewSet:
     classes: tuple[str, ...]
     entries: tuple[ReviewEntry, ...]
     embeddings: Array  # a row per entry; the product of two is their similarity
+    remoteness: Array  # per entry: in standard deviations, how unlike it is to every class
     neighbours: Array  # entries × NEIGHBOURS: the places of the most similar, nearest first
     similarity: Array  # to each of those; −∞ where there are too few
-    views: Mapping[str, slice] = field(default_factory=dict)  # the columns that each kind of embedding fills
+    views: Mapping[str, slice] = field(default_factory=dict)  # the columns of each kind of embedding
     words: Array | None = None  # entries × classes: the cosine between the picture and the class's name
 
     @property
@@ -93,6 +95,12 @@ class ReviewSet:
     @cached_property
     def faulty(self) -> Array:
         return np.array([bool(entry.problem) for entry in self.entries], bool)
+
+    @cached_property
+    def unfit(self) -> Array:
+        """Faulty, and so wrong in its class. A blank or a card does lack an attribute, though."""
+        lacking = self.given == (self.numbers[NEGATIVE] if self.is_attribute else -1)
+        return self.faulty & ~(lacking & self.readable)
 
     @cached_property
     def duplicates(self) -> dict[int, list[ReviewEntry]]:
@@ -161,7 +169,7 @@ def describe_set(
         for picture in pictures:
             files[picture].append((picture, label))
     ready = [name for name in networks_for(classes, deep)[1:] if not weights.missing([name])]
-    kinds: dict[str, _Embed] = {"histograms": embed.histogram_embedding}
+    kinds: dict[str, _Embed] = {_HISTOGRAMS: embed.histogram_embedding}
     if deep:
         kinds["dinov2"] = embed.texture_embedding if _is_attribute(classes) else embed.dinov2_embedding
     if "siglip2" in ready:
@@ -200,9 +208,13 @@ def assemble(
     if names is not None and vectors:
         words = np.zeros((len(entries), len(classes)), np.float32)
         words[readable] = vectors["siglip2"] @ names.T
-    return ReviewSet(
-        classes, entries, embeddings, *nearest(embeddings, NEIGHBOURS, 512, 4, observer), views, words
-    )
+    given = np.unique([entry.label for entry in entries if entry.readable], return_inverse=True)[1]
+    remote, networks = np.zeros(len(entries)), [kind for kind in vectors if kind != _HISTOGRAMS]
+    # Sound photos differ widely in their histograms, so those count only without a network, and for less.
+    for kind in networks or vectors:
+        remote[readable] += remoteness(vectors[kind], given) / (len(networks) or 1.5)
+    neighbours = nearest(embeddings, NEIGHBOURS, 512, 4, observer)
+    return ReviewSet(classes, entries, embeddings, remote, *neighbours, views, words)
 
 
 @dataclass(frozen=True)
@@ -227,7 +239,10 @@ def _entries(
 ) -> tuple[ReviewEntry, ...]:
     read = {place: each for place, each in enumerate(measured) if isinstance(each, _Measured)}
     given = np.unique([files[place][0][1] for place in read], return_inverse=True)[1]
-    faults = iter(problems([m.quality for m in read.values()], [m.size for m in read.values()], given))
+    groups = [originals[files[place][0][0].digest] for place in read]
+    faults = iter(
+        problems([m.quality for m in read.values()], [m.size for m in read.values()], given, groups)
+    )
     entries = []
     for copies, each in zip(files, measured, strict=True):
         picture = copies[0][0]

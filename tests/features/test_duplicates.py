@@ -78,3 +78,17 @@ def test_no_pictures_and_one_picture():
     only = Picture.from_pixels(scene(0), "only")
     assert duplicate_groups([]) == {}
     assert duplicate_groups([only, only]) == {only.digest: 0}
+
+
+def test_mirrored_and_cropped_copies_count_unless_they_are_recoloured(tmp_path):
+    crop = scene(0)[20:160, 50:230]
+    versions = {
+        "whole": scene(0),
+        "mirrored": scene(0)[:, ::-1],
+        "cropped": crop,
+        "both": scene(0)[:150, :190][:, ::-1],
+        "grey": cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY),
+        "other": scene(1),
+    }
+    pictures = [saved(tmp_path / f"{name}.jpg", rgb, 0.8, quality=85) for name, rgb in versions.items()]
+    assert partition(pictures) == [["both", "cropped", "mirrored", "whole"], ["grey"], ["other"]]
