@@ -34,11 +34,13 @@ def keypoints(rgb: Array) -> tuple[Array, Array]:
         return np.zeros((0, 3), np.float32), np.zeros((0, len(_ODD)), np.int8)
     grid = np.linspace(-_REACH, _REACH, _PATCH, dtype=np.float32)
     x, y, diameter = blobs.T[:3, :, None, None]
-    maps = (
+    across, down = (
         each.reshape(-1, _PATCH)
         for each in np.broadcast_arrays(x + diameter * grid, y + diameter * grid[:, None])
     )
-    patches = cv2.remap(grey.astype(np.float32), *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    patches = cv2.remap(
+        grey.astype(np.float32), across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     # Every blob has strong low frequencies, so the higher ones tell blobs apart.
     looks = dctn(patches.reshape(-1, _PATCH, _PATCH), axes=(1, 2))[:, _ROWS, _COLUMNS] * np.hypot(
         _ROWS, _COLUMNS
@@ -71,11 +73,11 @@ def overlays(
     for pair, start, count in np.column_stack([pairs, starts, counts])[counts >= _LEAST_MATCHES].tolist():
         matches = order[start : start + count]
         if fitted := _fit(blobs[one[matches]], blobs[other[matches]]):
-            yield *divmod(pair, len(places)), *fitted
+            yield pair // len(places), pair % len(places), fitted[0], fitted[1]
 
 
 def _fit(one: Array, other: Array) -> tuple[Array, Array] | None:
-    """Each of the matches (matches × 3 twice) predicts the rest. Least squares on the best one's followers."""
+    """Each match (matches × 3 twice) predicts the rest. Least squares on those that the best one gets."""
     zoom, signs = other[:, 2] / one[:, 2], np.array([[1, 1], [-1, 1]])
     steps = (one[:, :2] - one[:, None, :2]) * zoom[:, None, None]
     misses = np.linalg.norm(steps * signs[:, None, None] - (other[:, :2] - other[:, None, :2]), axis=3)

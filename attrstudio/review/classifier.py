@@ -37,7 +37,7 @@ def classify(found: ReviewSet, given: Array, targets: Array, observer: Observer 
         vectors = found.embeddings[:, columns]
         penalties = np.array(_PENALTIES) / len(found.views)
         sources += [_log_odds(each, targets) for each in left_out_ridge(vectors, targets, penalties)]
-    teaches = targets.any(axis=1)
+    teaches = targets.sum(axis=1) > 0
     voters = _neighbours(found, teaches[found.neighbours])
     sources.append(_log_odds(voters @ targets, targets))
     names = []
@@ -77,7 +77,7 @@ def left_out_ridge(vectors: Array, targets: Array, penalties: Array) -> list[Arr
 
 
 def _without_look_alikes(found: ReviewSet, targets: Array) -> list[Array]:
-    """For each kind of embedding, entries × classes: the mean similarity to a class, less the nearest ones."""
+    """For each view, entries × classes: the mean similarity to a class, less the nearest ones."""
     counts, places = targets.sum(axis=0), np.arange(len(targets))
     most = min(_LOOK_ALIKES, int(np.median(counts[counts > 0]) / 3))
     near = np.column_stack([places, found.neighbours[:, :most]])
@@ -97,7 +97,7 @@ def _without_look_alikes(found: ReviewSet, targets: Array) -> list[Array]:
 
 
 def _neighbours(found: ReviewSet, allowed: Array) -> csr_array:
-    """Entries × entries: averages over the nearest allowed neighbours (entries × neighbours), but no copies."""
+    """Entries × entries: averages over the nearest neighbours that are `allowed` and no copies."""
     allowed = allowed & np.isfinite(found.similarity) & (found.best[found.neighbours] != found.best[:, None])
     allowed &= allowed.cumsum(axis=1) <= _VOTERS
     rows, columns = np.nonzero(allowed)

@@ -108,7 +108,7 @@ def remoteness(vectors: Array, given: Array) -> Array:
         return np.zeros(len(given))
     vectors, members = unit(vectors), (given[:, None] == np.flatnonzero(large)).astype(np.float32)
     cosines = (vectors @ (vectors.T @ members) - members) / (members.sum(axis=0) - members)
-    likeness = np.log(cosines.clip(0.02))
+    likeness = np.log(cosines.clip(0) + 0.2)  # else the cosines of a varied class would have a long tail
     likeness -= [np.median(column[own > 0]) for column, own in zip(likeness.T, members.T, strict=True)]
     spread = max(1.48 * np.median(np.abs(likeness[members > 0])), _LEAST_SPREAD)
     return -likeness.max(axis=1) / spread * large[given]

@@ -20,7 +20,7 @@ SUSPECT = 0.5
 _VOTE = 2.0  # the weight of a decision on an identical picture; the model's verdict has 1
 _MAX_VOTES = 4.0  # so that many look-alikes never silence the model
 # A label weighs so much that another class needs to fit about as well to reach even this probability.
-_DOUBT, _JUNK = 0.05, 0.3
+_DOUBT, _JUNK = 0.03, 0.3
 _FAULTY = 0.99  # a rule found the fault, and a rule can be wrong
 
 
@@ -43,7 +43,10 @@ class SuspectRanking:
         found, rivals = self.review_set, self.chances.copy()
         rivals[np.arange(len(rivals)), found.given] = 0
         rivals[rivals[:, -1] < _JUNK, -1] = 0
-        doubted = rivals.max(axis=1) > (SUSPECT if found.is_attribute else _DOUBT)
+        best = rivals.max(axis=1)
+        doubted = self.suspicion > SUSPECT
+        if not found.is_attribute:
+            doubted |= (best > _DOUBT) & (best > self.suspicion / 2)  # one rival stands out
         return np.where(
             found.faulty, len(found.classes), np.where(doubted, rivals.argmax(axis=1), found.given)
         )
@@ -163,7 +166,8 @@ class SuspectRanking:
         if suggestion == entry.label:
             return f"Filed under {entry.label}, and looks like it."
         link = "looks like" if self.of(entry) > SUSPECT else "but might be"
-        return f"Filed under {entry.label}, {link} {'none of the classes' if suggestion == EXCLUDE else suggestion}."
+        like = "none of the classes" if suggestion == EXCLUDE else suggestion
+        return f"Filed under {entry.label}, {link} {like}."
 
     def _neighbours(self, entry: ReviewEntry) -> str:
         found, place = self.review_set, self.review_set.places[entry.digest]

@@ -87,7 +87,7 @@ def test_a_picture_far_from_every_class_is_junk(monkeypatch):
     true, given = misfiled(120, 0)
     true[0] = 4
     monkeypatch.setitem(globals(), "CENTRES", CENTRES * [[1], [1], [1], [1], [3]])
-    ranking = ranked(found := made_up(true, given))
+    ranking = ranked(found := made_up(true, given, apart=1))
     assert ranking.junk() == [found.entries[0]]
     assert ranking.reason(found.entries[0]) == "Filed under shirt, looks like none of the classes."
 
