@@ -76,7 +76,7 @@ def drive(window) -> Iterator[str | None]:
     yield "adding them to a set"
 
 
-def measure(window) -> None:
+def measure(window, drive: Callable = drive) -> None:
     steps = drive(window)
     phase, quiet = next(steps), 0
     began = time.perf_counter()

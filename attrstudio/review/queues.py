@@ -1,9 +1,16 @@
 """The orders in which an annotator goes through the pictures."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from __future__ import annotations
 
-from attrstudio.review.ranking import SuspectRanking
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain, filterfalse, islice
+from typing import TYPE_CHECKING
+
+from attrstudio.review.decisions import EXCLUDE, Decisions, is_class
+
+if TYPE_CHECKING:  # they bring in the learners, which the window opens without
+    from attrstudio.review.ranking import SuspectRanking
+    from attrstudio.review.review_set import ReviewEntry
 
 SUSPECTS, EASY, DUPLICATES, PROBLEMS = "suspects", "easy", "duplicates", "problems"
 DOUBTS, DISAGREEMENTS, AUDIT = "unsure", "disagreements", "audit"
@@ -14,16 +21,72 @@ Pending = Callable[[str], bool]
 
 
 def ranked_queues(ranking: SuspectRanking) -> dict[str, list[str]]:
-    """The digests of the queues that do not depend on what was decided."""
+    """The digests of the queues that do not depend on what was decided. A group of copies is its best."""
     found, suspects = ranking.review_set, ranking.suspects()
-    groups = sorted(found.duplicates.values(), key=lambda versions: not found.straddles(versions[0]))
+    across = [versions for versions in found.duplicates.values() if found.straddles(versions[0])]
+    conflicts = dict.fromkeys(chain(*across))
     queues = {
         SUSPECTS: suspects,
-        EASY: [entry for entry in reversed(suspects) if not entry.problem and not found.straddles(entry)],
-        DUPLICATES: [entry for versions in groups for entry in versions],
-        PROBLEMS: [entry for entry in found.entries if entry.problem],
+        EASY: [entry for entry in reversed(suspects) if not entry.problem and entry not in conflicts],
+        CONFLICTS: list(conflicts),
+        DUPLICATES: list(dict.fromkeys(versions[0] for versions in (*across, *found.duplicates.values()))),
+        PROBLEMS: ranking.junk(),
     }
     return {name: [entry.digest for entry in entries] for name, entries in queues.items()}
+
+
+def filtered(ranking: SuspectRanking, given: str, suggested: str) -> list[str]:
+    """The digests of one cell of the confusion matrix, or of its row if nothing is `suggested`."""
+    found, columns = ranking.review_set, [*ranking.review_set.classes, EXCLUDE]
+    if given not in found.classes or (suggested and suggested not in columns):
+        return []
+    chosen = found.given == columns.index(given)
+    if suggested:
+        chosen &= ranking.suggested == columns.index(suggested)
+    places = chosen.nonzero()[0]
+    entries = (found.entries[place] for place in places[(-ranking.suspicion[places]).argsort(kind="stable")])
+    return [entry.digest for entry in entries if entry.readable]
+
+
+def page_mates(ranking: SuspectRanking, entry: ReviewEntry, queue: str) -> Pending:
+    """Whether a picture can be checked at one glance with this one.
+
+    Junk goes with junk, and an attribute's pictures go by their set. Among many classes, the pictures that
+    seem right go by their class, and those that seem wrong go together.
+    """
+    found, place = ranking.review_set, ranking.review_set.places[entry.digest]
+    fits, doubted = found.given == found.given[place], ranking.suggested != found.given
+    if queue == PROBLEMS:
+        fits[:] = True
+    elif not found.is_attribute:
+        fits = doubted if doubted[place] else fits & ~doubted
+    return lambda digest: bool(fits[found.places[digest]])
+
+
+def agree(versions: Iterable[ReviewEntry], decisions: Decisions) -> bool:
+    """Whether copies are all of one class, by their folders or by decision."""
+    decided = ((version, decisions.get(version.digest)) for version in versions)
+    return len({name for each, made in decided for name in ([made] if is_class(made) else each.labels)}) == 1
+
+
+def remaining(versions: Iterable[ReviewEntry], decisions: Decisions) -> list[ReviewEntry]:
+    return [version for version in versions if decisions.get(version.digest) != EXCLUDE]
+
+
+def has_spare_copies(versions: Iterable[ReviewEntry], decisions: Decisions, kept: Collection[str]) -> bool:
+    """Whether several files of a group remain, and not all of them by choice."""
+    left = remaining(versions, decisions)
+    return sum(len(each.files) for each in left) > 1 and any(each.digest not in kept for each in left)
+
+
+def keeping(versions: Sequence[ReviewEntry], kept: Collection[str], decisions: Decisions) -> dict[str, str]:
+    """The decisions that leave only the `kept` of a group. A class given to a copy passes to them."""
+    made = {version.digest: EXCLUDE for version in versions if version.digest not in kept}
+    classes = {decisions[digest] for digest in made if is_class(decisions.get(digest))}
+    if len(classes) == 1:
+        undecided = (v.digest for v in versions if v.digest in kept and v.digest not in decisions)
+        made |= dict.fromkeys(undecided, classes.pop())
+    return made
 
 
 def reordered(
@@ -33,18 +96,20 @@ def reordered(
 
     In an order that starts anew, what is settled lies behind the cursor.
     """
-    members = set(fresh)
+    members, waiting = set(fresh), list(filter(pending, fresh))
     if position in order:
         after = range(order.index(position) + 1, len(order))
         fixed = list(islice((place for place in after if pending(order[place])), AHEAD))
         head = [digest for digest in order[: max(fixed, default=after.start - 1) + 1] if digest in members]
     else:
-        head = [digest for digest in fresh if not pending(digest) and digest != position]
+        head = [digest for digest in filterfalse(pending, fresh) if digest != position]
         head += [position] if position in members else []
-    return list(dict.fromkeys([*head, *filter(pending, fresh), *fresh]))
+    return list(dict.fromkeys(chain(head, waiting, fresh)))
 
 
 def upcoming(order: Sequence[str], position: str | None, pending: Pending, count: int) -> list[str]:
     """The next pending digests after the cursor, and then those that were passed over."""
     place = order.index(position) if position in order else -1
-    return list(islice(filter(pending, [*order[place + 1 :], *order[: max(place, 0)]]), count))
+    return list(
+        islice(filter(pending, chain(islice(order, place + 1, None), islice(order, max(place, 0)))), count)
+    )

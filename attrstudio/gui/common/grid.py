@@ -85,7 +85,7 @@ class ThumbnailGrid(QListView):
         self.setMouseTracking(True)
         self.session, self.empty = session, empty
         self.tiles: Sequence[Tile] = ()
-        self._size, self._strip, self._captions, self._crop = size, strip, captions, crop
+        self._size, self._strip, self.captions, self._crop = size, strip, captions, crop
         self._detector: Detector | None = None
         self._version = 0
         self._thumbnails: LRUCache = LRUCache(48 * 2**20, lambda t: t.image.sizeInBytes() if t.image else 999)
@@ -216,7 +216,7 @@ class ThumbnailGrid(QListView):
             self.redraw()
 
     def _caption_height(self) -> int:
-        return self.fontMetrics().height() + 2 if self._captions else 0
+        return self.fontMetrics().height() + 2 if self.captions else 0
 
     def _decoded_side(self) -> int:
         needed = self.gridSize().width() * self.devicePixelRatioF() * (1.4 if self._crop else 1)
@@ -279,7 +279,7 @@ class _Delegate(QStyledItemDelegate):
         font.setPointSizeF(font.pointSizeF() * 0.88)
         painter.setFont(font)
         metrics, centred = painter.fontMetrics(), Qt.AlignmentFlag.AlignCenter
-        if grid._captions:
+        if grid.captions:
             text = metrics.elidedText(tile.caption, Qt.TextElideMode.ElideMiddle, int(box.width()))
             painter.setPen(theme.colour("text" if selected else "muted"))
             painter.drawText(
@@ -295,7 +295,9 @@ class _Delegate(QStyledItemDelegate):
             painter.setBrush(theme.colour(tile.tone))
             painter.drawRoundedRect(pill, 5, 5)
             painter.setPen(theme.colour("on_accent"))
-            painter.drawText(pill, centred, tile.badge)
+            painter.drawText(
+                pill, centred, metrics.elidedText(tile.badge, Qt.TextElideMode.ElideRight, int(width))
+            )
         painter.restore()
 
     def _paint_picture(self, painter: QPainter, box: QRectF, tile: Tile) -> None:

@@ -16,17 +16,24 @@ def key_for(name: str) -> str:
     return str(preferences().value(f"review-keys/{name}", DEFAULT_KEYS[name]))
 
 
+def unless_chosen(keys: str) -> str:
+    """Those of the keys, as in "/; T", that the user has not chosen for a decision."""
+    chosen = set(map(key_for, DEFAULT_KEYS))
+    return "; ".join(key for key in keys.split("; ") if key not in chosen)
+
+
 class ChangeKeysDialog(Dialog):
     def __init__(self, parent: QWidget, actions: ActionSet) -> None:
         super().__init__(parent, "Review keys")
         self._actions = actions
+        self._numbers = [action for name, action in actions.items() if name.startswith("class_")]
         # The shell's actions and this workspace's, but not those of the other workspaces.
         owners = (parent, parent.window())
         others = [a for a in parent.window().findChildren(QAction) if a.parent() in owners]
         keys = (
             key
             for action in others
-            if action not in actions.pick(*DEFAULT_KEYS)
+            if action not in (*actions.pick(*DEFAULT_KEYS), *self._numbers)
             for key in action.shortcuts()
         )
         self._taken = {"H", *(key.toString() for key in keys)}
@@ -51,4 +58,6 @@ class ChangeKeysDialog(Dialog):
         for name, key in keys.items():
             preferences().setValue(f"review-keys/{name}", key)
             self._actions[name].setShortcut(QKeySequence(key))
+        for number, action in enumerate(self._numbers, 1):
+            action.setShortcut(QKeySequence(unless_chosen(str(number))))
         super().accept()

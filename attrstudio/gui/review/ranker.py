@@ -1,15 +1,23 @@
 """Keeps the ranking in step with the pictures and the decisions, away from the window's thread."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.networks import weights
 from attrstudio.gui.common.jobs import JobSlot, Lookup
 from attrstudio.gui.common.session import Session
+from attrstudio.images.picture import Picture
+from attrstudio.project.labelled import LabelledDigests
+from attrstudio.project.state import Study
+from attrstudio.review.audit import ErrorsLeft, errors_found, errors_left
 from attrstudio.review.decisions import Decisions
 from attrstudio.review.judge import Judgement, judge
 from attrstudio.review.queues import ranked_queues
@@ -25,42 +33,78 @@ def _usable(settings: LearnSettings) -> LearnSettings:
     return settings.without_networks() if weights.missing(settings.networks) else settings
 
 
+class Survey(NamedTuple):
+    """All that follows from one ranking, and that takes a pass over every picture or decision."""
+
+    ranking: SuspectRanking
+    queues: dict[str, list[str]]
+    confusion: Array
+    errors_found: list[int]
+    errors_left: ErrorsLeft | None  # None without a model
+
+
+def _survey(found: ReviewSet, judgement: Judgement, study: Study) -> Survey:
+    decisions = study.decisions
+    ranking = rank(found, judgement, decisions)
+    left = errors_left(ranking, decisions, study.review.audit) if judgement.likelihoods else None
+    return Survey(ranking, ranked_queues(ranking), ranking.confusion(), errors_found(found, decisions), left)
+
+
+def labelled_set(study: Study, known: Mapping[str, Picture]) -> LabelledSet:
+    if study.classes:
+        return study.classes.source(study.name, known).labelled
+    return LabelledDigests(study.positive, study.negative).resolved(known)
+
+
 class Ranker(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, owner: QObject) -> None:
         super().__init__(owner)
         self._session = session
-        self.ranking: SuspectRanking | None = None
-        self.queues: dict[str, list[str]] = {}
+        self.survey: Survey | None = None
         self.slot = JobSlot(session.jobs, self)
         self.slot.ended.connect(self._ended)
         self.error = ""  # why there is no ranking, or why it was made without a model
         self._inputs: object = None
+        self._known: object = None
+        self._paths: list[Path] = []
         self._review_set: ReviewSet | None = None
         self._judgement: Judgement | None = None
-        self._ranked: Decisions = {}
+        self._ranked: Decisions | None = None
         self._judged: Decisions = {}
         self._lookup = Lookup(session.jobs, self)
         self._relearn = QTimer(self, singleShot=True, interval=RELEARN_AFTER_MS)
         self._relearn.timeout.connect(self._judge)
 
+    @property
+    def ranking(self) -> SuspectRanking | None:
+        return self.survey.ranking if self.survey else None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.slot.job) or self._lookup.busy
+
     def update(self) -> None:
         """Catch up with the project."""
-        session, study = self._session, self._session.study
-        sets = session.pictures(study.positive), session.pictures(study.negative)
-        paths = [[picture.path for picture in pictures] for pictures in sets]  # which relinking changes
-        inputs = study.id, study.positive, study.negative, paths, study.settings
+        study, known = self._session.study, self._session.document.pictures
+        inputs = study.id, study.positive, study.negative, study.classes, study.settings
+        if known is not self._known or inputs != self._inputs:
+            digests = study.classes.labels if study.classes else study.positive + study.negative
+            paths = [known[digest].path for digest in digests if digest in known]  # which relinking changes
+            if paths != self._paths:
+                self._inputs = None
+            self._known, self._paths = known, paths
 
         def describe(observer: Observer) -> ReviewSet:
-            return describe_set(LabelledSet.binary(*sets), _usable(study.settings).deep, observer)
+            return describe_set(labelled_set(study, known), _usable(study.settings).deep, observer)
 
         if inputs != self._inputs:
             self._forget()
             self._inputs = inputs
-            if any(sets):
+            if self._paths:
                 self.slot.start("Comparing pictures", describe, self._described, on_error=self._failed)
-        elif self._review_set and study.decisions != self._ranked:
+        elif self._review_set and self._ranked is not None and study.decisions is not self._ranked:
             self._rank()
             self._schedule()
 
@@ -73,8 +117,8 @@ class Ranker(QObject):
         self.slot.discard()
         self._lookup.cancel()
         self._relearn.stop()
-        self.ranking = self._review_set = self._judgement = None
-        self.queues, self.error = {}, ""
+        self.survey = self._review_set = self._judgement = self._ranked = None
+        self.error = ""
 
     def _ended(self, outcome: str) -> None:
         if outcome == "cancelled" and self._judgement is None:
@@ -117,16 +161,13 @@ class Ranker(QObject):
             self._relearn.start()
 
     def _rank(self) -> None:
-        found, judgement = self._review_set, self._judgement or Judgement()
-        decisions = self._ranked = self._session.study.decisions
+        found, judgement, study = self._review_set, self._judgement or Judgement(), self._session.study
 
-        def arrived(result: tuple[SuspectRanking, dict[str, list[str]]]) -> None:
-            self.ranking, self.queues = result
-            self.changed.emit()
+        def arrived(survey: Survey) -> None:
+            if survey.ranking.review_set is self._review_set:
+                self.survey = survey
+                self.changed.emit()
 
         if found is not None:
-            self._lookup.request(
-                lambda: (ranking := rank(found, judgement, decisions), ranked_queues(ranking)),
-                arrived,
-                interim=True,
-            )
+            self._ranked = study.decisions
+            self._lookup.request(lambda: _survey(found, judgement, study), arrived, interim=True)

@@ -3,23 +3,64 @@
 from functools import partial
 from pathlib import Path
 
+from attrstudio.base.jobs import Observer
+from attrstudio.datasets.sources import Source
+from attrstudio.gui.common.preferences import ask_file, ask_new_file
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.review.cursor import with_review
+from attrstudio.gui.review.ranker import Ranker, labelled_set
 from attrstudio.project.state import Study
 from attrstudio.review.cleaned import export_cleaned
 from attrstudio.review.exchange import Imported, read_decisions, write_review
+from attrstudio.review.exports import FORMATS
 from attrstudio.review.queues import DISAGREEMENTS
 from attrstudio.review.ranking import SuspectRanking
 
+_TABLES = "Tables (*.csv)"
+
+
+def add_transfer_actions(tab: Workspace, ranker: Ranker) -> None:
+    session, add = tab.session, partial(tab.action_set.add, when=lambda: ranker.ranking)
+
+    def ask_import() -> None:
+        if (path := ask_file(tab, "Import decisions", _TABLES)) and ranker.ranking:
+            import_decisions(session, ranker.ranking, path)
+
+    def ask_table() -> None:
+        path = ask_new_file(tab, "Export decisions", f"{session.study.name} decisions.csv", _TABLES)
+        if path and ranker.ranking:
+            export_decisions(session, ranker.ranking, path)
+
+    def ask_folder(key: str) -> None:
+        folder = ask_new_file(tab, "Name a new folder for the cleaned set", f"{session.study.name} cleaned")
+        if folder and ranker.ranking:
+            export_set(session, ranker.ranking, folder, key)
+
+    add("import", "Import decisions…", ask_import)
+    add("export_decisions", "Export decisions…", ask_table)
+    for key, kind in FORMATS.items():
+        add(f"export_{key}", f"Export the cleaned set: {kind.title}…", partial(ask_folder, key))
+
 
 def export_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:
-    write = partial(write_review, ranking, session.study.decisions, path)
+    write = partial(write_review, ranking, session.study.decisions, path, session.study.name)
     session.start_saving("Exporting decisions", lambda _: write(), f"Saved the decisions in {path}.")
 
 
-def export_set(session: Session, ranking: SuspectRanking, folder: Path) -> None:
-    work = partial(export_cleaned, ranking.review_set, session.study.decisions, folder)
-    session.jobs.start("Copying the cleaned set", work, partial(session.notify, level="success"))
+def export_set(session: Session, ranking: SuspectRanking, folder: Path, key: str = "folders") -> None:
+    study, known = session.study, session.document.pictures
+
+    def work(observer: Observer) -> str:
+        if study.classes:
+            source = study.classes.source(study.name, known)
+        else:
+            source = Source.from_labelled(study.name, labelled_set(study, known), study.skipped)
+        return export_cleaned(
+            ranking.review_set, study.decisions, folder, observer, source=source, format=key
+        )
+
+    session.jobs.start("Exporting the cleaned set", work, partial(session.notify, level="success"))
 
 
 def import_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:
@@ -37,6 +78,5 @@ def import_decisions(session: Session, ranking: SuspectRanking, path: Path) -> N
         session.edit_study("Import decisions", merged, study_id=before.id)
         session.notify(imported.sentence, "warning" if imported.unknown else "success")
 
-    session.jobs.start(
-        "Importing decisions", lambda _: read_decisions(path, ranking.review_set, before.decisions), arrived
-    )
+    read = partial(read_decisions, path, ranking.review_set, before.decisions, before.name)
+    session.jobs.start("Importing decisions", lambda _: read(), arrived)

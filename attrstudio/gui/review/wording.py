@@ -1,14 +1,19 @@
 """What the Review tab says."""
 
+import re
 from typing import NamedTuple
 
+from attrstudio.gui.common.widgets import plural
+from attrstudio.gui.review.proposal import Proposal, is_judged
 from attrstudio.project.state import Study
 from attrstudio.review import queues
-from attrstudio.review.audit import estimate
-from attrstudio.review.review_set import ReviewSet
+from attrstudio.review.audit import ErrorsLeft, by_class, estimate
+from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, LABELS, UNSURE, is_class
+from attrstudio.review.ranking import SuspectRanking
+from attrstudio.review.review_set import ReviewEntry, ReviewSet
 
-_LISTED = 6
-_EXPORT = "Export the cleaned set, or learn again with your decisions."
+_LISTED, _CLASSES_LISTED = 6, 14
+_EXPORT = "Export the cleaned set, or learn with your decisions."
 
 
 class QueueWording(NamedTuple):
@@ -20,27 +25,97 @@ class QueueWording(NamedTuple):
 QUEUES = {
     queues.SUSPECTS: QueueWording("Suspects", "Every picture is decided", _EXPORT),
     queues.EASY: QueueWording("Easy cases", "No easy cases are left", _EXPORT),
+    queues.CONFLICTS: QueueWording(
+        "Conflicts", "No conflicts to settle", "A picture that lies in two classes comes here."
+    ),
     queues.DUPLICATES: QueueWording(
-        "Duplicates", "No duplicates to decide", "Resized and re-saved copies come here."
+        "Copies", "No copies to decide", "Resized, re-saved, mirrored and cropped copies come here."
     ),
     queues.PROBLEMS: QueueWording(
-        "Problem files", "No problem files to decide", "Broken, tiny and blank ones come here."
+        "Junk",
+        "No junk to decide",
+        "Broken, blank, dark and blurred pictures come here, and those of no class.",
     ),
     queues.DOUBTS: QueueWording("Unsure", "Nothing is marked unsure", "Pictures that you put off come here."),
     queues.DISAGREEMENTS: QueueWording(
         "Disagreements", "No disagreements", "Import a colleague's decisions to compare."
     ),
     queues.AUDIT: QueueWording("Audit", "The audit is done", "No undecided pictures are left to draw from."),
+    queues.FILTERED: QueueWording(
+        "", "These are all decided", "Press C to choose others in the confusion matrix."
+    ),
 }
 # A menu entry and its help.
 CHOICES = {
     "keep": ("Keep", "The label is right"),
-    "flip": ("Flip", "It belongs in the other set"),
-    "exclude": ("Exclude", "Leave it out of both sets"),
+    "flip": ("Flip", "It belongs in the other set, or in the likeliest other class"),
+    "exclude": ("Exclude", "Leave it out"),
     "unsure": ("Put off", "Unsure: come back to it later"),
     "yes": ("Has the attribute", "It is a positive, whatever its label"),
     "no": ("Lacks the attribute", "It is a negative, whatever its label"),
 }
+
+
+def pair_title(given: str, suggested: str) -> str:
+    if not suggested:
+        return f"All of {given}"
+    return f"{given} → {'junk' if suggested == EXCLUDE else suggested}"
+
+
+def headline(ranking: SuspectRanking, entry: ReviewEntry) -> str:
+    suggestion, filed = ranking.suggestion(entry), "Filed under " + " and ".join(sorted(entry.labels))
+    if suggestion == EXCLUDE:
+        return f"{filed}, looks like junk"
+    return filed + f", looks like {suggestion}" * (is_judged(ranking, entry) and entry.labels != {suggestion})
+
+
+def junk_word(entry: ReviewEntry) -> str:
+    return re.split("[:,.]", entry.problem)[0].lower().removeprefix("a ") or "no class"
+
+
+def errors_left(left: ErrorsLeft) -> str:
+    return f"about {plural(left.expected, 'error')} left ({left.low:,} to {left.high:,})"
+
+
+def decided(entry: ReviewEntry, ours: str, theirs: str | None) -> str:
+    def did(decision: str, were: str) -> str:
+        if is_class(decision) and len(entry.labels) > 1:
+            return f"chose {decision}"
+        if decision == entry.label:
+            return "kept it"
+        if is_class(decision):
+            return f"{'flipped' if decision in LABELS else 'moved'} it to {decision}"
+        return "excluded it" if decision == EXCLUDE else f"{were} unsure about it"
+
+    colleague = f" Your colleague {did(theirs, 'was')}." if theirs else ""
+    return f"You {did(ours, 'were')}.{colleague} {entry.problem}".strip()
+
+
+def buttons(proposal: Proposal, count: int | None = None, marked: int = 0) -> dict[str, str]:
+    """By action. On a page, `count` pictures are decided together, and `marked` ones await a decision."""
+    labels, moves = {entry.label for entry in proposal.entries}, set(proposal.moves.values())
+    is_attribute, number = proposal.ranking.review_set.is_attribute, "" if count is None else f" {count}"
+    texts = {KEEP: f"Keep{number}", EXCLUDE: f"Exclude{number}", UNSURE: "Unsure"}
+    if marked:
+        texts[EXCLUDE] = f"Exclude {marked} marked"
+    if len(labels) == 1:
+        texts[KEEP] += f" {'' if is_attribute else 'in '}{min(labels)}"
+    if len(moves) > 1:
+        texts[FLIP] = f"Flip{number}" if is_attribute else f"Accept{number}"
+    elif moves:
+        texts[FLIP] = f"{'Flip' if is_attribute else 'Move'}{number} to {min(moves)}"
+    if count is None and len(proposal.entries[0].labels) > 1:
+        texts |= {KEEP: f"It is {min(labels)}", FLIP: f"It is {min(moves)}"}
+    return texts
+
+
+def page_hint(is_attribute: bool, stays: bool) -> str:
+    start = "Click the exceptions, or press Space."
+    if not stays:
+        return f"{start} They stay where they are when you move or exclude the rest."
+    if is_attribute:
+        return f"{start} Exclude them, or they are flipped when you keep the rest."
+    return f"{start} Exclude them or pick their class; if not, they are put off."
 
 
 def waiting(busy: bool, error: str) -> tuple[str, str]:
@@ -50,15 +125,28 @@ def waiting(busy: bool, error: str) -> tuple[str, str]:
         return "Looking for wrong labels…", "Each picture is judged by a model that has not seen it."
     return (
         "Clean a noisy set in minutes",
-        "Add positive and negative pictures on the left. Those whose label is probably wrong come first, "
-        "and one key settles each, or thirty look-alikes at once.",
+        "Add positive and negative pictures on the left. Or drop a folder of class folders, a zip or a file "
+        "of labels here. The pictures whose label is probably wrong come first, and one key settles each, or "
+        "thirty at once.",
     )
+
+
+def _audit_by_class(found: ReviewSet, study: Study) -> list[str]:
+    rates = sorted(
+        by_class(found, study.decisions, study.review.audit).items(), key=lambda item: -item[1].errors
+    )
+    listed, rest = rates[:_CLASSES_LISTED], [rate for _, rate in rates[_CLASSES_LISTED:]]
+    lines = [f"{name}: {r.errors} of {r.seen} wrong ({r.low:.0%} to {r.high:.0%})" for name, r in listed]
+    if rest:
+        wrong, seen = sum(rate.errors for rate in rest), sum(rate.seen for rate in rest)
+        lines.append(f"{len(rest)} more: {wrong} of {seen} wrong")
+    return lines
 
 
 def finished(queue: str, found: ReviewSet, study: Study) -> tuple[str, str]:
     _, title, hint = QUEUES.get(queue, QUEUES[queues.SUSPECTS])
     if queue == queues.AUDIT and (audited := estimate(found, study.decisions, study.review.audit)):
-        hint = audited.sentence
+        hint = "\n".join([audited.sentence, "", *_audit_by_class(found, study)])
     if queue == queues.PROBLEMS and study.skipped:
         lines = [f"{item.path}: {item.reason}" for item in study.skipped[:_LISTED]]
         more = [f"and {len(study.skipped) - _LISTED:,} more"] * (len(study.skipped) > _LISTED)

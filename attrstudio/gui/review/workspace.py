@@ -1,32 +1,42 @@
-"""The Review tab: assembles its panels, and turns keys into decisions."""
+"""The Review tab: assembles its panels, and shows the one that the cursor calls for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
-from attrstudio.gui.common.choosers import combo_box, menu_button
-from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
-from attrstudio.gui.common.preferences import ask_file, ask_new_file, splitter
+from attrstudio.datasets.sources import is_source
+from attrstudio.features.networks import weights
+from attrstudio.gui.common.deep_dialog import with_weights
+from attrstudio.gui.common.jobs import Lookup
+from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, stack
+from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Card, ElidedLabel, EmptyState, button, plural, tip
+from attrstudio.gui.common.widgets import Card, EmptyState, button, plural
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.review import transfer, wording
+from attrstudio.gui.review.actions import add_actions
+from attrstudio.gui.review.class_chooser import NUMBERED, ClassChooser
+from attrstudio.gui.review.confusion import ConfusionView
+from attrstudio.gui.review.copies import GROUPS, CopiesView
 from attrstudio.gui.review.cursor import Cursor
 from attrstudio.gui.review.decision_bar import DecisionBar
-from attrstudio.gui.review.keys import ChangeKeysDialog, key_for
+from attrstudio.gui.review.evidence import NEAREST, Evidence, LookAlikes
 from attrstudio.gui.review.page import PageView
 from attrstudio.gui.review.progress import ReviewProgress
-from attrstudio.gui.review.ranker import Ranker
-from attrstudio.gui.review.single import LookAlikes, SingleView
+from attrstudio.gui.review.proposal import Proposal, for_page, for_picture, is_judged
+from attrstudio.gui.review.queue_bar import QueueBar
+from attrstudio.gui.review.ranker import Ranker, Survey
+from attrstudio.gui.review.single import SingleView
 from attrstudio.images.picture import Picture
 from attrstudio.review import queues
-from attrstudio.review.decisions import ACTIONS, FLIP, KEEP, NEGATIVE, POSITIVE, action_taken, outcome
-from attrstudio.review.ranking import PAGE, SUSPECT, SuspectRanking
-from attrstudio.review.review_set import ReviewEntry
+from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE, is_class
+from attrstudio.review.ranking import PAGE, SuspectRanking
+from attrstudio.review.review_set import ReviewEntry, networks_for
 
-_TABLES = "Tables (*.csv)"
+_NETWORKS = "review networks"  # a notice's topic
 
 
 class ReviewWorkspace(Workspace):
@@ -36,258 +46,333 @@ class ReviewWorkspace(Workspace):
         super().__init__(session)
         self.ranker = Ranker(session, self)
         self.queue_cursor = Cursor(session, self.ranker)
-        self._page_of: object = None  # the state that the open page was made in
+        self.proposal: Proposal | None = None  # for the picture or the page in view
+        self.look_alikes: list[ReviewEntry] = []
+        self._opened: tuple[QWidget, object] | None = None  # the page or the matrix, and the state it is for
         self._paging = False  # whether one page leads to the next
-        self._alike: list[ReviewEntry] = []
-        self._add_actions()
+        self._alike_of: object = None
+        self._offered: set[str] = set()  # the sets that were offered the networks
+        self._alike_lookup, self._page_lookup = Lookup(session.jobs, self), Lookup(session.jobs, self)
+        add_actions(self)
         actions = self.action_set
-        self.chooser = combo_box("Queue", help="Which pictures to go through.")
-        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        for queue, words in wording.QUEUES.items():
-            self.chooser.addItem(words.title, queue)
-        self.chooser.activated.connect(lambda: self.open_queue(self.chooser.currentData()))
-        self.status = ElidedLabel(role="muted")
-        kinds = actions.pick("export_decisions", "export_set")
-        exports = menu_button("Export…", kinds, "The decisions, or the cleaned set.")
-        imports = button("Import…", actions["import"].trigger, "Take in a colleague's decisions.")
-        top = row(self.chooser, actions.button("grid"), (self.status, 1), imports, exports)
-
-        self.single = SingleView(session)
-        self.page = PageView(session, actions)
-        self.page.marked.connect(self.refresh)
+        self.top = QueueBar(session, actions)
+        self.single, self.page = SingleView(session, actions), PageView(session, actions)
+        self.copies, self.confusion = CopiesView(session), ConfusionView(actions)
         self.finished = EmptyState("")
         self._finished_card = Card("", self.finished)
-        self.views = stack(self.single, self.page, self._finished_card)
+        self.views = stack(self._finished_card, self.single, self.page, self.copies, self.confusion)
         self.bar = DecisionBar(actions)
-        self.alike = LookAlikes(session, actions)
-        self.progress = ReviewProgress(session, actions)
+        self.classes, self.evidence = ClassChooser(), Evidence(session, actions)
+        self.alike, self.progress = LookAlikes(session, actions), ReviewProgress(session)
+        self._panels = self.classes, self.evidence, self.alike, self.confusion.pairs, self.progress
         left = holder(column((self.views, 1), self.bar, spacing=GAP))
-        self._side = holder(column((self.alike, 1), (self.progress, 1), spacing=GAP))
-        self._work = holder(column(top, (splitter("review", (left, 68), (self._side, 32)), 1), spacing=GAP))
-
+        self._side = holder(
+            column(*((p, 100 if p is self.classes else 1) for p in self._panels), spacing=GAP)
+        )
+        self._work = holder(
+            column(self.top, (splitter("review", (left, 68), (self._side, 32)), 1), spacing=GAP)
+        )
         self._retry = button("Try again", self.ranker.restart, primary=True)
         self.waiting = EmptyState("", "", self._retry)
         self._screens = stack(self.waiting, self._work)
         self.setLayout(column(self._screens, margin=MARGIN))
+
+        self.top.chosen.connect(self.open_queue)
+        self.confusion.chosen.connect(lambda *pair: self.open_queue(queues.FILTERED, pair))
+        self.classes.chosen.connect(self.assign)
+        self.classes.field.left.connect(self._focus)
+        self.page.marked.connect(self.refresh)
+        self.copies.changed.connect(self.refresh)
+        session.study_changed.connect(partial(session.withdraw, _NETWORKS))
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._focus_moved)
         self.follow(self.refresh, self.ranker.changed)
-
-    def _add_actions(self) -> None:
-        actions, add, cursor = self.action_set, self.action_set.add, self.queue_cursor
-
-        def can_decide(choice: str) -> bool:
-            return cursor.entry is not None and not (self.blind and choice in (KEEP, FLIP))
-
-        def can_step(step: int) -> bool:
-            return not self.on_page and not (self.blind and step > 0) and cursor.neighbour(step) is not None
-
-        def can_find_more() -> object:
-            return cursor.entry and cursor.entry.readable and not self.blind
-
-        def can_open_grid() -> object:
-            return cursor.entry and not self.blind and not self.on_page
-
-        def on_page() -> bool:
-            return self.on_page
-
-        def ranked() -> bool:
-            return self.ranker.ranking is not None
-
-        for choice, (text, help) in wording.CHOICES.items():
-            add(
-                choice,
-                text,
-                partial(self.decide, choice),
-                key_for(choice),
-                partial(can_decide, choice),
-                help=help,
-            )
-        add("previous", "Previous picture", partial(self._step, -1), "Left", partial(can_step, -1))
-        add("next", "Next picture", partial(self._step, 1), "Right", partial(can_step, 1))
-        actions.add_separator()
-        help = "This and its look-alikes"
-        add("look_alikes", "Decide together", self.open_look_alikes, "G", lambda: self._alike, help=help)
-        help = "The most similar undecided pictures"
-        add("more_like_this", "More like this", self.open_more, "M", can_find_more, help=help)
-        add("grid", "Grid", self.open_grid, "P", can_open_grid, help="Go through this queue a page at a time")
-        add("mark", "Mark as exception", lambda: self.page.toggle(), "Space", on_page)
-        add("accept", "Accept the page", lambda: self.decide(self.page.proposal), "Return; Enter", on_page)
-        add("back", "Back", self.close_page, "Backspace", on_page, help="Back to one picture at a time")
-        for action in actions.pick(*wording.CHOICES, "mark", "accept"):
-            action.setAutoRepeat(False)  # a held key would decide pictures that nobody saw
-        actions.add_separator()
-        audit, help = partial(self.open_queue, queues.AUDIT), "Answer blind for a random sample of the rest"
-        add("audit", "Audit", audit, when=lambda: ranked() and not self.blind, help=help)
-        add("import", "Import decisions…", self._import, when=ranked)
-        add("export_decisions", "Export decisions…", self._export_decisions, when=ranked)
-        add("export_set", "Export cleaned set…", self._export_set, when=ranked)
-        add("change_keys", "Change keys…", self._change_keys)
 
     @property
     def blind(self) -> bool:
-        """Whether the picture's label and overlay are hidden, as in an audit."""
+        """Whether the picture's label and the model's view of it are hidden, as in an audit."""
         return self.queue_cursor.queue == queues.AUDIT and self.queue_cursor.entry is not None
 
     @property
+    def view(self) -> QWidget:
+        return self.views.currentWidget() or self._finished_card
+
+    @property
     def on_page(self) -> bool:
-        return self._page_of is not None
+        return self.view is self.page
+
+    @property
+    def typing(self) -> bool:
+        """Enter belongs to a text field, in the sidebar too."""
+        return isinstance(QApplication.focusWidget(), QLineEdit)
 
     def verdict_on(self, picture: Picture) -> Callable[[], bool] | None:
         """That of the model which never saw the picture, as in the overlay. An audit gives none away."""
-        ranking = self.ranker.ranking
-        judged = ranking.judgement.held_out.get(picture.digest) if ranking and not self.blind else None
+        ranking = self.proposal.ranking if self.proposal and not self.blind else None
+        judged = ranking.judgement.held_out.get(picture.digest) if ranking else None
         return (lambda: judged.model.detect(picture).present) if judged else None
 
     def refresh(self) -> None:
         self.ranker.update()
         self.queue_cursor.update()
-        ranking, entry, queue = self.ranker.ranking, self.queue_cursor.entry, self.queue_cursor.queue
-        if self._page_of != self._state():
-            self._page_of = None
-        blind, self._alike = self.blind, []
-        if ranking and entry and not blind and not self.on_page:
-            self._alike = ranking.look_alikes(entry, self.session.study.decisions)[1:]
+        survey, cursor = self.ranker.survey, self.queue_cursor
+        if self._opened and self._opened[1] != self._state():
+            self._opened = None
+        groups = cursor.left_in(queues.DUPLICATES) if cursor.queue == queues.DUPLICATES else []
+        usual = self.copies if groups else self.single if cursor.entry else self._finished_card
+        self.views.setCurrentWidget(self._opened[0] if self._opened else usual)
+        self._propose()
+        self._find_look_alikes()
         self.action_set.refresh()
-        self._screens.setCurrentWidget(self._work if ranking else self.waiting)
-        if ranking is None:
-            self.waiting.set_text(*wording.waiting(bool(self.ranker.slot.job), self.ranker.error))
+        was_ranked = self._screens.currentWidget() is self._work
+        self._screens.setCurrentWidget(self._work if survey else self.waiting)
+        if survey and not was_ranked and not self.typing:
+            self._focus()
+        if survey is None:
+            self.waiting.set_text(*wording.waiting(self.ranker.busy, self.ranker.error))
             self._retry.setVisible(bool(self.ranker.error))
             return
-        self._show_queues(ranking)
-        self.progress.show_progress(ranking.review_set, auditing=blind)
-        self._side.setVisible(not self.on_page)
-        versions = ranking.review_set.versions(entry) if entry and not blind else []
-        empty = "Hidden during the audit." if blind else "Nothing undecided looks much like it." * bool(entry)
-        self.alike.show_entries([version for version in versions if version is not entry], self._alike, empty)
-        self.bar.setVisible(entry is not None)
-        if entry is None:
-            self.finished.set_text(*wording.finished(queue, ranking.review_set, self.session.study))
-            self.views.setCurrentWidget(self._finished_card)
-        elif self.on_page:
-            self.bar.show_page(
-                entry.label, len(self.page.entries) - len(self.page.exceptions), self.page.proposal
-            )
-            self.views.setCurrentWidget(self.page)
-        else:
-            ahead = [ranking.review_set.entry(digest) for digest in self.queue_cursor.upcoming(queues.AHEAD)]
-            self.single.show_entry(ranking, entry, ahead, blind=blind)
-            self.bar.show_single(None if blind else entry.label)
-            self.views.setCurrentWidget(self.single)
+        self.top.show_state(cursor, self.ranker, blind=self.blind)
+        self._show_side(survey)
+        self._show_view(survey, groups)
+        self._offer_networks(survey.ranking)
 
     def _state(self) -> object:
         study, ranking = self.session.study, self.ranker.ranking
         return ranking and ranking.review_set, study.decisions, study.review
 
-    def _show_queues(self, ranking: SuspectRanking) -> None:
-        left = {queue: self.queue_cursor.left_in(queue) for queue in wording.QUEUES}
-        doubted = (
-            ranking.suspicion[[ranking.review_set.places[digest] for digest in left[queues.SUSPECTS]]]
-            > SUSPECT
-        )
-        counts = {queue: len(digests) for queue, digests in left.items()}
-        counts |= {queues.SUSPECTS: int(doubted.sum()), queues.EASY: int((~doubted).sum())}
-        for index, (queue, words) in enumerate(wording.QUEUES.items()):
-            self.chooser.setItemText(index, words.title + f" ({counts[queue]:,})" * bool(counts[queue]))
-        self.chooser.setCurrentIndex(self.chooser.findData(self.queue_cursor.queue))
-        total = len(ranking.review_set.entries)
-        progress = f"{total - len(doubted):,} of {total:,} decided"
-        progress += " · learning…" * bool(self.ranker.slot.job)
-        error = self.ranker.error
-        self.status.setText(f"{progress} · No model: {error}" if error else progress)
-        self.status.setToolTip(tip(error))
+    def _propose(self) -> None:
+        ranking, entry, old = self.ranker.ranking, self.queue_cursor.entry, self.proposal
+        if self.view is not self.single or not ranking or not entry:
+            self.proposal = self.page.proposal if self.on_page else None
+        elif (
+            not old
+            or old is self.page.proposal
+            or old.entries != [entry]
+            or not is_judged(old.ranking, entry)
+        ):
+            self.proposal = for_picture(ranking, entry)
 
-    def decide(self, choice: str) -> None:
-        """`choice` is an action, or yes or no to "does it have the attribute?"."""
-        entry, paging = self.queue_cursor.entry, self.on_page and self._paging
-        if entry is None:
+    def _find_look_alikes(self) -> None:
+        proposal, decisions = self.proposal, self.session.study.decisions
+        wanted = (proposal, decisions) if self.view is self.single and not self.blind else None
+        if wanted != self._alike_of:
+            self._alike_of, self.look_alikes = wanted, []
+            self._alike_lookup.cancel()
+            if wanted and proposal:
+                find = partial(proposal.ranking.look_alikes, proposal.entries[0], decisions)
+                self._alike_lookup.request(find, self._look_alikes_found)
+
+    def _look_alikes_found(self, entries: list[ReviewEntry]) -> None:
+        self.look_alikes = entries[1:]
+        if self.isVisible():
+            self.refresh()
+
+    def _show_side(self, survey: Survey) -> None:
+        found, view, blind = survey.ranking.review_set, self.view, self.blind
+        panels: dict[QWidget, tuple[QWidget, ...]] = {
+            self.single: (self.alike, self.progress),
+            self.confusion: (self.confusion.pairs, self.progress),
+            self._finished_card: (self.progress,),
+        }
+        if not found.is_attribute:
+            panels |= {
+                self.single: (self.classes, *[self.evidence] * (not blind)),
+                self.page: (self.classes,),
+            }
+        shown = panels.get(view, ())
+        for panel in self._panels:
+            panel.setVisible(panel in shown)
+        self._side.setVisible(bool(shown))
+        self._side.setMaximumWidth(190 if self.on_page else 2**20)
+        if self.progress in shown:
+            self.progress.show_progress(survey, auditing=blind)
+        if self.proposal is None:
             return
-        answer = POSITIVE if choice == "yes" else NEGATIVE
-        action = choice if choice in ACTIONS else action_taken(answer, entry.label)
-        decisions = (
-            self.page.decisions(action) if self.on_page else {entry.digest: outcome(action, entry.label)}
+        ranking, entry = self.proposal.ranking, self.proposal.entries[0]
+        copies = [] if blind else [version for version in found.versions(entry) if version is not entry]
+        if self.classes in shown:
+            told = view is self.single and not blind and is_judged(ranking, entry)
+            keys = [self.action_set[f"class_{n}"].shortcut().toString() for n in range(1, NUMBERED + 1)]
+            self.classes.show_classes(found.classes, ranking.likelihoods(entry) if told else {}, keys)
+            self.classes.fit_numbered(self.evidence in shown)
+        if self.evidence in shown:
+            self.evidence.show_nearest(ranking.evidence(entry, NEAREST), copies)
+        if self.alike in shown:
+            empty = "Nothing undecided looks much like it." * (not self._alike_lookup.busy)
+            self.alike.show_entries(copies, self.look_alikes, "Hidden during the audit." if blind else empty)
+
+    def _show_view(self, survey: Survey, groups: list[str]) -> None:
+        found, study, proposal = survey.ranking.review_set, self.session.study, self.proposal
+        self.bar.setVisible(bool(proposal) or self.view is self.copies)
+        if self.view is self.confusion:
+            self.confusion.show_counts(found.classes, survey.confusion)
+        elif self.view is self.copies:
+            self.copies.show_groups(self._copy_groups(groups[:GROUPS]), len(groups))
+            texts = {"accept": "Keep the framed ones", KEEP: "Keep all of these"}
+            self.bar.show_choices(texts | {"keep_every_best": "Keep the best of every group"}, "accept")
+        elif proposal is None:
+            self.finished.set_text(*wording.finished(self.queue_cursor.queue, found, study))
+        elif self.on_page:
+            count = len(proposal.entries) - len(self.page.exceptions)
+            self.bar.show_choices(wording.buttons(proposal, count, len(self.page.waiting)), proposal.action)
+        else:
+            ahead = [found.entry(digest) for digest in self.queue_cursor.upcoming(queues.AHEAD)]
+            self.single.show_entry(proposal.ranking, proposal.entries[0], ahead, blind=self.blind)
+            if self.blind:
+                texts = {"yes": "Yes", "no": "No"} if found.is_attribute else {}
+                self.bar.show_choices(texts | {EXCLUDE: "Exclude", UNSURE: "Unsure"}, None, arrows=True)
+            else:
+                self.bar.show_choices(wording.buttons(proposal), proposal.action, arrows=True)
+
+    def _offer_networks(self, ranking: SuspectRanking) -> None:
+        session, study = self.session, self.session.study
+        if not study.classes or study.id in self._offered:
+            return
+        self._offered.add(study.id)
+        wanted = networks_for(ranking.review_set.classes, True)
+
+        def use() -> None:
+            session.change_settings(replace(session.study.settings, deep=True))
+            self.ranker.restart()
+
+        if not study.settings.deep or weights.missing(wanted):
+            text = "Pretrained networks know objects and the classes' names, and find many more wrong labels."
+            session.notify(
+                text, action=("Use them", partial(with_weights, session, self, wanted, use)), topic=_NETWORKS
+            )
+
+    def decide(self, action: str) -> None:
+        """Keep, flip, exclude or put off what is in view."""
+        if self.view is self.copies:
+            everything = {version.digest for group in self.copies.groups for version in group}
+            self._keep_copies(self.copies.groups, everything if action == KEEP else self.copies.kept)
+        elif self.proposal and action in (KEEP, FLIP):
+            labels = {entry.digest: entry.label for entry in self.proposal.entries}
+            verb = (
+                "Keep"
+                if action == KEEP
+                else "Flip"
+                if self.proposal.ranking.review_set.is_attribute
+                else "Move"
+            )
+            self._commit(verb, labels if action == KEEP else self.proposal.moves)
+        else:
+            self.assign(action)
+
+    def accept(self) -> None:
+        self.decide(self.proposal.action if self.proposal and self.proposal.action else "accept")
+
+    def assign(self, decision: str) -> None:
+        """Give what is in view a class, or exclude it, or put it off."""
+        if self.on_page and self.page.waiting:
+            self.page.decide_waiting(decision)
+            self._focus()
+        elif self.proposal:
+            verb = "Label" if is_class(decision) else wording.CHOICES[decision][0]
+            self._commit(verb, {entry.digest: decision for entry in self.proposal.entries})
+
+    def _commit(self, verb: str, decisions: dict[str, str]) -> None:
+        cursor, paging = self.queue_cursor, self.on_page and self._paging
+        if self.on_page:
+            decisions = self.page.with_exceptions(decisions)
+        elif self.proposal and cursor.queue == queues.CONFLICTS and is_class(name := min(decisions.values())):
+            versions = self.proposal.ranking.review_set.versions(self.proposal.entries[0])
+            undecided = (each.digest for each in versions if each.digest not in self.session.study.decisions)
+            decisions = decisions | dict.fromkeys(undecided, name)  # copies are of one class
+        cursor.decide(
+            f"{'Answer for' if self.blind else verb} {plural(len(decisions), 'picture')}", decisions
         )
-        verb = "Answer for" if self.queue_cursor.queue == queues.AUDIT else wording.CHOICES[action][0]
-        self.queue_cursor.decide(f"{verb} {plural(len(decisions), 'picture')}", decisions)
         if paging:
             self.open_grid()
         self._focus()
 
-    def open_queue(self, queue: str) -> None:
-        self.queue_cursor.open_queue(queue)
-        if queue == queues.EASY:
+    def _copy_groups(self, digests: list[str]) -> list[list[ReviewEntry]]:
+        assert self.ranker.ranking
+        found, decisions = self.ranker.ranking.review_set, self.session.study.decisions
+        return [queues.remaining(found.versions(found.entry(digest)), decisions) for digest in digests]
+
+    def keep_every_best(self) -> None:
+        """Except in groups that lie in two classes, where the choice of a copy would be that of a class."""
+        decisions = self.session.study.decisions
+        groups = self._copy_groups(self.queue_cursor.left_in(queues.DUPLICATES))
+        agreed = [group for group in groups if queues.agree(group, decisions)]
+        if agreed:
+            self._keep_copies(agreed, {group[0].digest for group in agreed})
+        if left := len(groups) - len(agreed):
+            self.session.notify(
+                f"Left out {plural(left, 'group')} in two classes. Settle those under Conflicts."
+            )
+
+    def _keep_copies(self, groups: list[list[ReviewEntry]], kept: set[str]) -> None:
+        before = self.session.study.decisions
+        made = {key: value for group in groups for key, value in queues.keeping(group, kept, before).items()}
+        self.queue_cursor.decide(f"Settle {plural(len(groups), 'group')} of copies", made, sorted(kept))
+
+    def open_queue(self, queue: str, pair: tuple[str, str] | None = None) -> None:
+        self._opened = None
+        self.queue_cursor.open_queue(queue, pair)
+        if queue in (queues.EASY, queues.PROBLEMS):
             self.open_grid()
         self._focus()
 
-    def open_look_alikes(self) -> None:
-        self._open_page("look-alike", lambda r, entry: r.look_alikes(entry, self.session.study.decisions))
-
-    def open_more(self) -> None:
+    def open_similar(self, *, same_fate: bool) -> None:
         """From a page, it starts from the picture that has the focus."""
-        chosen = self.page.grid.current_picture() if self.on_page else None
-
-        def choose(ranking: SuspectRanking, entry: ReviewEntry) -> list[ReviewEntry]:
+        ranking, entry, state = self.ranker.ranking, self.queue_cursor.entry, self._state()
+        if ranking and entry:
+            chosen = self.page.grid.current_picture() if self.on_page else None
             example = ranking.review_set.entry(chosen.digest) if chosen else entry
-            return ranking.more_like(example, self.session.study.decisions)
+            find = ranking.look_alikes if same_fate else ranking.more_like
+            noun = "look-alike" if same_fate else "similar picture"
 
-        self._open_page("similar picture", choose)
+            def arrived(entries: list[ReviewEntry]) -> None:
+                if state == self._state():
+                    self._open_page(noun, ranking, entries)
+
+            self._page_lookup.request(partial(find, example, self.session.study.decisions), arrived)
 
     def open_grid(self) -> None:
-        def choose(ranking: SuspectRanking, entry: ReviewEntry) -> list[ReviewEntry]:
-            later = map(ranking.review_set.entry, self.queue_cursor.upcoming(10 * PAGE))
-            return [entry, *(other for other in later if other.label == entry.label)][:PAGE]
-
-        self._open_page("picture", choose, paging=True)
+        ranking, entry, cursor = self.ranker.ranking, self.queue_cursor.entry, self.queue_cursor
+        if ranking and entry:
+            found, fits = ranking.review_set, queues.page_mates(ranking, entry, cursor.queue)
+            later = map(found.entry, cursor.upcoming(PAGE - 1, fits))
+            self._open_page("picture", ranking, [entry, *later], paging=True)
 
     def _open_page(
-        self,
-        noun: str,
-        choose: Callable[[SuspectRanking, ReviewEntry], list[ReviewEntry]],
-        paging: bool = False,
+        self, noun: str, ranking: SuspectRanking, entries: list[ReviewEntry], paging: bool = False
     ) -> None:
-        ranking, entry = self.ranker.ranking, self.queue_cursor.entry
-        if ranking and entry:
-            entries = choose(ranking, entry)
-            self.page.show_page(f"{plural(len(entries), noun)} labelled {entry.label}", ranking, entries)
-            self._page_of, self._paging = self._state(), paging
-            self.refresh()
-            self._focus()
+        """A file that lies in two classes has no label to keep, so it is on no page."""
+        entries = [each for each in entries if len(each.labels) == 1]
+        if entries:
+            labels = {entry.label for entry in entries}
+            where = "labelled" if ranking.review_set.is_attribute else "filed under"
+            title = plural(len(entries), noun) + f" {where} {min(labels)}" * (len(labels) == 1)
+            self.page.show_page(title, for_page(ranking, entries))
+            self._paging = paging
+            self.open_view(self.page)
 
-    def close_page(self) -> None:
-        self._page_of = None
+    def open_view(self, view: QWidget | None) -> None:
+        """The page or the matrix, until the next decision; or None for the usual view."""
+        self._opened = (view, self._state()) if view else None
         self.refresh()
         self._focus()
 
     def _focus(self) -> None:
         """A list or a text field would swallow the keys."""
-        (self.page.grid if self.on_page else self.single.viewer).setFocus()
+        targets: dict[QWidget, QWidget] = {
+            self.page: self.page.grid,
+            self.single: self.single.viewer,
+            self.confusion: self.confusion.table,
+        }
+        targets.get(self.view, self.view).setFocus()
 
-    def _step(self, step: int) -> None:
-        if position := self.queue_cursor.neighbour(step):
-            self.queue_cursor.go_to(position)
+    def _focus_moved(self) -> None:
+        if self.isVisible():
+            self.action_set.refresh()
 
     def take_files(self, paths: list[Path]) -> bool:
         ranking = self.ranker.ranking
-        if ranking is None or len(paths) != 1 or paths[0].suffix.lower() != ".csv":
+        if ranking is None or len(paths) != 1 or paths[0].suffix.lower() != ".csv" or is_source(paths[0]):
             return False
         transfer.import_decisions(self.session, ranking, paths[0])
         return True
-
-    def _import(self) -> None:
-        if (path := ask_file(self, "Import decisions", _TABLES)) and self.ranker.ranking:
-            transfer.import_decisions(self.session, self.ranker.ranking, path)
-
-    def _export_decisions(self) -> None:
-        path = ask_new_file(self, "Export decisions", f"{self.session.study.name} decisions.csv", _TABLES)
-        if path and self.ranker.ranking:
-            transfer.export_decisions(self.session, self.ranker.ranking, path)
-
-    def _export_set(self) -> None:
-        folder = ask_new_file(
-            self, "Name a new folder for the cleaned set", f"{self.session.study.name} cleaned"
-        )
-        if folder and self.ranker.ranking:
-            transfer.export_set(self.session, self.ranker.ranking, folder)
-
-    def _change_keys(self) -> None:
-        dialog = ChangeKeysDialog(self, self.action_set)
-        dialog.accepted.connect(self.refresh)
-        dialog.open()

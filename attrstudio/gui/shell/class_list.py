@@ -38,7 +38,7 @@ class ClassList(QFrame):
         self._session = session
         self._shown: tuple[object, object] = None, None
         self._sizes: dict[str, int] = {}
-        self.count = label(role="muted")
+        self.title, self.count = label(role="heading"), label(role="muted")
         self.list = named(QTreeWidget(columnCount=2), "Classes")
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
@@ -54,7 +54,7 @@ class ClassList(QFrame):
         self.list.itemSelectionChanged.connect(actions.refresh)
         help = "The class becomes the positives and the others the negatives, with your decisions applied."
         make = menu_button("Make an attribute…", actions.pick("one", "each"), help)
-        heading = row(label("Classes", "heading"), self.count, None, spacing=6, margin=4)
+        heading = row(self.title, None, self.count, spacing=6, margin=4)
         self.setLayout(column(heading, (self.list, 1), make, spacing=4, margin=4))
         session.project_changed.connect(self._refresh)
         self._refresh()
@@ -82,7 +82,8 @@ class ClassList(QFrame):
         for place, size in enumerate(self._sizes.values()):
             if line := self.list.topLevelItem(place):
                 line.setText(1, f"{size:,}")
-        self.count.setText(f"{len(self._sizes):,} · {plural(len(study.classes.digests), 'picture')}")
+        self.title.setText(f"{len(self._sizes):,} classes")
+        self.count.setText(plural(len(study.classes.digests), "picture"))
         self.action_set.refresh()
 
 

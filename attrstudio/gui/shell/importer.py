@@ -154,8 +154,6 @@ class Importer(QObject):
         if folder := ask_folder(self._window, "Choose a folder with a subfolder for each class"):
             self.add_classes(folder)
 
-    add_subfolders = browse_class_folders
-
     def browse_class_file(self) -> None:
         if path := ask_file(self._window, "Choose a zip, or a file of labels", _SOURCES):
             self.add_classes(path)

@@ -51,6 +51,7 @@ def test_fifty_pictures_take_fifty_keys_and_survive_a_restart(start, press, sess
         if number % 10 == 0:
             settle()
     assert len(expected) == 50 and session.study.decisions == expected
+    settle()
     assert review.progress.panel.plot.data.point == (50, 7)
     last = shown(review)
     session.document.save_as(tmp_path / "red.attrstudio")
@@ -65,10 +66,13 @@ def test_fifty_pictures_take_fifty_keys_and_survive_a_restart(start, press, sess
     assert shown(review).digest in expected
 
 
-def test_a_suspect_shows_its_overlay_and_reason_and_undo_returns_to_it(start, press, session, settle):
+def test_a_suspect_shows_its_true_colours_and_reason_and_undo_returns_to_it(start, press, session, settle):
     review = start()
     first = shown(review)
-    assert kind(first) in ("sign", "planted") and review.single.viewer.detection is not None
+    assert kind(first) in ("sign", "planted") and review.single.viewer.detection is None
+    press("o")
+    settle()
+    assert review.single.viewer.detection is not None and review.single.bar.isVisible()
     assert "but the model" in review.single.reason.text()
     press("x")
     assert session.study.decisions == {first.digest: "exclude"} and shown(review) != first
@@ -78,6 +82,8 @@ def test_a_suspect_shows_its_overlay_and_reason_and_undo_returns_to_it(start, pr
 
 def test_the_verdict_to_overrule_is_the_one_in_view_and_an_audit_hides_it(start, settle):
     review = start()
+    review.single.overlay.click()
+    settle()
     assert review.verdict_on(shown(review))() == review.single.viewer.detection.present
     review.action_set["audit"].trigger()
     settle()
@@ -89,11 +95,15 @@ def go_to(review, name):
     review.queue_cursor.go_to(next(entry.digest for entry in entries if entry.picture.path.stem == name))
 
 
-def test_a_group_goes_in_one_decision_and_one_undo_and_leaves_the_test_set(qtbot, start, press, session):
+def test_a_group_goes_in_one_decision_and_one_undo_and_leaves_the_test_set(
+    qtbot, start, press, session, settle
+):
     review = start()
     tests = session.study.test
     go_to(review, "sign0")
+    settle()
     press("g")
+    settle()
     grid = review.page.grid
     assert [kind(tile.picture) for tile in grid.tiles] == ["sign"] * 6
     qtbot.mouseClick(
@@ -199,7 +209,7 @@ def test_without_a_model_one_can_still_review(start, press, session, monkeypatch
 
     monkeypatch.setattr(judge, "out_of_fold", refuse)
     review = start(reds=2, signs=0)
-    assert "Too few pictures." in review.status.text()
+    assert "Too few pictures." in review.top.status.text()
     press("k")
     assert len(session.study.decisions) == 1
 
