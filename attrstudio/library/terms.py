@@ -24,6 +24,7 @@ _CELL_EVEN = 1.0  # the same for cells
 _COLOUR_WEIGHT = 0.7  # of the pixels' evidence, beside SigLIP's
 _PEAK_WEIGHT = 0.4  # of a picture's best cell, beside the whole picture
 _EVEN_SHARE = 0.15  # of a cell's pixels in a colour; a pattern leaves each colour only a part
+_PATTERN = 5  # σ in 256ths of a picture, which joins a pattern's parts in one colour
 # A few pictures say little of what is usual, so they are joined by some with the usual spread.
 _PRIOR_PICTURES, _USUAL_COSINE_SPREAD, _USUAL_COLOUR_SPREAD = 4, 0.04, 0.25
 
@@ -122,7 +123,8 @@ class ColourTerm(DirectionTerm):
         rgb = attempt(lambda picture: picture.pixels(256), self._contents.picture(number))
         if isinstance(rgb, Skipped):
             return super().where(number)
-        return cv2.GaussianBlur((pixel_colours(rgb) == self._colour).astype(np.float32), (0, 0), 1.5)
+        shares = cv2.GaussianBlur((pixel_colours(rgb) == self._colour).astype(np.float32), (0, 0), _PATTERN)
+        return np.minimum(shares / (2 * _EVEN_SHARE), 0.5 + shares / 2)
 
 
 class ModelTerm:

@@ -12,6 +12,7 @@ from attrstudio.attributes.verdicts import best_threshold, deal_folds, wrong_sha
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import ignore
 from attrstudio.datasets.labelled import LabelledSet
+from attrstudio.demo.scenes import scene as demo_scene
 from attrstudio.features.cues.registry import read_cues
 from attrstudio.images.clutter import clutter
 from attrstudio.images.picture import Picture
@@ -30,6 +31,14 @@ def test_it_recognises_and_covers_the_attribute(kind, least):
     assert accuracy(attribute.model, kind) >= 0.9
     assert overlap(attribute.model, kind) > least
     assert ("colour" in families(attribute)) == (kind == "red")
+
+
+def test_cues_that_spill_over_a_thing_do_not_beat_those_that_fit_it():
+    def scenes(present, first):
+        return [Picture.from_pixels(demo_scene("round", present, first + n).rgb, "toys") for n in range(12)]
+
+    attribute = learn(LabelledSet.binary(scenes(True, 0), scenes(False, 24)), PLAIN)
+    assert "shape" in families(attribute) and "texture" not in families(attribute)
 
 
 def test_a_mask_covers_both_colours_of_a_pattern_and_little_else():

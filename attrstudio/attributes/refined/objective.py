@@ -130,6 +130,18 @@ class Objective:
         loss = self.loss(self.covered(solution) if covered is None else covered)
         return self._guessing - loss - self._penalty(solution)
 
+    def separation(self, solution: Solution) -> float:
+        """The gain if a little cover spoke for a positive as it speaks against a negative.
+
+        The gain itself rewards cover, and so prefers cues that spill over a thing's edge.
+        """
+        even = copy.copy(self)
+        even._half = np.where(self.bags.marked, self._half, constants.HALF_NEGATIVE)
+        even._weigh(self.included)
+        log_odds = self.log_odds(solution)[0]
+        shifted = (self.coverage(sigmoid(log_odds - np.float32(shift))) for shift in constants.STRICTER)
+        return max(even.gain(solution, covered) for covered in shifted)
+
     def best_bias(self, log_odds: Array) -> tuple[float, float]:
         """The shift that fits these log odds best, and the gain with it."""
         usual = -float(np.quantile(log_odds[::11], 0.9))

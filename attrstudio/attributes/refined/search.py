@@ -37,7 +37,7 @@ def groups_of(keys: Iterable[str]) -> list[tuple[str, ...]]:
 @dataclass(frozen=True)
 class Trial:
     solution: Solution
-    merit: float  # the gain less the charge for its cues
+    merit: float  # its separation less the charge for its cues
 
 
 class FamilySearch:
@@ -88,11 +88,12 @@ class FamilySearch:
         self.progress.restart_curves()
         iterations = constants.WARM_ITERATIONS if start else constants.ITERATIONS
         solution = objective.fit(keys, start, iterations, self.progress.plot)
-        self.progress.plot(standing := objective.standing(solution))
+        self.progress.plot(objective.standing(solution))
         charge = (
             len(groups_of(keys)) * self.charge() + constants.CUE_CHANCE * len(keys) / self.objective.count
         )
-        self.trials = sorted([*self.trials, Trial(solution, standing.gain - charge)], key=lambda t: -t.merit)
+        trial = Trial(solution, objective.separation(solution) - charge)
+        self.trials = sorted([*self.trials, trial], key=lambda t: -t.merit)
         self.progress.candidates = tuple(
             Candidate(title_of(each.solution.weights), each.merit, each is self.trials[0])
             for each in self.trials

@@ -74,7 +74,7 @@ class LibraryWorkspace(Workspace):
             return len(hits.order)
 
         add("add_folder", "Add a folder…", self._browse)
-        add("update", "Look for changes", self._retry, "F5", lambda: indexer.folders)
+        add("update", "Look for changes", self._retry, "Ctrl+R", lambda: indexer.folders)
         add("skipped", "Skipped files…", self._show_skipped, when=lambda: indexer.skipped)
         actions.add_separator()
         add("search", "Search", self._focus_query, "Ctrl+F")
