@@ -34,4 +34,8 @@ class Attributes:
         return {term: self.document.attribute(run).model for term, run in self.runs.items()}
 
     def runnable_models(self) -> dict[str, Model]:
-        return {term: model for term, model in self.models().items() if not weights.missing(model.networks)}
+        return {
+            term: model
+            for term, model in self.models().items()
+            if not (weights.missing(model.networks) or self.document.attribute(self.runs[term]).missing_cues)
+        }
