@@ -15,6 +15,7 @@ __all__ = [
     "SegmentationModel",
     "evaluate",
     "load_image",
+    "review",
     "search",
 ]
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from attrstudio.api.classifier import AttributeClassifier
     from attrstudio.api.evaluate import evaluate
     from attrstudio.api.finding import Finding
+    from attrstudio.api.review import review
     from attrstudio.api.search import search
     from attrstudio.api.segmentation_model import SegmentationModel
     from attrstudio.base.errors import AttrstudioError
@@ -37,8 +39,13 @@ _HOMES = {
     "SegmentationModel": "api.segmentation_model",
     "AttrstudioError": "base.errors",
     "load_image": "images.decode",
+    "review": "api.review",
     "search": "api.search",
 }
+
+# The first import of a subpackage binds its name here, which would hide the function `review` for good.
+import_module("attrstudio.review")
+globals().pop("review", None)
 
 
 def __dir__() -> list[str]:

@@ -23,6 +23,7 @@ PARAMETERS = {
     "AttributeModel.inspect": "self",
     "AttributeModel.detect": "self image",
     "AttributeModel.apply": "self paths out scores_only",
+    "review": "positive negative positive_label deep seed",
     "Finding": "score present mask overlay likelihood regions log_odds contributions",
     "AttributeClassifier": "method deep words clutter augment layout geometry without accept seed cues "
     "positive_label",

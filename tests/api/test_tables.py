@@ -9,6 +9,7 @@ from PIL import Image
 
 import attrstudio
 from tests.attributes.shapes import learnt, scene
+from tests.review.sets import BLUE, RED, blobs, learn_instantly
 
 
 @pytest.fixture
@@ -46,3 +47,25 @@ def test_evaluate_gives_known_figures_by_model_and_by_picture(model, tmp_path):
 def test_evaluate_warns_of_arrays_that_were_learnt_from(model):
     with pytest.warns(UserWarning, match=r"among the training pictures \(positive 0\)"):
         attrstudio.evaluate(model, [scene("red", True, 0)[0]], [scene("red", False, 1000)[0]])
+
+
+def test_review_puts_the_wrong_label_first_in_two_sets(monkeypatch):
+    learn_instantly(monkeypatch)
+    reds, blues = ([blobs(seed + colour[0], colour) for seed in range(6)] for colour in (RED, BLUE))
+    rows = attrstudio.review(reds[1:], [*blues, reds[0]])
+    assert len(rows) == 12
+    assert list(rows[0]) == ["path", "label", "suspicion", "suggestion", "reason"]
+    assert (rows[0]["path"], rows[0]["label"], rows[0]["suggestion"]) == (
+        "negative 6",
+        "negative",
+        "positive",
+    )
+    assert json.dumps(rows)
+
+
+def test_review_puts_the_wrong_label_first_among_classes():
+    colours = {"red": RED, "blue": BLUE, "unsure": (30, 200, 40)}
+    table = [(blobs(seed + colour[0], colour), name) for name, colour in colours.items() for seed in range(8)]
+    table[-1] = table[-1][0], "red"
+    first = attrstudio.review(table)[0]
+    assert (first["path"], first["label"], first["suggestion"]) == ("picture 23", "red", "unsure")

@@ -34,6 +34,7 @@ class NetworkOffers(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self._offered: tuple[str, str] | None = None  # so that one that was dismissed stays away
+        self._topic = TOPIC
         for signal in (session.model_changed, session.learning_changed, session.project_changed):
             signal.connect(self._refresh)
 
@@ -42,8 +43,9 @@ class NetworkOffers(QObject):
         offered = (self._session.study.id, notice.text) if notice else None
         if offered != self._offered:
             self._offered = offered
-            self._session.withdraw(TOPIC)
+            self._session.withdraw(self._topic)
             if notice:
+                self._topic = notice.topic
                 self._session.noticed.emit(notice)
 
     def _offer(self) -> Notice | None:
@@ -51,7 +53,8 @@ class NetworkOffers(QObject):
         if attribute is None:
             return None
         if attribute.missing_cues:
-            return Notice(missing_sentence(attribute.missing_cues), "warning", None, TOPIC)
+            text = missing_sentence(attribute.missing_cues)
+            return Notice(text, "warning", None, text)  # a job that fails for it then adds no second banner
         if missing := weights.missing(networks := attribute.model.networks):
             titles = " and ".join(backbone.title for backbone in missing)
             fetch = partial(with_weights, session, self._window, networks, session.model_changed.emit)
