@@ -14,7 +14,7 @@ from attrstudio.attributes.outline import Outline
 from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.base.arrays import Array
 from attrstudio.images.decode import fitted
-from attrstudio.images.overlay import OverlayStyle, paint_overlay, resize_labels, resize_mask
+from attrstudio.images.overlay import OverlayStyle, log_odds_of, paint_likelihood, resize_labels, resize_mask
 from attrstudio.images.picture import Picture
 
 OUTLINE_SIDE = 4096  # pixels; a larger picture's mask is interpolated
@@ -72,12 +72,18 @@ class Detection:
             self.outline.log_odds(cv2.resize(rgb, self.labels.shape[::-1], interpolation=cv2.INTER_AREA))
         )
 
+    def evidence(self) -> Array:
+        """The regions' log odds at the working size, which still differ where `likelihoods` saturate."""
+        return log_odds_of(self.likelihood)[self.labels]
+
     def overlay(self, rgb: Array, style: OverlayStyle = OverlayStyle()) -> Array:  # noqa: B008 (frozen)
-        if self.outline is None:
-            return paint_overlay(rgb, self.labels, self.likelihood, self.foreground, style)
-        levels = np.arange(256)
-        foreground = (levels > 127) & self.present
-        return paint_overlay(rgb, self._levels(rgb), levels / 255, foreground, style, self.labels)
+        if self.outline:
+            shown = self._levels(rgb) / np.float32(255)
+        else:
+            shown = (self.foreground if self.present else self.likelihood).astype(np.float32)[self.labels]
+        return paint_likelihood(
+            rgb, shown, style, present=self.present, evidence=self.evidence(), regions=self.labels
+        )
 
     def full_likelihoods(self, rgb: Array) -> Array:
         """From 0 to 1, float32, at the pixels' size. The mask is where it is over one half, if present."""
