@@ -38,10 +38,11 @@ FLAGS = {
     "learn": "positive negative out method deep seed clutter no-clutter augment no-augment without "
     "layout no-layout geometry no-geometry scheduler masks accept words unlabelled",
     "inspect": "json",
-    "apply": "out scores-only scheduler",
-    "evaluate": "positive negative masks train-positive train-negative train-masks ablation out",
+    "apply": "out scores-only scheduler every",
+    "evaluate": "positive negative masks train-positive train-negative train-masks ablation out "
+    "baselines seeds",
     "repeat": "pictures out",
-    "review": "positive negative out decisions cleaned deep seed scheduler",
+    "review": "positive negative out decisions cleaned deep seed scheduler name format",
     "collect": "out service count megabytes contact",
     "crf train": "images labels classes out deep lecture seed scheduler",
     "crf apply": "out unary-only scheduler",
