@@ -1,4 +1,4 @@
-"""Make the README's screenshot and the welcome screen's samples from the demo's real results.
+"""Make the README's animation and the welcome screen's samples from the demo's real results.
 
 QT_QPA_PLATFORM=offscreen python docs/make_pictures.py
 """
@@ -10,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.present.window import LIVE, Presentation
 from attrstudio.gui.shell.application import run
 from attrstudio.gui.shell.demo import NAMES
 from attrstudio.gui.shell.window import MainWindow
@@ -22,6 +24,8 @@ from attrstudio.images.picture import Picture
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE_SIDE = 344
+FILM_SIZE = 960, 540
+STEP_MS, PAUSE_MS = 550, 2600
 
 
 def save_sample(session: Session, name: str) -> None:
@@ -49,18 +53,41 @@ def save_sample(session: Session, name: str) -> None:
     Image.fromarray(sample.astype(np.uint8)).save(ROOT / f"resources/welcome/{name}.jpg", quality=88)
 
 
+def save_film(shown: Presentation) -> Iterator[None]:
+    """Every slide of the presentation, with a pause at the end of each step."""
+    frames, durations = [], []
+    shown.showNormal()
+    shown.resize(*FILM_SIZE)
+    yield
+    shown.go(0)
+    while shown.step != LIVE:
+        while True:
+            is_last = not shown.timer.isActive()
+            frames.append(Image.fromarray(to_array(shown.drawn.toImage())[..., :3]))
+            durations.append(PAUSE_MS if is_last else STEP_MS)
+            if is_last:
+                break
+            shown.timer.timeout.emit()
+        shown.go(1)
+    shown.close()
+    first, *rest = frames
+    first.save(ROOT / "docs/demo.webp", save_all=True, append_images=rest, duration=durations, quality=72)
+
+
 def steps(window: MainWindow) -> Iterator[None]:
     """Each `yield` waits until the window is idle."""
     session = window.session
     theme.apply("dark")
-    window.setWindowState(Qt.WindowState.WindowNoState)
-    window.resize(1280, 760)
     window.demo.start()
     yield
-    window.grab().save(str(ROOT / "docs/demo.png"))
+    window.present()
+    yield
+    assert isinstance(window.presentation, Presentation)
+    yield from save_film(window.presentation)
     for name, study in zip(NAMES, session.project.studies, strict=True):
         session.select_study(study.id)
-        session.learn()
+        if not study.runs:
+            session.learn()
         yield
         save_sample(session, name)
     window.close()
@@ -84,6 +111,6 @@ def begin(window: MainWindow) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"XDG_CONFIG_HOME": scratch, "XDG_DATA_HOME": scratch, "QT_SCALE_FACTOR": "1.5"}
+        os.environ |= {"XDG_CONFIG_HOME": scratch, "XDG_DATA_HOME": scratch}
         (ROOT / "resources/welcome").mkdir(exist_ok=True)
         run(begin)

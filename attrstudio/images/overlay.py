@@ -95,20 +95,6 @@ def paint_likelihood(
     return painted
 
 
-def paint_overlay(
-    rgb: Array,
-    labels: Array,
-    likelihood: Array,
-    foreground: Array,
-    style: OverlayStyle,
-    outlined: Array | None = None,
-) -> Array:
-    """`paint_likelihood`, for regions that each have a likelihood and a yes or no."""
-    shown = np.where(foreground, np.maximum(likelihood, 0.6), likelihood).astype(np.float32)[labels]
-    regions = labels if outlined is None else outlined
-    return paint_likelihood(rgb, shown, style, present=bool(foreground.any()), regions=regions)
-
-
 def paint_heat_map(rgb: Array, values: Array, style: OverlayStyle) -> Array:
     """Values from 0 to 1, at any size, that say something of every pixel and make no mask."""
     colours = colour_table(style.colormap).take(_as_bytes(values), axis=0)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPen, QTransform
 
@@ -14,7 +13,7 @@ from attrstudio.gui.plots.sentence import fitting_font
 from attrstudio.gui.present.slide import Gallery, Photo, Plots, Slide, Verdict
 
 _MARGIN, _GAP, _HEAD, _FOOT, _HEADING = 40, 10, 160, 56, 44
-_ASIDE, _CUE_ZOOM = 400, 1.9
+_ASIDE, _VERDICT_HEIGHT, _CUE_ZOOM = 400, 500, 1.9
 _TOP_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
 
 
@@ -48,7 +47,7 @@ def draw_footer(painter: QPainter, screen: QRectF, steps: Sequence[str], current
         if step == current:
             fill(painter, QRectF(line.left(), line.bottom() - 4, width, 3), colour, 1.5)
         line.setLeft(line.left() + text_width(step, font(18, True)) + 22)
-    write(painter, line, remark, theme.colour("muted"), font(16), RIGHT)
+    _paragraph(painter, line, remark, 16, "muted", RIGHT)
 
 
 def _paragraph(
@@ -126,6 +125,8 @@ def _draw_photo(painter: QPainter, box: QRectF, photo: Photo) -> None:
 def _draw_verdict(painter: QPainter, area: QRectF, verdict: Verdict) -> None:
     if not verdict.score:  # the room is left to guess first
         return
+    spare = (area.height() - _VERDICT_HEIGHT) / 2
+    area = area.adjusted(0, spare, 0, -spare)
     line = QRectF(area.left(), area.top(), area.width(), 130)
     word, tone = ("Yes", "positive") if verdict.present else ("No", "muted")
     write(painter, line, word, theme.colour(tone), font(120, True))
@@ -177,7 +178,7 @@ def _draw_scores(painter: QPainter, area: QRectF, scores: Sequence[Sequence[floa
 def _draw_cue(painter: QPainter, area: QRectF, cue: Distributions) -> None:
     plot = DistributionPlot()
     plot.show_data(cue)
-    plot.resize(((area.size() + QSizeF(36, 6)) / _CUE_ZOOM).toSize())
+    plot.resize(((area.size() + QSizeF(16, 6)) / _CUE_ZOOM).toSize())
     painter.save()
     painter.translate(area.left() - 8, area.top() - 4)
     painter.scale(_CUE_ZOOM, _CUE_ZOOM)
@@ -186,11 +187,10 @@ def _draw_cue(painter: QPainter, area: QRectF, cue: Distributions) -> None:
 
 
 def _draw_fit(painter: QPainter, area: QRectF, fit: Sequence[float]) -> None:
-    chart, values = area.adjusted(8, 10, -8, -30), np.array(fit)
-    heights = (values - values.min()) / (np.ptp(values) or 1)
+    chart = area.adjusted(8, 10, -8, -30)
     points = [
         chart.bottomLeft() + QPointF(step / max(len(fit) - 1, 1) * chart.width(), -height * chart.height())
-        for step, height in enumerate(heights.tolist())
+        for step, height in enumerate(fit)
     ]
     accent, words = theme.colour("accent"), QRectF(area.left(), area.bottom() - 24, area.width(), 24)
     painter.setPen(Qt.PenStyle.NoPen)

@@ -26,7 +26,7 @@ class Plots:
     """Of one moment of learning. Any of them may be empty."""
 
     fit_title: str
-    fit: tuple[float, ...]  # step by step
+    fit: tuple[float, ...]  # from 0 to 1, step by step
     cue: Distributions
     # Of the positives and of the negatives, from 0 to 1, stretched so that the threshold is a half.
     scores: tuple[tuple[float, ...], tuple[float, ...]]

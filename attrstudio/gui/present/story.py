@@ -101,7 +101,9 @@ def learning(material: Material, observer: Observer) -> list[Slide]:
         snapshot, last = history[step], step == len(history) - 1
         photos = _readable(partial(_overlaid, snapshot.model, material.style), watched)
         yes, no = (tuple(_readable(partial(_stretched_score, snapshot.model), side)) for side in sides)
-        fit = "How well it fits", snapshot.curves[0].values
+        objective = np.array(snapshot.curves[0].values)
+        rise = (objective - objective.min()) / (np.ptp(objective) or 1) if len(objective) else objective
+        fit = "How well it fits", tuple(rise.tolist())
         if yes or no:
             agreement.append(float(np.mean([*(s > 0.5 for s in yes), *(s <= 0.5 for s in no)])))
             fit = f"It agrees with {agreement[-1]:.0%} of these", tuple(agreement)

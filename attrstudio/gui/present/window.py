@@ -65,7 +65,7 @@ class Presentation(QWidget):
         self._made: dict[str, Sequence[Slide]] = {}
         self._making, self._to_play = "", list[Slide]()
         self._slot, self._lookup = JobSlot(session.jobs, self), Lookup(session.jobs, self)
-        self._drawn, self._fading = QPixmap(), QPixmap()
+        self.drawn, self._fading = QPixmap(), QPixmap()
         self._fade = QVariantAnimation(self, startValue=1.0, endValue=0.0, duration=_FADE_MS)
         self._fade.valueChanged.connect(lambda: self.update())
         self.timer = QTimer(self, interval=SLIDE_MS)
@@ -111,7 +111,7 @@ class Presentation(QWidget):
 
     def _begin(self) -> None:
         if self.step == LIVE:
-            self._show(Slide("Now try it live"), fade=False)
+            self._show(Slide("Your turn"), fade=False)
         elif self.step in self._made:
             self._to_play = list(self._made[self.step])
             self.timer.start()
@@ -189,7 +189,7 @@ class Presentation(QWidget):
             self._lookup.request(partial(story.candidates, self._material), turn)
 
     def _show(self, slide: Slide, fade: bool = True) -> None:
-        self.slide, self._fading = slide, self._drawn
+        self.slide, self._fading = slide, self.drawn
         self.setAccessibleDescription(" ".join(filter(None, (slide.title, slide.text, slide.statement))))
         self._draw()
         self._fade.stop()
@@ -203,10 +203,10 @@ class Presentation(QWidget):
 
     def _draw(self) -> None:
         (screen, scale), ratio = self._screen(), self.devicePixelRatioF()
-        self._drawn = QPixmap(self.size() * ratio)
-        self._drawn.setDevicePixelRatio(ratio)
-        self._drawn.fill(theme.colour("window"))
-        with QPainter(self._drawn) as painter:
+        self.drawn = QPixmap(self.size() * ratio)
+        self.drawn.setDevicePixelRatio(ratio)
+        self.drawn.fill(theme.colour("window"))
+        with QPainter(self.drawn) as painter:
             painter.setRenderHints(SMOOTH)
             painter.scale(scale, scale)
             draw_slide(painter, screen, self.slide)
@@ -225,7 +225,7 @@ class Presentation(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn)
+            painter.drawPixmap(0, 0, self.drawn)
             if self._fade.state() == QVariantAnimation.State.Running:
                 painter.setOpacity(self._fade.currentValue())
                 painter.drawPixmap(0, 0, self._fading)

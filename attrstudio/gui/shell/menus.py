@@ -40,7 +40,6 @@ _PRESENTING_KEYS = [
     ("Next, back", "PgDown, PgUp"),
     ("Play the step again", "Enter"),
     ("Another result", "[ or ]"),
-    ("Leave", "Esc"),
 ]
 
 

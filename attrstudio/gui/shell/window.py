@@ -151,7 +151,7 @@ class MainWindow(QMainWindow):
                 self.presentation = shown = module.Presentation(session, self, self.demo.remark)
                 shown.destroyed.connect(lambda: setattr(self, "presentation", None))
                 shown.setScreen(self.screen())
-                shown.move(self.screen().geometry().topLeft())
+                shown.setGeometry(self.screen().geometry())
                 shown.showFullScreen()
                 shown.activateWindow()
 

@@ -66,7 +66,7 @@ def test_a_click_lands_on_the_region_drawn_under_it_at_any_zoom(qtbot, tmp_path,
 def test_the_overlay_follows_its_controls(qtbot, tmp_path, session, show, settle):
     viewer = show(Viewer(session))
     bar = show(OverlayBar(session, viewer), (500, 40))
-    picture = banded(tmp_path / "a.png", 0, 1, 0, 0)
+    picture = banded(tmp_path / "a.png", 0, 1, 1, 1)
     viewer.show_picture(picture, ToyModel().detect)
     bar.look.setCurrentText("On black")
     bar.colormap.setCurrentText("viridis")
