@@ -42,7 +42,7 @@ def filtered(ranking: SuspectRanking, given: str, suggested: str) -> list[str]:
         return []
     chosen = found.given == columns.index(given)
     if suggested:
-        chosen &= ranking.suggested == columns.index(suggested)
+        chosen &= ranking.proposed == columns.index(suggested)
     places = chosen.nonzero()[0]
     entries = (found.entries[place] for place in places[(-ranking.suspicion[places]).argsort(kind="stable")])
     return [entry.digest for entry in entries if entry.readable]
@@ -55,7 +55,7 @@ def page_mates(ranking: SuspectRanking, entry: ReviewEntry, queue: str) -> Pendi
     seem right go by their class, and those that seem wrong go together.
     """
     found, place = ranking.review_set, ranking.review_set.places[entry.digest]
-    fits, doubted = found.given == found.given[place], ranking.suggested != found.given
+    fits, doubted = found.given == found.given[place], ranking.proposed != found.given
     if queue == PROBLEMS:
         fits[:] = True
     elif not found.is_attribute:

@@ -51,6 +51,12 @@ class SuspectRanking:
             found.faulty, len(found.classes), np.where(doubted, rivals.argmax(axis=1), found.given)
         )
 
+    @cached_property
+    def proposed(self) -> Array:
+        """As `suggested`, but a label that is likelier right than wrong stands. One key acts on this."""
+        found = self.review_set
+        return np.where(found.faulty | (self.suspicion > SUSPECT), self.suggested, found.given)
+
     def of(self, entry: ReviewEntry) -> float:
         return self.of_label(entry, entry.label)
 
@@ -61,6 +67,9 @@ class SuspectRanking:
     def suggestion(self, entry: ReviewEntry) -> str:
         """The class that it looks like, which may be its own, or to exclude it."""
         return (*self.review_set.classes, EXCLUDE)[self.suggested[self.review_set.places[entry.digest]]]
+
+    def proposal(self, entry: ReviewEntry) -> str:
+        return (*self.review_set.classes, EXCLUDE)[self.proposed[self.review_set.places[entry.digest]]]
 
     def likelihoods(self, entry: ReviewEntry) -> dict[str, float]:
         """The likeliest class first. What they lack to 1 is the probability of no class."""
@@ -74,7 +83,7 @@ class SuspectRanking:
 
     def junk(self) -> list[ReviewEntry]:
         """Faulty files, each fault together, and then what belongs to no class."""
-        places = np.flatnonzero(self.suggested == len(self.review_set.classes))
+        places = np.flatnonzero(self.proposed == len(self.review_set.classes))
         entries = [self.review_set.entries[p] for p in places[np.argsort(-self.chances[places, -1])].tolist()]
         return sorted(entries, key=lambda e: (e.readable, not e.problem, e.problem.partition(":")[0]))
 
@@ -86,9 +95,9 @@ class SuspectRanking:
         return left
 
     def confusion(self, decisions: Decisions | None = None) -> Array:
-        """Classes × (classes + 1) counts of undecided pictures, given by suggested; last is junk."""
+        """Classes × (classes + 1) counts of undecided pictures, given by proposed; last is junk."""
         count, left = len(self.review_set.classes), self.undecided(decisions)
-        cells = (self.review_set.given * (count + 1) + self.suggested)[left]
+        cells = (self.review_set.given * (count + 1) + self.proposed)[left]
         return np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
 
     def evidence(self, entry: ReviewEntry, count: int = 4) -> dict[str, list[ReviewEntry]]:
@@ -105,7 +114,7 @@ class SuspectRanking:
 
     def look_alikes(self, entry: ReviewEntry, decisions: Decisions) -> list[ReviewEntry]:
         """The entry, and undecided ones of its folder that look like it and probably share its fate."""
-        same_fate = self.suggested == self.suggested[self.review_set.places[entry.digest]]
+        same_fate = self.proposed == self.proposed[self.review_set.places[entry.digest]]
         return self._page(entry, decisions, same_fate, ALIKE)
 
     def more_like(self, entry: ReviewEntry, decisions: Decisions) -> list[ReviewEntry]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,17 @@ def test_misfiled_pictures_come_first_with_their_class_a_reason_and_evidence():
     assert shown == {"dress": {1}, "shirt": {0}}
     assert ranking.confusion()[1].tolist() == [2, 28, 0, 0, 0]
     assert ranking.confusion({"0": "shirt"})[1, 0] == 1
+
+
+def test_a_slight_doubt_names_a_rival_but_proposes_no_move():
+    ranking = ranked(found := made_up(*misfiled(120, 0), apart=1))
+    entry, own = found.entries[0], found.given[0]
+    chances = ranking.chances.copy()
+    chances[0] = 0
+    chances[0, [own, own + 1]] = 0.8, 0.2
+    doubting = replace(ranking, chances=chances)
+    assert (doubting.suggestion(entry), doubting.proposal(entry)) == (found.classes[own + 1], entry.label)
+    assert doubting.confusion()[own, own + 1] == 0
 
 
 def test_copies_do_not_vouch_for_each_other():

@@ -12,6 +12,7 @@ from attrstudio.gui.common.widgets import button, icon_button, menu_text, restyl
 from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE
 
 _ORDER = ("yes", "no", "accept", KEEP, FLIP, EXCLUDE, UNSURE, "keep_every_best")
+_PADDING = 28
 
 
 class DecisionBar(QWidget):
@@ -28,9 +29,7 @@ class DecisionBar(QWidget):
             widget.setMinimumSize(60, 34)
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        shares = {FLIP: 14, EXCLUDE: 10, UNSURE: 7}
-        parts = ((widget, shares.get(name, 12)) for name, widget in self.buttons.items())
-        self._row = row(self._arrows[previous], *parts, self._arrows[following], spacing=6)
+        self._row = row(self._arrows[previous], *self.buttons.values(), self._arrows[following], spacing=6)
         self.setLayout(self._row)
 
     def show_choices(self, texts: Mapping[str, str], proposed: str | None, *, arrows: bool = False) -> None:
@@ -54,13 +53,18 @@ class DecisionBar(QWidget):
 
     def _fit(self) -> None:
         """A class's name gives way, and the key stays."""
+        for name, (text, key) in self._texts.items():
+            width = _metrics(widget := self.buttons[name]).horizontalAdvance(text + key) + _PADDING
+            self._row.setStretchFactor(widget, width)
+            widget.setMinimumWidth(width if name in (EXCLUDE, UNSURE) else 60)
         self._row.activate()
         for name, (text, key) in self._texts.items():
-            widget = self.buttons[name]
-            font = widget.font()
-            font.setBold(widget.property("role") == "primary")
-            metrics = QFontMetrics(font)
-            text = metrics.elidedText(
-                text, Qt.TextElideMode.ElideRight, widget.width() - metrics.horizontalAdvance(key) - 26
-            )
-            widget.setText(menu_text(text + key))
+            metrics = _metrics(widget := self.buttons[name])
+            room = widget.width() - metrics.horizontalAdvance(key) - _PADDING + 2
+            widget.setText(menu_text(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room) + key))
+
+
+def _metrics(widget: QWidget) -> QFontMetrics:
+    font = widget.font()
+    font.setBold(widget.property("role") == "primary")
+    return QFontMetrics(font)

@@ -25,14 +25,14 @@ def for_picture(ranking: SuspectRanking, entry: ReviewEntry) -> Proposal:
     likeliest = ranking.likelihoods(entry) if is_judged(ranking, entry) else ()
     candidates = suggestion, *sorted(entry.labels), *likeliest, *found.classes[:2] * found.is_attribute
     other = next((name for name in candidates if name not in (entry.label, EXCLUDE)), None)
-    action: str | None = {entry.label: KEEP, EXCLUDE: EXCLUDE}.get(suggestion, FLIP)
+    action: str | None = {entry.label: KEEP, EXCLUDE: EXCLUDE}.get(ranking.proposal(entry), FLIP)
     if action == KEEP and not is_judged(ranking, entry):
         action = None  # nothing speaks for its label
     return Proposal(ranking, [entry], {entry.digest: other} if other else {}, action)
 
 
 def for_page(ranking: SuspectRanking, entries: Sequence[ReviewEntry]) -> Proposal:
-    suggested = {entry.digest: ranking.suggestion(entry) for entry in entries}
+    suggested = {entry.digest: ranking.proposal(entry) for entry in entries}
     doubted = sum(suggested[entry.digest] != entry.label for entry in entries)
     action = FLIP if 2 * doubted > len(entries) else KEEP
     if set(suggested.values()) == {EXCLUDE}:

@@ -64,9 +64,10 @@ def pair_title(given: str, suggested: str) -> str:
 
 def headline(ranking: SuspectRanking, entry: ReviewEntry) -> str:
     suggestion, filed = ranking.suggestion(entry), "Filed under " + " and ".join(sorted(entry.labels))
+    link = "looks like" if suggestion == ranking.proposal(entry) else "but might be"
     if suggestion == EXCLUDE:
-        return f"{filed}, looks like junk"
-    return filed + f", looks like {suggestion}" * (is_judged(ranking, entry) and entry.labels != {suggestion})
+        return f"{filed}, {link} junk"
+    return filed + f", {link} {suggestion}" * (is_judged(ranking, entry) and entry.labels != {suggestion})
 
 
 def junk_word(entry: ReviewEntry) -> str:
