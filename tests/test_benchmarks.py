@@ -9,6 +9,7 @@ import pytest
 
 NAMES = sorted(path.stem for path in Path(__file__).parents[1].glob("benchmarks/*.py"))
 NAMES.remove("networks_reference")  # it runs under another Python, which has PyTorch
+NAMES.remove("other_tools_load")  # likewise, beside the other tools
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -35,6 +35,8 @@ def folders(tmp_path, monkeypatch):
                 Image.fromarray(mask if side == "masks" else rgb).save(f"{part}/{side}/{seed}.png")
     shutil.copytree("train/positive", "dots")
     shutil.copytree("train/negative", "other")
+    shutil.copytree("dots", "clothes/striped")
+    shutil.copytree("other", "clothes/plain")
     write_set(tmp_path)[0].rename("photos")
     Path("new-photos").mkdir()
     Image.open("photos/0.png").save("new-photos/street.jpg")

@@ -48,7 +48,7 @@ def test_it_says_whether_and_where_despite_wrong_labels(striped):
     assert is_right(striped.model, "striped")
     assert overlap(striped.model, "striped") > 0.93
     low, high = striped.report.wrong_range
-    assert low <= 0.2 <= high < 0.45
+    assert low <= 0.2 <= high < 0.5  # the exact 95% interval of 3 in 15 reaches 0.48
     assert striped.history[-1].curves[1].values[-1] == striped.report.wrong_share
 
 

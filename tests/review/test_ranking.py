@@ -88,8 +88,9 @@ def test_copies_and_faulty_files_are_listed_and_the_counts_add_up(tmp_path, call
         name: [found.entry(digest).picture.path.stem for digest in digests]
         for name, digests in queues.ranked_queues(ranking).items()
     }
-    assert lists["duplicates"] == ["red0", "near", "red1", "red2", "small"]
-    assert lists["problems"] == ["blank", "broken", "tiny"]
+    groups = [[e.picture.path.stem for e in found.versions(named(found, s))] for s in lists["duplicates"]]
+    assert groups == [["red0", "near"], ["red1"], ["red2", "small"]]
+    assert lists["problems"] == ["broken", "blank", "tiny"]
     assert lists["suspects"][0] == "near" and len(lists["suspects"]) == 21
     assert calls[-1].groups[named(found, "near").digest] == calls[-1].groups[named(found, "red0").digest]
     assert np.isfinite(ranking.suspicion).all()

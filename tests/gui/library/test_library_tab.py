@@ -111,7 +111,7 @@ def table(tab):
 
 
 def learn(session, model):
-    attribute = SimpleNamespace(model=model, settings=LearnSettings())
+    attribute = SimpleNamespace(model=model, settings=LearnSettings(), missing_cues=())
     return session.add_run(session.study.id, attribute, None)
 
 
