@@ -43,10 +43,6 @@ _HOMES = {
     "search": "api.search",
 }
 
-# The first import of a subpackage binds its name here, which would hide the function `review` for good.
-import_module("attrstudio.review")
-globals().pop("review", None)
-
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]

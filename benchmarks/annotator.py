@@ -18,14 +18,14 @@ from attrstudio.attributes.apply import detections
 from attrstudio.attributes.learn import learn
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.tables import read_table
+from attrstudio.cleaning.decisions import FLIP, KEEP, LABELS, UNSURE, outcome
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
-from attrstudio.review.decisions import FLIP, KEEP, LABELS, UNSURE, outcome
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import describe_set
 
 GOAL = 0.9
 DECISIONS_PER_LEARNING = 10  # about what a person decides while the window learns once

@@ -18,12 +18,12 @@ import numpy as np
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.feature_store import MemoryStore
 from attrstudio.base.jobs import ignore
+from attrstudio.cleaning.audit import errors_left
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import ReviewEntry, assemble
 from attrstudio.features.duplicates import Fingerprint, first_copies
 from attrstudio.images.picture import Picture
-from attrstudio.review.audit import errors_left
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import ReviewEntry, assemble
 
 WIDTHS = {"histograms": 391, "dinov2": 768, "siglip2": 768}
 

@@ -20,9 +20,9 @@ import click
 import numpy as np
 from PIL import Image
 
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.review_set import ReviewEntry, assemble
 from attrstudio.gui.shell.application import run
-from attrstudio.review import queues
-from attrstudio.review.review_set import ReviewEntry, assemble
 from benchmarks.library_window import measure
 
 WIDTHS = {"histograms": 391, "dinov2": 768, "siglip2": 768}

@@ -14,13 +14,13 @@ import numpy as np
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.tables import read_table
+from attrstudio.cleaning.audit import errors_left
+from attrstudio.cleaning.decisions import EXCLUDE
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import PAGE, rank
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.picture import Picture
-from attrstudio.review.audit import errors_left
-from attrstudio.review.decisions import EXCLUDE
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import PAGE, rank
-from attrstudio.review.review_set import describe_set
 
 PAGES = 4
 

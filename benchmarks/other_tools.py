@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 
 from attrstudio.attributes.corrections import export_corrections, store_mask
+from attrstudio.cleaning.cleaned import export_cleaned
+from attrstudio.cleaning.exports import FORMATS
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.sources import read_source
 from attrstudio.images.output import save_pixels
-from attrstudio.review.cleaned import export_cleaned
-from attrstudio.review.exports import FORMATS
-from attrstudio.review.review_set import describe_set
 
 OFFLINE = {
     "HF_HUB_OFFLINE": "1",

@@ -3,12 +3,12 @@
 from attrstudio.api.inputs import Pictures, Table, classes_in, two_sides, warn
 from attrstudio.api.settings import settings_of
 from attrstudio.base.errors import AttrstudioError
+from attrstudio.cleaning.exchange import review_rows
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import describe_set, networks_for
 from attrstudio.datasets.sources.source import given_name
 from attrstudio.features.networks import weights
-from attrstudio.review.exchange import review_rows
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import describe_set, networks_for
 
 _COLUMNS = "path", "label", "suspicion", "suggestion", "reason"
 

@@ -14,7 +14,7 @@ from attrstudio.cli.scheduler import scheduler_option
 if TYPE_CHECKING:
     from attrstudio.datasets.sources import Source
 
-# The keys of `review.exports.FORMATS`, which is too slow to import for --help.
+# The keys of `cleaning.exports.FORMATS`, which is too slow to import for --help.
 FORMAT_NAMES = ("folders", "csv", "imagefolder", "label-studio", "cvat", "fiftyone")
 
 
@@ -57,12 +57,12 @@ def command(
     SET is a folder of class folders, a zip, a path,label CSV, a Hugging Face imagefolder, or an export from
     Label Studio, CVAT or FiftyOne.
     """
-    from attrstudio.review.audit import errors_left
-    from attrstudio.review.cleaned import check_destination, export_cleaned
-    from attrstudio.review.exchange import check_table, read_decisions, typed_rows, write_review
-    from attrstudio.review.judge import judge
-    from attrstudio.review.ranking import rank
-    from attrstudio.review.review_set import describe_set, networks_for
+    from attrstudio.cleaning.audit import errors_left
+    from attrstudio.cleaning.cleaned import check_destination, export_cleaned
+    from attrstudio.cleaning.exchange import check_table, read_decisions, typed_rows, write_review
+    from attrstudio.cleaning.judge import judge
+    from attrstudio.cleaning.ranking import rank
+    from attrstudio.cleaning.review_set import describe_set, networks_for
 
     if (positive or negative) if path else not (positive and negative):
         raise click.UsageError("Give either SET, or both --positive and --negative.")

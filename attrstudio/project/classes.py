@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from attrstudio.cleaning.decisions import UNSURE, Decisions, is_class
 from attrstudio.datasets.sources import Source, SourceFile
 from attrstudio.images.picture import Picture
-from attrstudio.review.decisions import UNSURE, Decisions, is_class
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from attrstudio.base.jobs import Observer, Progress, ignore
+from attrstudio.cleaning.decisions import LABELS
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.sources import Source
 from attrstudio.images.find import Found, Skipped, identify, list_files
@@ -15,7 +16,6 @@ from attrstudio.images.picture import Picture
 from attrstudio.project.classes import ClassSet
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Side, Study, new_study
-from attrstudio.review.decisions import LABELS
 from attrstudio.video.stills import with_videos_as_frames
 
 MOST_NEGATIVES = 2000  # taken evenly from the other classes, so that a hundred attributes fit in a project

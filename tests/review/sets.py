@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from attrstudio.attributes.contract import Detection
+from attrstudio.cleaning import judge
 from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels
-from attrstudio.review import judge
 
 
 def blobs(seed, colour):

@@ -6,12 +6,12 @@ import pytest
 
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.errors import AttrstudioError
+from attrstudio.cleaning.audit import by_class, draw_sample, errors_left
+from attrstudio.cleaning.classifier import left_out_ridge
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import ReviewEntry, as_words, assemble
 from attrstudio.images.picture import Picture
-from attrstudio.review.audit import by_class, draw_sample, errors_left
-from attrstudio.review.classifier import left_out_ridge
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import ReviewEntry, as_words, assemble
 
 CLASSES = ("shirt", "dress", "hat", "shoe")
 CENTRES = np.random.default_rng(0).normal(size=(5, 48))  # the last is of no class

@@ -7,15 +7,15 @@ import pytest
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import read_table, write_table
+from attrstudio.cleaning.exchange import COLUMNS, read_decisions, write_review
+from attrstudio.cleaning.exports import FORMATS
+from attrstudio.cleaning.judge import Judgement
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.cli.main import main
 from attrstudio.cli.review import FORMAT_NAMES
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.sources import read_source
-from attrstudio.review.exchange import COLUMNS, read_decisions, write_review
-from attrstudio.review.exports import FORMATS
-from attrstudio.review.judge import Judgement
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import describe_set
 from tests.review.sets import learn_instantly, read_set, write_set
 
 ODD_NAME = "和平; größe #1 [a] 100%.png"

@@ -6,11 +6,11 @@ from PIL import Image
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Cancelled
 from attrstudio.base.tables import read_table, write_table
+from attrstudio.cleaning.cleaned import export_cleaned
+from attrstudio.cleaning.exports import FORMATS
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.collect.credits import Credit, save_record
 from attrstudio.datasets.sources import read_source
-from attrstudio.review.cleaned import export_cleaned
-from attrstudio.review.exports import FORMATS
-from attrstudio.review.review_set import describe_set
 from tests.review.sets import blobs, write_set
 from tests.review.test_exchange import contents, described
 

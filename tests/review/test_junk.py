@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.cleaning.judge import judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.picture import Picture
-from attrstudio.review.judge import judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import describe_set
 from tests.review.sets import BLUE, RED, blobs, learn_instantly
 
 

@@ -8,13 +8,13 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.audit import draw_sample, errors_found, estimate
+from attrstudio.cleaning.judge import Judgement, judge
+from attrstudio.cleaning.ranking import rank
+from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.output import save_pixels
-from attrstudio.review import queues
-from attrstudio.review.audit import draw_sample, errors_found, estimate
-from attrstudio.review.judge import Judgement, judge
-from attrstudio.review.ranking import rank
-from attrstudio.review.review_set import describe_set
 from tests.review.sets import kind, learn_instantly, read_set, write_set
 
 

@@ -8,13 +8,13 @@ from typing import Literal
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
+from attrstudio.cleaning import queues
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.gui.library.findings import Findings, write_shown
 from attrstudio.images.picture import Picture
 from attrstudio.library.export import export_pictures
 from attrstudio.project.state import Side, Study
-from attrstudio.review import queues
 
 Target = Literal["positive", "negative", "test", "review"]
 TARGETS: tuple[Target, ...] = ("positive", "negative", "test", "review")

@@ -16,6 +16,7 @@ from attrstudio.attributes.out_of_fold import out_of_fold
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, counted
+from attrstudio.cleaning.ranking import SUSPECT
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.contact_sheet import spread
 from attrstudio.features.networks import weights
@@ -26,7 +27,6 @@ from attrstudio.gui.present.slide import Gallery, Photo, Plots, Slide, Verdict
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.overlay import OverlayStyle
 from attrstudio.images.picture import Picture
-from attrstudio.review.ranking import SUSPECT
 
 T = TypeVar("T")
 _EXAMPLES, _WATCHED, _MOMENTS, _SCORED, _CANDIDATES, _DOUBTED = 9, 6, 9, 20, 16, 8  # the most of each

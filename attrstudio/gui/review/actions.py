@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.decisions import FLIP, KEEP, NEGATIVE, POSITIVE
 from attrstudio.gui.review import wording
 from attrstudio.gui.review.class_chooser import NUMBERED
 from attrstudio.gui.review.keys import ChangeKeysDialog, key_for, unless_chosen
 from attrstudio.gui.review.transfer import add_transfer_actions
-from attrstudio.review import queues
-from attrstudio.review.decisions import FLIP, KEEP, NEGATIVE, POSITIVE
 
 if TYPE_CHECKING:
     from attrstudio.gui.review.workspace import ReviewWorkspace

@@ -8,12 +8,12 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHeaderView, QListWidget, QTableView
 
 from attrstudio.base.arrays import Array
+from attrstudio.cleaning.decisions import EXCLUDE
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import Index
 from attrstudio.gui.common.widgets import Card, label, named, tip
 from attrstudio.gui.review.wording import pair_title
-from attrstudio.review.decisions import EXCLUDE
 
 _IN_NAME_ORDER, _PAIRS_LISTED, _NAME_WIDTH = 12, 200, 110
 _ROLE = Qt.ItemDataRole

@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout
 
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.gui.common.grid import Tile
 from attrstudio.gui.common.layout import column
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, ElidedLabel, label, plural, restyle
 from attrstudio.gui.review.page import FittingGrid
-from attrstudio.review.review_set import ReviewEntry
 
 GROUPS, _COLUMNS = 6, 3
 _HINT = "The framed ones stay, and the others are excluded. Click a picture to change that."

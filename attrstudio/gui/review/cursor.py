@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.audit import draw_sample
+from attrstudio.cleaning.decisions import UNSURE
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.review.ranker import Ranker
 from attrstudio.project.state import Study
-from attrstudio.review import queues
-from attrstudio.review.audit import draw_sample
-from attrstudio.review.decisions import UNSURE
-from attrstudio.review.review_set import ReviewEntry
 
 
 def with_review(study: Study, **changes: Any) -> Study:

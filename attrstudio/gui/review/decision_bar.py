@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, UNSURE
 from attrstudio.gui.common.actions import ActionSet, key_text
 from attrstudio.gui.common.layout import row
 from attrstudio.gui.common.widgets import button, icon_button, menu_text, restyle, tip
-from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE
 
 _ORDER = ("yes", "no", "accept", KEEP, FLIP, EXCLUDE, UNSURE, "keep_every_best")
 _PADDING = 28

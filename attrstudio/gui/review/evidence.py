@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, ElidedLabel, label
-from attrstudio.review.review_set import ReviewEntry
 
 NEAREST = 8
 

@@ -7,6 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 
 from attrstudio.attributes.contract import Detection
+from attrstudio.cleaning.decisions import EXCLUDE, KEEP, UNSURE, is_class
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.session import Session
@@ -15,8 +17,6 @@ from attrstudio.gui.review import wording
 from attrstudio.gui.review.proposal import Proposal
 from attrstudio.gui.review.single import overlay_box
 from attrstudio.images.picture import Picture
-from attrstudio.review.decisions import EXCLUDE, KEEP, UNSURE, is_class
-from attrstudio.review.review_set import ReviewEntry
 
 
 class FittingGrid(ThumbnailGrid):

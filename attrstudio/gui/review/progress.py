@@ -4,13 +4,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.cleaning.audit import estimate
 from attrstudio.gui.common.layout import GAP, column
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, label, plural
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.gui.review.ranker import Survey
-from attrstudio.review.audit import estimate
 
 _RECENT = 20
 _INVITATION = "Once the curve goes flat, press Audit: a blind random sample tells how many errors are left."

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, opposite
-from attrstudio.review.ranking import SuspectRanking
-from attrstudio.review.review_set import ReviewEntry
+from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, opposite
+from attrstudio.cleaning.ranking import SuspectRanking
+from attrstudio.cleaning.review_set import ReviewEntry
 
 
 class Proposal(NamedTuple):

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from attrstudio.cleaning import queues
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import combo_box, menu_button
 from attrstudio.gui.common.layout import row
@@ -11,7 +12,6 @@ from attrstudio.gui.common.widgets import ElidedLabel, button, tip
 from attrstudio.gui.review import wording
 from attrstudio.gui.review.cursor import Cursor
 from attrstudio.gui.review.ranker import Ranker
-from attrstudio.review import queues
 
 _UNCOUNTED = (queues.SUSPECTS, queues.EASY)  # they hold everything
 

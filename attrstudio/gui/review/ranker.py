@@ -10,6 +10,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
+from attrstudio.cleaning.audit import ErrorsLeft, errors_found, errors_left
+from attrstudio.cleaning.decisions import Decisions
+from attrstudio.cleaning.judge import Judgement, judge
+from attrstudio.cleaning.queues import ranked_queues
+from attrstudio.cleaning.ranking import SuspectRanking, rank
+from attrstudio.cleaning.review_set import ReviewSet, describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.features.networks import weights
 from attrstudio.gui.common.jobs import JobSlot, Lookup
@@ -17,12 +23,6 @@ from attrstudio.gui.common.session import Session
 from attrstudio.images.picture import Picture
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Study
-from attrstudio.review.audit import ErrorsLeft, errors_found, errors_left
-from attrstudio.review.decisions import Decisions
-from attrstudio.review.judge import Judgement, judge
-from attrstudio.review.queues import ranked_queues
-from attrstudio.review.ranking import SuspectRanking, rank
-from attrstudio.review.review_set import ReviewSet, describe_set
 
 RELEARN_AFTER_MS = 4000
 

@@ -3,6 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
+from attrstudio.cleaning.ranking import SuspectRanking
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import Detector
 from attrstudio.gui.common.overlay_bar import OverlayBar
@@ -11,8 +13,6 @@ from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.widgets import Card, label, restyle, tip
 from attrstudio.gui.review import wording
 from attrstudio.gui.review.proposal import is_judged
-from attrstudio.review.ranking import SuspectRanking
-from attrstudio.review.review_set import ReviewEntry
 
 
 def overlay_box(actions: ActionSet) -> QCheckBox:

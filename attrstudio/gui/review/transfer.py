@@ -4,6 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from attrstudio.base.jobs import Observer
+from attrstudio.cleaning.cleaned import export_cleaned
+from attrstudio.cleaning.exchange import Imported, read_decisions, write_review
+from attrstudio.cleaning.exports import FORMATS
+from attrstudio.cleaning.queues import DISAGREEMENTS
+from attrstudio.cleaning.ranking import SuspectRanking
 from attrstudio.datasets.sources import Source
 from attrstudio.gui.common.preferences import ask_file, ask_new_file
 from attrstudio.gui.common.session import Session
@@ -11,11 +16,6 @@ from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.review.cursor import with_review
 from attrstudio.gui.review.ranker import Ranker, labelled_set
 from attrstudio.project.state import Study
-from attrstudio.review.cleaned import export_cleaned
-from attrstudio.review.exchange import Imported, read_decisions, write_review
-from attrstudio.review.exports import FORMATS
-from attrstudio.review.queues import DISAGREEMENTS
-from attrstudio.review.ranking import SuspectRanking
 
 _TABLES = "Tables (*.csv)"
 

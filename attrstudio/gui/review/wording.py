@@ -3,14 +3,14 @@
 import re
 from typing import NamedTuple
 
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.audit import ErrorsLeft, by_class, estimate
+from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, LABELS, UNSURE, is_class
+from attrstudio.cleaning.ranking import SuspectRanking
+from attrstudio.cleaning.review_set import ReviewEntry, ReviewSet
 from attrstudio.gui.common.widgets import plural
 from attrstudio.gui.review.proposal import Proposal, is_judged
 from attrstudio.project.state import Study
-from attrstudio.review import queues
-from attrstudio.review.audit import ErrorsLeft, by_class, estimate
-from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, LABELS, UNSURE, is_class
-from attrstudio.review.ranking import SuspectRanking
-from attrstudio.review.review_set import ReviewEntry, ReviewSet
 
 _LISTED, _CLASSES_LISTED = 6, 14
 _EXPORT = "Export the cleaned set, or learn with your decisions."

@@ -7,6 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
+from attrstudio.cleaning import queues
+from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, UNSURE, is_class
+from attrstudio.cleaning.ranking import PAGE, SuspectRanking
+from attrstudio.cleaning.review_set import ReviewEntry, networks_for
 from attrstudio.datasets.sources import is_source
 from attrstudio.features.networks import weights
 from attrstudio.gui.common.deep_dialog import with_weights
@@ -31,10 +35,6 @@ from attrstudio.gui.review.queue_bar import QueueBar
 from attrstudio.gui.review.ranker import Ranker, Survey
 from attrstudio.gui.review.single import SingleView
 from attrstudio.images.picture import Picture
-from attrstudio.review import queues
-from attrstudio.review.decisions import EXCLUDE, FLIP, KEEP, UNSURE, is_class
-from attrstudio.review.ranking import PAGE, SuspectRanking
-from attrstudio.review.review_set import ReviewEntry, networks_for
 
 _NETWORKS = "review networks"  # a notice's topic
 

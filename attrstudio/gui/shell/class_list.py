@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from attrstudio.cleaning.queues import FILTERED
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import combo_box, menu_button
 from attrstudio.gui.common.layout import column, row
@@ -14,7 +15,6 @@ from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import EmptyState, button, label, named, plural, tip
 from attrstudio.project.intake import MOST_NEGATIVES, class_attributes
 from attrstudio.project.state import Study
-from attrstudio.review.queues import FILTERED
 
 
 def make_attributes(session: Session, names: Sequence[str]) -> None:

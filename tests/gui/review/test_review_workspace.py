@@ -4,12 +4,12 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from attrstudio.base.errors import AttrstudioError
+from attrstudio.cleaning import judge
 from attrstudio.gui.common.preferences import preferences
 from attrstudio.gui.review import ranker, transfer
 from attrstudio.gui.review.keys import ChangeKeysDialog
 from attrstudio.gui.review.workspace import ReviewWorkspace
 from attrstudio.project.document import Document
-from attrstudio.review import judge
 from tests.review.sets import kind, learn_instantly, write_set
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, filterfalse, islice
 from typing import TYPE_CHECKING
 
-from attrstudio.review.decisions import EXCLUDE, Decisions, is_class
+from attrstudio.cleaning.decisions import EXCLUDE, Decisions, is_class
 
 if TYPE_CHECKING:  # they bring in the learners, which the window opens without
-    from attrstudio.review.ranking import SuspectRanking
-    from attrstudio.review.review_set import ReviewEntry
+    from attrstudio.cleaning.ranking import SuspectRanking
+    from attrstudio.cleaning.review_set import ReviewEntry
 
 SUSPECTS, EASY, DUPLICATES, PROBLEMS = "suspects", "easy", "duplicates", "problems"
 DOUBTS, DISAGREEMENTS, AUDIT = "unsure", "disagreements", "audit"

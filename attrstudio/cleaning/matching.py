@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from typing import NamedTuple
 
+from attrstudio.cleaning.review_set import ReviewEntry, ReviewSet
 from attrstudio.datasets.sources.files import Parts, path_parts, shared_ending
 from attrstudio.datasets.sources.folders import is_split
-from attrstudio.review.review_set import ReviewEntry, ReviewSet
 
 
 class Match(NamedTuple):

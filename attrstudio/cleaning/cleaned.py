@@ -11,17 +11,17 @@ from pathlib import Path, PurePosixPath
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.tables import write_table
+from attrstudio.cleaning.decisions import EXCLUDE, LABELS, UNSURE, Decisions
+from attrstudio.cleaning.exports import FORMATS
+from attrstudio.cleaning.exports.format import Exported, Format
+from attrstudio.cleaning.exports.names import Names, stem_and_suffix
+from attrstudio.cleaning.review_set import ReviewSet
 from attrstudio.collect.credits import CREDITS_NAME, credits_beside, write_credits
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.sources import Source, SourceFile
 from attrstudio.datasets.sources.folders import ACCOUNT_COLUMNS, ACCOUNT_NAME
 from attrstudio.datasets.sources.source import given_name
 from attrstudio.images.picture import Picture
-from attrstudio.review.decisions import EXCLUDE, LABELS, UNSURE, Decisions
-from attrstudio.review.exports import FORMATS
-from attrstudio.review.exports.format import Exported, Format
-from attrstudio.review.exports.names import Names, stem_and_suffix
-from attrstudio.review.review_set import ReviewSet
 
 _KEPT, _RELABELLED, _UNLABELLED = "kept", "relabelled", "unlabelled"
 _EXCLUDED, _COPY, _SKIPPED = "excluded", "copy", "skipped"

@@ -11,11 +11,11 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, ignore
+from attrstudio.cleaning.classifier import classify
+from attrstudio.cleaning.decisions import EXCLUDE, Decisions
+from attrstudio.cleaning.review_set import ReviewSet
 from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.images.picture import Picture
-from attrstudio.review.classifier import classify
-from attrstudio.review.decisions import EXCLUDE, Decisions
-from attrstudio.review.review_set import ReviewSet
 
 
 @dataclass(frozen=True, eq=False)

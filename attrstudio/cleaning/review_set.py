@@ -13,14 +13,14 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.cleaning import embeddings as embed
+from attrstudio.cleaning.junk import Quality, problems, quality, remoteness
 from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
 from attrstudio.features.duplicates import duplicate_groups, fingerprint
 from attrstudio.features.neighbours import nearest
 from attrstudio.features.networks import weights
 from attrstudio.features.networks.siglip2_text import word_vector
 from attrstudio.images.picture import Picture
-from attrstudio.review import embeddings as embed
-from attrstudio.review.junk import Quality, problems, quality, remoteness
 
 NEIGHBOURS = 32
 _HISTOGRAMS = "histograms"  # the view that needs no download

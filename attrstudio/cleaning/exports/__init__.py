@@ -1,7 +1,7 @@
 """The formats of a cleaned set. Each is a file here and a line in `FORMATS`."""
 
-from attrstudio.review.exports import cvat, fiftyone, folders, imagefolder, label_studio, table
-from attrstudio.review.exports.format import Format
+from attrstudio.cleaning.exports import cvat, fiftyone, folders, imagefolder, label_studio, table
+from attrstudio.cleaning.exports.format import Format
 
 FORMATS: dict[str, Format] = {
     "folders": folders.FORMAT,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from attrstudio.base.tables import write_table
-from attrstudio.review.exports.format import Exported, Format
+from attrstudio.cleaning.exports.format import Exported, Format
 
 
 def _write(pictures: Sequence[Exported], folder: Path) -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.tables import MissingColumns, Rows, read_table, write_table
-from attrstudio.datasets.sources.source import AS_CLASS
-from attrstudio.review.decisions import (
+from attrstudio.cleaning.decisions import (
     ACTIONS,
     EXCLUDE,
     FLIP,
@@ -21,9 +20,10 @@ from attrstudio.review.decisions import (
     action_taken,
     is_class,
 )
-from attrstudio.review.matching import Match, PathIndex
-from attrstudio.review.ranking import SuspectRanking
-from attrstudio.review.review_set import ReviewSet
+from attrstudio.cleaning.matching import Match, PathIndex
+from attrstudio.cleaning.ranking import SuspectRanking
+from attrstudio.cleaning.review_set import ReviewSet
+from attrstudio.datasets.sources.source import AS_CLASS
 
 _FIRST_COLUMNS = ("path", "label", "suspicion", "decision", "reason", "sha256", "format")
 COLUMNS = (*_FIRST_COLUMNS, "suggestion", "set")

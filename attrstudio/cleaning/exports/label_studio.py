@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import msgspec
 
-from attrstudio.review.exports.format import Exported, Format, classes_of
+from attrstudio.cleaning.exports.format import Exported, Format, classes_of
 
 
 def _write(pictures: Sequence[Exported], folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from attrstudio.review.exports.format import Exported, Format
+from attrstudio.cleaning.exports.format import Exported, Format
 
 
 def _write(pictures: Sequence[Exported], folder: Path) -> None:

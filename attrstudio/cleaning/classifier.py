@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.review.review_set import ReviewSet
+from attrstudio.cleaning.review_set import ReviewSet
 
 _PENALTIES = (1.0, 10.0)  # of the probes, on embeddings of length 1
 _VOTERS = 10

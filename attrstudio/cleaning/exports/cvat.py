@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from attrstudio.review.exports.format import Exported, Format, classes_of
+from attrstudio.cleaning.exports.format import Exported, Format, classes_of
 
 
 def _write(pictures: Sequence[Exported], folder: Path) -> None:

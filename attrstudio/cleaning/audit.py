@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit, softmax
 
 from attrstudio.base.arrays import Array
-from attrstudio.review.decisions import UNSURE, Decisions, is_error
-from attrstudio.review.ranking import SuspectRanking
-from attrstudio.review.review_set import ReviewEntry, ReviewSet
+from attrstudio.cleaning.decisions import UNSURE, Decisions, is_error
+from attrstudio.cleaning.ranking import SuspectRanking
+from attrstudio.cleaning.review_set import ReviewEntry, ReviewSet
 
 SAMPLE_SIZE = 40  # with no error among them, the rest has under 9% with 95% confidence
 _LEVELS = np.arange(-10, 8.1, 0.25)  # log odds to which suspicions are rounded

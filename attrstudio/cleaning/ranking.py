@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from attrstudio.base.arrays import Array
-from attrstudio.review.decisions import EXCLUDE, POSITIVE, Decisions
-from attrstudio.review.judge import Judgement
-from attrstudio.review.review_set import ReviewEntry, ReviewSet
+from attrstudio.cleaning.decisions import EXCLUDE, POSITIVE, Decisions
+from attrstudio.cleaning.judge import Judgement
+from attrstudio.cleaning.review_set import ReviewEntry, ReviewSet
 
 PAGE = 30  # pictures that can be checked at a glance
 ALIKE = 0.35  # the similarity from which two pictures are look-alikes

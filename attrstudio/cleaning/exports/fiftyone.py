@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from attrstudio.review.exports.format import Exported, Format, classes_of
+from attrstudio.cleaning.exports.format import Exported, Format, classes_of
 
 
 def _write(pictures: Sequence[Exported], folder: Path) -> None:
