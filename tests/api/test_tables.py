@@ -9,7 +9,7 @@ from PIL import Image
 
 import attrstudio
 from tests.attributes.shapes import learnt, scene
-from tests.review.sets import BLUE, RED, blobs, learn_instantly
+from tests.cleaning.sets import BLUE, RED, blobs, learn_instantly
 
 
 @pytest.fixture

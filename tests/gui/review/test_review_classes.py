@@ -10,8 +10,8 @@ from attrstudio.gui.review import transfer
 from attrstudio.gui.review.class_chooser import ClassChooser
 from attrstudio.images.output import save_pixels
 from attrstudio.project.document import Document
+from tests.cleaning.sets import BLUE, RED, blobs
 from tests.gui.user_input import click_tile, drop
-from tests.review.sets import BLUE, RED, blobs
 
 GREEN = "<b>green & keep"  # it must stay plain text, and sorts first
 COLOURS = {GREEN: (30, 200, 60), "blue": BLUE, "red": RED}

@@ -10,7 +10,7 @@ from attrstudio.gui.review import ranker, transfer
 from attrstudio.gui.review.keys import ChangeKeysDialog
 from attrstudio.gui.review.workspace import ReviewWorkspace
 from attrstudio.project.document import Document
-from tests.review.sets import kind, learn_instantly, write_set
+from tests.cleaning.sets import kind, learn_instantly, write_set
 
 
 @pytest.fixture(autouse=True)

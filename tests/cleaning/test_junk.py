@@ -8,7 +8,7 @@ from attrstudio.cleaning.ranking import rank
 from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.picture import Picture
-from tests.review.sets import BLUE, RED, blobs, learn_instantly
+from tests.cleaning.sets import BLUE, RED, blobs, learn_instantly
 
 
 def card(text="picture was removed"):

@@ -16,7 +16,7 @@ from attrstudio.cli.main import main
 from attrstudio.cli.review import FORMAT_NAMES
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.sources import read_source
-from tests.review.sets import learn_instantly, read_set, write_set
+from tests.cleaning.sets import learn_instantly, read_set, write_set
 
 ODD_NAME = "和平; größe #1 [a] 100%.png"
 

@@ -15,7 +15,7 @@ from attrstudio.cleaning.ranking import rank
 from attrstudio.cleaning.review_set import describe_set
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.images.output import save_pixels
-from tests.review.sets import kind, learn_instantly, read_set, write_set
+from tests.cleaning.sets import kind, learn_instantly, read_set, write_set
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ from attrstudio.cleaning.exports import FORMATS
 from attrstudio.cleaning.review_set import describe_set
 from attrstudio.collect.credits import Credit, save_record
 from attrstudio.datasets.sources import read_source
-from tests.review.sets import blobs, write_set
-from tests.review.test_exchange import contents, described
+from tests.cleaning.sets import blobs, write_set
+from tests.cleaning.test_exchange import contents, described
 
 ODD_CLASSES = [
     "../up",
