@@ -8,7 +8,7 @@ import click
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.cli.console import list_skipped, progress_bar
 from attrstudio.cli.options import NEW_FOLDER, settings_flags
-from attrstudio.collect.settings import OPENVERSE_NOTICE, CollectSettings
+from attrstudio.collect.settings import CONTACT_REQUEST, OPENVERSE_NOTICE, CollectSettings
 
 
 @click.command("collect", epilog=OPENVERSE_NOTICE)
@@ -26,6 +26,8 @@ def command(query: str, out: Path, **choices: Any) -> None:
     settings = CollectSettings(**choices)
     if settings.service == "openverse":
         click.echo(OPENVERSE_NOTICE, err=True)
+    if settings.lacks_contact:  # not an error, since scripts written for version 0.1.0 give none
+        click.echo(f"{CONTACT_REQUEST} Give it with --contact, or you may be slowed or refused.", err=True)
     with progress_bar() as observer:
         collected = collect(query, out, settings, observer)
     list_skipped(collected.skipped)

@@ -13,6 +13,8 @@ ADDRESS = "https://commons.wikimedia.org/w/api.php"
 PICTURE_HOSTS = ("https://thumb.wikimedia.org", "https://upload.wikimedia.org")
 PICTURE_GAP = 0.0
 _MAX_IDLE_REPLIES = 5
+_WIDTH = 500  # pixels; one of the few widths on offer
+_PASSING_ERRORS = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
 _PARAMETERS = {
     "action": "query",
     "format": "json",
@@ -21,8 +23,8 @@ _PARAMETERS = {
     "gsrnamespace": 6,  # files
     "gsrlimit": 50,  # no more thumbnails are made for one reply
     "prop": "imageinfo",
-    "iiprop": "url|extmetadata",
-    "iiurlwidth": 500,  # one of the few widths on offer
+    "iiprop": "url|size|extmetadata",
+    "iiurlwidth": _WIDTH,
     "iiextmetadatafilter": "Artist|Attribution|Credit|LicenseShortName|LicenseUrl|UsageTerms",
     "maxlag": 5,
 }
@@ -34,6 +36,8 @@ class _Value(Struct):
 
 class _Info(Struct):
     thumburl: str = ""
+    url: str = ""  # of the original
+    width: int | None = None  # of the original
     descriptionurl: str = ""
     extmetadata: dict[str, _Value] | list[Any] = []  # PHP writes an empty mapping as a list
 
@@ -94,7 +98,7 @@ async def _request_results(web: Web, parameters: dict[str, Any]) -> _SearchResul
         results = web.parse(reply, _SearchResults)
         if results.error is None or results.error.code == "cirrussearch-offset-too-large":
             return results
-        if results.error.code != "maxlag":
+        if results.error.code not in _PASSING_ERRORS:
             reason = one_line(results.error.info or results.error.code)
             raise AttrstudioError(f"{web.title} refused the search: {reason}")
         await web.back_off(reply, attempt)
@@ -111,6 +115,10 @@ def _hit(page: _Page) -> Hit:
         )
         return one_line(next(filter(None, texts), ""))
 
+    # A file that needs no shrinking has its original for a thumbnail, and Commons rations originals.
+    is_original = 0 < (info.width or 0) <= _WIDTH or (
+        info.url and info.url.partition("?")[0] == info.thumburl.partition("?")[0]
+    )
     return Hit(
         id=str(page.pageid),
         rank=page.index,
@@ -120,4 +128,5 @@ def _hit(page: _Page) -> Hit:
         author=first("Attribution", "Artist", "Credit"),
         licence=first("LicenseShortName", "UsageTerms"),
         licence_url=web_link(first("LicenseUrl")),
+        problem=f"It is too small for Commons to make a thumbnail {_WIDTH} px wide." if is_original else "",
     )

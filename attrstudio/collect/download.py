@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import io
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -16,14 +17,13 @@ from attrstudio.base.storage import atomic_file
 from attrstudio.collect import commons, openverse
 from attrstudio.collect.credits import RECORD_NAME, Credit, read_record, save_record
 from attrstudio.collect.settings import SERVICE_TITLES, CollectSettings
-from attrstudio.collect.web import Hit, Unreachable, Unusable, Web
+from attrstudio.collect.web import Hit, Unusable, Web
 from attrstudio.images.decode import decode, opened
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 MAX_QUERY_LENGTH = 200  # Openverse silently cuts the rest off
 _SERVICES = {"commons": commons, "openverse": openverse}
-_MAX_FAILED_CONNECTIONS = 3  # in a row
 
 
 @dataclass(frozen=True)
@@ -100,17 +100,17 @@ class _Downloader:
     async def _fill(self) -> str:
         if len(self.pictures) >= self.settings.count:
             return ""
-        failed_connections = 0
+        failures: Counter[type] = Counter()  # since the last picture that arrived
         async for hit in self.service.search(self.web, self.query):
             if hit.id in self.known:
                 continue
             self.known.add(hit.id)
             try:
                 self._keep(hit, await self._download(hit))
-                failed_connections = 0
-            except (Unusable, Unreachable) as error:
-                failed_connections += isinstance(error, Unreachable)
-                if failed_connections >= _MAX_FAILED_CONNECTIONS:
+                failures.clear()
+            except Unusable as error:
+                failures[type(error)] += 1
+                if failures[type(error)] >= error.most_in_a_row:
                     raise
                 self.skipped.append(Skipped(hit.title or f"result {hit.rank}", str(error)))
             except UnreadableImage as error:
@@ -119,11 +119,18 @@ class _Downloader:
                 return ""
             if self.web.received >= self.settings.megabytes * 2**20:
                 return f"The download limit of {self.settings.megabytes} MB is reached."
-        return f"{self.web.title} has no {'more ' * bool(self.pictures)}pictures for “{self.query}”."
+        return self._why_no_more()
+
+    def _why_no_more(self) -> str:
+        more = "more " * bool(self.pictures)
+        if not self.skipped:
+            return f"{self.web.title} has no {more}pictures for “{self.query}”."
+        [(reason, _)] = Counter(each.reason for each in self.skipped).most_common(1)
+        return f"No {more}results for “{self.query}” could be used. The usual reason: {reason.rstrip('.')}."
 
     async def _download(self, hit: Hit) -> bytes:
-        if not hit.picture_url:
-            raise Unusable(f"{self.web.title} has no picture for it.")
+        if hit.problem or not hit.picture_url:
+            raise Unusable(hit.problem or f"{self.web.title} has no picture for it.")
         await self.web.pace("picture", self.service.PICTURE_GAP)
         reply = await self.web.get(hit.picture_url)
         if reply.status != 200:

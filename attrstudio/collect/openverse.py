@@ -40,12 +40,18 @@ async def search(web: Web, query: str) -> AsyncIterator[Hit]:
         for item in parsed.results:
             rank += 1
             yield _hit(item, rank)
+            if web.last_headers.get("X-RateLimit-Available-anon_thumbnail") == "0":
+                raise _used_up(web, "pictures")
         if page >= min(parsed.page_count, _LAST_PAGE):
             return
         if reply.headers.get("X-RateLimit-Available-anon_sustained") == "0":
-            raise AttrstudioError(f"{web.title}'s daily limit of searches is used up. Try again tomorrow.")
+            raise _used_up(web, "searches")
         if reply.headers.get("X-RateLimit-Available-anon_burst") == "0":
             await web.wait(60)
+
+
+def _used_up(web: Web, what: str) -> AttrstudioError:
+    return AttrstudioError(f"{web.title}'s daily limit of {what} is used up. Try again tomorrow.")
 
 
 def _hit(item: _Item, rank: int) -> Hit:

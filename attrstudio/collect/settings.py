@@ -9,8 +9,9 @@ SERVICE_TITLES = {"commons": "Wikimedia Commons", "openverse": "Openverse"}
 # Openverse's terms ask for this to be said prominently.
 OPENVERSE_NOTICE = (
     "attrstudio uses the Openverse API, and is neither endorsed nor certified by Openverse. "
-    "Openverse does not verify licences."
+    "Openverse does not verify licences, and its terms forbid scraping its catalogue."
 )
+CONTACT_REQUEST = "Wikimedia requires a contact from everyone who uses it: your e-mail or web address."
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,12 @@ class CollectSettings:
     contact: str = setting(
         "",
         "Contact",
-        "Your e-mail or web address, sent with each request. Wikimedia asks for it, and is quicker with it.",
+        "Your e-mail or web address, sent with each request. Wikimedia requires it.",
     )
+
+    @property
+    def lacks_contact(self) -> bool:
+        return self.service == "commons" and not self.contact.strip()
 
     def __post_init__(self) -> None:
         check(self)

@@ -4,6 +4,7 @@ from asyncio import sleep, timeout
 from collections.abc import Collection
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from math import inf
 from time import monotonic, time
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ import httpx
 import msgspec
 
 from attrstudio import __version__
+from attrstudio.base.connection import why_no_client, why_no_connection
 from attrstudio.base.errors import AttrstudioError
 
 T = TypeVar("T")
@@ -24,9 +26,25 @@ _BUSY = (429, 503)
 class Unusable(AttrstudioError):
     """One address gave nothing of use. Others still may."""
 
+    most_in_a_row: float = inf  # so many show that the fault lies with the service, not with one address
 
-class Unreachable(AttrstudioError):
+
+class Unreachable(Unusable):
     """The connection failed."""
+
+    most_in_a_row = 3
+
+
+class Busy(Unusable):
+    """The service asks for more patience than we have."""
+
+    most_in_a_row = 2
+
+
+class Forbidden(Unusable):
+    """The service will not give us this."""
+
+    most_in_a_row = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,7 @@ class Hit:
     author: str
     licence: str
     licence_url: str
+    problem: str = ""  # a sentence on why its picture must not be asked for
 
 
 @dataclass(frozen=True)
@@ -65,17 +84,21 @@ class Web:
         self.title, self.address, self.identified = title, address, bool(contact.strip())
         self.received = 0  # bytes
         self.notice = ""  # why nothing seems to happen
+        self.last_headers = httpx.Headers()  # of the latest reply, where a service counts down its limits
         self._origins = {_origin(httpx.URL(url)) for url in (address, *picture_hosts)}
         self._due: dict[str, float] = {}
         agent = (
             f"attrstudio/{__version__} ({contact.strip() or 'no contact given'}) httpx/{httpx.__version__}"
         )
-        self.client = httpx.AsyncClient(
-            headers={"User-Agent": agent},
-            timeout=20,
-            follow_redirects=True,
-            event_hooks={"request": [self._check_origin]},
-        )
+        try:
+            self.client = httpx.AsyncClient(
+                headers={"User-Agent": agent},
+                timeout=20,
+                follow_redirects=True,
+                event_hooks={"request": [self._check_origin]},
+            )
+        except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
+            raise AttrstudioError(f"Cannot reach {title}. {why_no_client(error)}") from error
 
     async def pace(self, kind: str, gap: float) -> None:
         """Keep requests of one kind `gap` seconds apart."""
@@ -91,9 +114,10 @@ class Web:
         """Wait as a busy service asks, or give up if that is too long or too often."""
         seconds = max(SHORTEST_WAIT, _retry_after(reply) or SHORTEST_WAIT * 2**attempt)
         if seconds > LONGEST_WAIT:
-            raise AttrstudioError(f"{self.title} has set a limit. Try again in {seconds / 60:.0f} minutes.")
+            span = f"{seconds / 3600:.0f} hours" if seconds >= 7200 else f"{seconds / 60:.0f} minutes"
+            raise Busy(f"{self.title} has set a limit. Try again in {span}.")
         if attempt + 1 >= ATTEMPTS:
-            raise AttrstudioError(f"{self.title} is too busy. Try again later.")
+            raise Busy(f"{self.title} is too busy. Try again later.")
         await self.wait(seconds)
 
     async def get(self, url: str, parameters: dict[str, Any] | None = None) -> Reply:
@@ -102,6 +126,10 @@ class Web:
             await self.back_off(reply, attempt)
             attempt += 1
         await sleep(len(reply.body) / _BYTES_PER_SECOND)
+        self.last_headers = reply.headers
+        if reply.status == 403:
+            advice = "" if self.identified else " It may want a contact: your e-mail or web address."
+            raise Forbidden(f"{self.title} refused the request (HTTP 403).{advice}")
         return reply
 
     def parse(self, reply: Reply, kind: type[T]) -> T:
@@ -127,7 +155,7 @@ class Web:
         except (httpx.InvalidURL, httpx.TooManyRedirects, httpx.DecodingError, UnicodeError) as error:
             raise Unusable(f"{self.title} sent a broken address or reply.") from error
         except (httpx.TransportError, TimeoutError) as error:
-            raise Unreachable(f"Cannot reach {self.title}. Check the network connection.") from error
+            raise Unreachable(f"Cannot reach {self.title}. {why_no_connection(error)}") from error
 
     async def _check_origin(self, request: httpx.Request) -> None:
         """Runs before each request, redirected ones included."""

@@ -14,6 +14,7 @@ from attrstudio.collect import commons, web
 from attrstudio.collect.credits import RECORD_NAME, read_record
 from attrstudio.collect.download import collect
 from attrstudio.collect.settings import CollectSettings
+from tests.base.environments import FAULTS, faulty_environment
 from tests.collect.services import jpeg, running_service, standing_in
 
 
@@ -101,6 +102,7 @@ def test_odd_commons_entries_are_used_or_listed(service, run, credits):
     ("refusals", "waits"),
     [
         ([(200, {"Retry-After": "1"}, {"error": {"code": "maxlag"}})], [5]),
+        ([{"error": {"code": "cirrussearch-too-busy-error"}}] * 2, [5, 10]),
         ([(429, {"Retry-After": "17"}, b"<html>")], [17]),
         ([(429, {}, b"<html>")] * 3, [5, 10, 20]),
     ],
@@ -117,6 +119,7 @@ def test_a_busy_service_is_given_time(service, run, refusals, waits):
         ((429, {}, b""), "too busy"),
         ({"error": {"code": "maxlag"}}, "too busy"),
         ((429, {"Retry-After": "3600"}, b""), "Try again in 60 minutes"),
+        ((429, {"Retry-After": "36000"}, b""), "Try again in 10 hours"),
         ((500, {}, b"<html>Sorry</html>"), "HTTP 500"),
         (b"<html>Please log in</html>", "no search result"),
         ({"query": {"pages": 7}}, "no search result"),
@@ -128,6 +131,56 @@ def test_a_failed_search_says_why(service, run, answer, message):
     with pytest.raises(AttrstudioError, match=message):
         run()
     assert len(service.searches()) <= web.ATTEMPTS
+
+
+def test_an_original_is_never_asked_for(service, run):
+    unscaled = service.page(3, url=f"{service.url}/thumb/3?utm_content=original")
+    service.answer(service.commons(service.page(1, width=500), service.page(2, width=501), unscaled))
+    assert ["too small" in each.reason for each in run().skipped] == [True, True]
+    assert service.downloads() == [2]
+    assert "size" in service.searches()[0]["iiprop"].split("|")
+
+
+@pytest.mark.parametrize("headers", [{}, {"Retry-After": "600"}])
+def test_one_rationed_picture_is_skipped_but_two_in_a_row_end_it(service, run, credits, headers):
+    service.answer(service.commons(1, 2, 3, 4, 5))
+    for number in (1, 3, 4):
+        service.answer((429, headers, b""), path=f"/thumb/{number}")
+    with pytest.raises(AttrstudioError, match="Try again"):
+        run()
+    assert credits("rank") == ["2"] and 5 not in service.downloads()
+
+
+def test_refused_pictures_are_called_refused_and_are_not_asked_for_without_end(service, run):
+    for number in range(1, 30):
+        service.answer((403, {}, b""), path=f"/thumb/{number}")
+    service.answer(service.commons(1, 2))
+    assert run().shortfall.endswith("Wikimedia Commons refused the request (HTTP 403).")
+    service.answer(service.commons(*range(1, 30)))
+    with pytest.raises(AttrstudioError, match=r"403.*contact"):
+        run(contact="")
+    assert max(service.downloads()) == 10
+
+
+def test_it_stops_at_the_daily_limit_of_thumbnails(service, run, credits):
+    service.answer(service.openverse(1, 2, 3))
+    service.answer((200, {"x-ratelimit-available-anon_thumbnail": "0"}, jpeg(2)), path="/thumb/2")
+    with pytest.raises(AttrstudioError, match="daily limit of pictures"):
+        run(service="openverse")
+    assert (service.downloads(), credits("rank")) == ([1, 2], ["1", "2"])
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_the_environment_is_named(run, monkeypatch, tmp_path, fault):
+    with faulty_environment(monkeypatch, tmp_path, fault):
+        run()
+
+
+@pytest.mark.parametrize("flags", [[], ["--contact", "me@example.org"], ["--service", "openverse"]])
+def test_the_command_asks_for_the_contact_that_commons_requires(service, tmp_path, capsys, flags):
+    service.answer(service.commons(1) | service.openverse(1))
+    main(["collect", "dots", "--out", str(tmp_path), *flags])
+    assert ("--contact" in capsys.readouterr().err) == (not flags)
 
 
 def test_without_a_contact_searches_are_slower(service, run):

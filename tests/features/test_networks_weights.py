@@ -8,13 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
-from huggingface_hub import constants, try_to_load_from_cache
+from huggingface_hub import close_session, constants, try_to_load_from_cache
 
 from attrstudio import AttrstudioError
 from attrstudio.base.jobs import Cancelled
 from attrstudio.features.networks import backbone, weights
 from attrstudio.features.networks.backbone import FILE
 from attrstudio.features.networks.registry import BACKBONES
+from tests.base.environments import FAULTS, faulty_environment
 
 BODIES = {
     "dinov2": np.random.default_rng(0).bytes(2_000_000),
@@ -166,16 +167,36 @@ def test_a_second_download_of_one_file_is_refused_while_the_first_runs():
     assert on_disk("dinov2") == DINO
 
 
-@pytest.mark.parametrize("cause", ["offline mode", "HTTP 404", "refused"])
+@pytest.mark.parametrize("cause", ["offline mode", "HTTP 404", "network connection"])
 def test_a_download_that_cannot_start_says_why_in_one_line(hub, monkeypatch, cause):
     hub.files = {}
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", cause == "offline mode")
-    if cause == "refused":
+    if cause == "network connection":
         hub.shutdown()
         hub.server_close()
     with pytest.raises(AttrstudioError, match=rf"\A.*{cause}.*Everything but deep cues works without it.\Z"):
         weights.obtain(["dinov2"])
     assert len(hub.starts) == (cause == "HTTP 404")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_the_environment_is_named(monkeypatch, tmp_path, request, fault):
+    close_session()  # the library's client reads the environment when it is made
+    request.addfinalizer(close_session)
+    with faulty_environment(monkeypatch, tmp_path, fault):
+        weights.obtain(["dinov2"])
+
+
+def test_hf_home_and_hf_hub_offline_are_read_from_the_environment(hub, tmp_path):
+    code = "from attrstudio.features.networks import weights; weights.obtain(['dinov2'])"
+    environment = {name: value for name, value in os.environ.items() if name != "HF_HUB_CACHE"} | {
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_OFFLINE": "1",
+    }
+    run = subprocess.run([sys.executable, "-c", code], env=environment, text=True, capture_output=True)
+    assert "offline mode" in run.stderr and str(tmp_path / "hub") in run.stderr
+    assert not hub.starts
 
 
 def test_weights_are_found_where_the_first_release_kept_them(tmp_path, monkeypatch):

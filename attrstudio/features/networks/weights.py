@@ -8,6 +8,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import IO
 
+from attrstudio.base.connection import why_no_client, why_no_connection
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress, ignore, span
 from attrstudio.base.storage import atomic_file
@@ -127,27 +128,41 @@ def _download(backbone: Backbone, observer: Observer) -> None:
 
 def _append_rest(backbone: Backbone, file: IO[bytes]) -> Iterator[int]:
     """Yields the file's size as it grows. `hf_hub_download` cannot serve: it deletes an unfinished file."""
-    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub import constants, get_session, hf_hub_url
 
+    if constants.HF_HUB_OFFLINE:
+        raise _no_download(backbone, "HF_HUB_OFFLINE has switched on offline mode.")
+    try:
+        client = get_session()
+    except Exception as error:  # the client's errors differ between versions of huggingface_hub
+        raise _no_download(backbone, why_no_client(error)) from error
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None  # the library reads it only on import
     url = hf_hub_url(backbone.repository, backbone.filename, revision=backbone.revision, endpoint=endpoint)
     size, total = file.tell(), backbone.download_bytes
     headers = {"Range": f"bytes={size}-", "Accept-Encoding": "identity"}
     try:
-        with get_session().stream("GET", url, headers=headers, timeout=30) as reply:
+        with client.stream("GET", url, headers=headers, timeout=30) as reply:
             if not reply.is_success:
-                raise ConnectionError(f"HTTP {reply.status_code}")
+                raise _no_download(backbone, f"It answers HTTP {reply.status_code}.")
             if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
                 if int(reply.headers.get("Content-Length", total)) != total:
-                    raise ConnectionError("the reply is some other file")
+                    raise _no_download(
+                        backbone, "The reply is some other file. Does this network need a login?"
+                    )
                 size = file.truncate(0)
             for chunk in reply.iter_bytes(_CHUNK):
                 yield (size := size + file.write(chunk))
                 if size > total:
                     return
-    except Exception as error:  # the client's errors differ between versions of huggingface_hub
-        raise AttrstudioError(
-            f"Cannot download {backbone.repository} from Hugging Face ({str(error).rstrip('.')}). Try again, "
-            f"or put its {backbone.filename} in {backbone.places()[0].parent}. "
-            "Everything but deep cues works without it."
-        ) from error
+    except (AttrstudioError, OSError):  # the client wraps the network's own, so an OSError is the disk's
+        raise
+    except Exception as error:
+        raise _no_download(backbone, why_no_connection(error)) from error
+
+
+def _no_download(backbone: Backbone, why: str) -> AttrstudioError:
+    return AttrstudioError(
+        f"Cannot download {backbone.repository} from Hugging Face. {why} Try again, "
+        f"or put its {backbone.filename} in {backbone.places()[0].parent}. "
+        "Everything but deep cues works without it."
+    )

@@ -11,7 +11,7 @@ from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress
 from attrstudio.base.settings import describe
 from attrstudio.collect.download import MAX_QUERY_LENGTH, Collected, collect, collected_so_far
-from attrstudio.collect.settings import OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
+from attrstudio.collect.settings import CONTACT_REQUEST, OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
 from attrstudio.gui.common.dialogs import Dialog
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.jobs import Job, JobSlot
@@ -72,7 +72,7 @@ class CollectDialog(Dialog):
             self.service.addItem(title, name)
         self.count, self.megabytes = _number("count", " pictures"), _number("megabytes", " MB")
         self.contact = _described(QLineEdit(str(preferences().value("contact", ""))), "contact")
-        self.contact.setPlaceholderText("Optional: your e-mail or web address, which Wikimedia asks for")
+        self.contact.setPlaceholderText("Your e-mail or web address, which Wikimedia requires")
         help = "The pictures go here, with their authors and licences in credits.csv."
         self.folder = named(QLineEdit(), "Folder", help)
         form = QFormLayout()
@@ -128,6 +128,10 @@ class CollectDialog(Dialog):
             )
         except AttrstudioError as error:
             self._failed(str(error))
+            return
+        if settings.lacks_contact:
+            self._say(CONTACT_REQUEST, "warning")
+            self.contact.setFocus()
             return
         preferences().setValue("contact", settings.contact)
         query = self.query.text().strip()

@@ -19,6 +19,7 @@ def dialog(session, show, tmp_path):
     parent = show(QWidget())
     dialog = CollectDialog(session, "positive", parent)
     dialog.folder.setText(str(tmp_path))
+    dialog.contact.setText("me@example.org")
     dialog.open()
     yield dialog
 
@@ -37,6 +38,14 @@ def test_a_typed_query_fills_and_names_the_set(qtbot, service, session, dialog, 
     assert dialog.message.text().startswith("2 pictures for the positive set. 1 result could not be used.")
     session.undo()
     assert session.study.positive == ()
+
+
+def test_commons_is_not_searched_without_a_contact(qtbot, service, dialog, settle):
+    dialog.contact.clear()
+    search(qtbot, dialog)
+    settle()
+    assert "requires a contact" in dialog.message.text() and dialog.focusWidget() is dialog.contact
+    assert not service.requests
 
 
 def test_stop_keeps_what_arrived_and_resume_fetches_the_rest(qtbot, service, session, dialog, settle):
