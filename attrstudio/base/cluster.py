@@ -1,9 +1,13 @@
 """Per-picture work on a Dask cluster that the user runs and trusts: code and results travel as pickles."""
 
+import io
 import logging
+import os
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any, TypeVar
 
 from attrstudio.base.errors import AttrstudioError
@@ -36,14 +40,41 @@ class Cluster:
 
 
 class _Parcel:
-    """Dask looks inside tuples and dataclasses for tasks, and leaves other objects alone."""
+    """Whatever travels, in either direction.
+
+    Dask looks inside tuples and dataclasses for tasks, and leaves other objects alone. Windows and Unix
+    cannot unpickle each other's `Path`, so each one inside travels as text.
+    """
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
 
-def _run(function: _Parcel, item: _Parcel) -> Any:
-    return function.content(item.content)
+        class Pickler(cloudpickle.Pickler):
+            def reducer_override(self, value: Any) -> Any:
+                if isinstance(value, PurePath):
+                    return _path, (str(value), isinstance(value, PureWindowsPath))
+                return super().reducer_override(value)
+
+        Pickler(packed := io.BytesIO()).dump(self.content)
+        return _unpacked, (packed.getvalue(),)
+
+
+def _unpacked(packed: bytes) -> _Parcel:
+    return _Parcel(pickle.loads(packed))
+
+
+def _path(text: str, of_windows: bool) -> PurePath:
+    """On the other kind of system it is only a name, and it becomes a `Path` again when it comes home."""
+    if of_windows == (os.name == "nt"):
+        return Path(text)
+    return PureWindowsPath(text) if of_windows else PurePosixPath(text)
+
+
+def _run(function: _Parcel, item: _Parcel) -> _Parcel:
+    return _Parcel(function.content(item.content))
 
 
 class _Answer:
@@ -57,7 +88,7 @@ class _Answer:
 
         while True:
             try:
-                return self._future.result(timeout=1)
+                return self._future.result(timeout=1).content
             except TimeoutError:
                 _wait_for_worker(self._client)
             except KilledWorker as error:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -96,6 +97,16 @@ def test_workers_need_not_see_our_disk_and_their_errors_reach_us(running, tmp_pa
             next(results)
 
 
+def test_paths_cross_between_windows_and_unix(running, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(Path()), "__reduce__", lambda path: pytest.fail(f"{path} was pickled"))
+    foreign = PurePosixPath("/photos/a.png") if os.name == "nt" else PureWindowsPath(r"C:\photos\a.png")
+    with cluster.connect(running[0]) as executor:
+        work = partial(lambda held, item: (held, item[0], item[0].name), {"folder": tmp_path})
+        [(held, returned, name)] = executor.map(work, [(foreign,)])
+    assert (held, returned, name) == ({"folder": tmp_path}, foreign, "a.png")
+    assert held["folder"].is_dir()
+
+
 def test_measurements_come_home_to_the_cache(running, tmp_path, monkeypatch):
     (picture,) = files(tmp_path, [200])
     expected = superpixels.superpixels(picture)
@@ -109,6 +120,7 @@ def test_measurements_come_home_to_the_cache(running, tmp_path, monkeypatch):
 def test_every_command_writes_what_it_writes_locally(running, tmp_path, monkeypatch):
     sent, send = [], cluster.Cluster.map
     monkeypatch.setattr(cluster.Cluster, "map", lambda *given: sent.append(given) or send(*given))
+    monkeypatch.setattr(type(Path()), "__reduce__", lambda path: pytest.fail(f"{path} was pickled"))
     images, labels, classes = write_set(tmp_path, 5)
     (tmp_path / "plain").mkdir()
     for seed in range(5):

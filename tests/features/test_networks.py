@@ -117,6 +117,25 @@ def test_a_network_runs_where_its_graph_cannot_be_kept(toy, tmp_path):
     assert cosines(toy.run(NOISE, exact=False)[0], toy_by_hand(NOISE)).min() > 0.99
 
 
+@pytest.mark.parametrize("provider", ["DmlExecutionProvider", "CUDAExecutionProvider"])
+def test_only_direct_ml_runs_one_thread_at_a_time_and_without_memory_patterns(toy, monkeypatch, provider):
+    seen = {}
+
+    class Session:
+        def __init__(self, graph, options, providers):
+            self.get_providers = lambda: providers
+            seen["patterns"] = options.enable_mem_pattern
+
+        def run(self, names, inputs):
+            seen["shared"] = not runtime._direct_ml_running.locked()
+            return []
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [provider])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
+    toy.run(NOISE, exact=False)
+    assert seen == dict.fromkeys(("patterns", "shared"), provider != "DmlExecutionProvider")
+
+
 def test_rounded_weights_cannot_overflow_16_bits_in_pairs():
     exact = np.random.default_rng(0).normal(size=(64, 500)).astype(np.float32)
     exact[:, 0] = 0

@@ -3,7 +3,7 @@
 import threading
 import zipfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 Inputs = dict[str, Array]
 _GRAPH_VERSION = 1  # raise it, and the stored features' versions, whenever an 8-bit graph changes
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_DIRECT_ML = "DmlExecutionProvider"
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", _DIRECT_ML)
+_direct_ml_running = threading.Lock()  # it allows one thread in `run`, and its sessions share an allocator
 _loading = threading.Lock()  # one for all networks, as building a graph takes much memory
 
 
@@ -43,7 +45,10 @@ class Network:
             with _loading:
                 if exact not in self._sessions:
                     self._sessions[exact] = self._open(exact)
-        return [tokens.astype(np.float16) for tokens in self._sessions[exact].run(None, self.inputs(sample))]
+        session, inputs = self._sessions[exact], self.inputs(sample)
+        with _direct_ml_running if _DIRECT_ML in session.get_providers() else nullcontext():
+            outputs = session.run(None, inputs)
+        return [tokens.astype(np.float16) for tokens in outputs]
 
     def _open(self, exact: bool) -> Any:
         self.backbone.file()
@@ -95,6 +100,7 @@ def open_session(graph: bytes, gpus: Sequence[str] = ()) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # we run one picture per core
+    options.enable_mem_pattern = _DIRECT_ML not in gpus  # which it does not support
     return onnxruntime.InferenceSession(graph, options, [*gpus, "CPUExecutionProvider"])
 
 
