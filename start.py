@@ -18,7 +18,13 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "attrstudio-installed"
-EXTRAS = "deep,cluster,test"
+# The optional parts, and what each is for.
+EXTRAS = {
+    "deep": "the pretrained networks (--deep, words and search)",
+    "heic": "HEIC photos",
+    "cluster": "--scheduler",
+    "test": "the tests",
+}
 
 # What Qt loads from the system on Linux, and the Debian or Ubuntu package that holds it.
 QT_LIBRARIES = {
@@ -90,15 +96,38 @@ def install_system_packages(packages):
         say(f"System packages are still missing. As root, run: apt-get install {names}")
 
 
+def pip_installs(extras):
+    """Wheels only: pip then takes an older OpenCV or numba where it would compile the newest for an hour."""
+    project = f".[{','.join(extras)}]" if extras else "."
+    return succeeds(PYTHON, "-m", "pip", "install", "--only-binary=:all:", "--editable", project, cwd=ROOT)
+
+
+def install_packages():
+    """Returns the extras that could not be installed."""
+    if pip_installs(EXTRAS):
+        return []
+    say("Not everything could be installed. Trying the optional parts one by one.")
+    if not pip_installs([]):
+        sys.exit(
+            "start.py: pip failed; the reason is above. If it was the network, run this command again. If a "
+            f"package has no version for this system, delete {VENV} and try an older Python, from 3.11 on."
+        )
+    installed = []
+    for extra in EXTRAS:
+        if pip_installs([*installed, extra]):
+            installed.append(extra)
+    return [extra for extra in EXTRAS if extra not in installed]
+
+
 def install_attrstudio():
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT / EXTRAS)).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
     if has_environment() and STAMP.exists() and STAMP.read_text() == wanted:
         return
     say(f"Installing attrstudio and the packages it needs in {VENV}. This takes a few minutes, once.")
     if not has_environment() and not succeeds(sys.executable, "-m", "venv", "--clear", VENV):
         sys.exit(f"start.py: Cannot make a Python environment in {VENV}; the reason is above.")
-    if not succeeds(PYTHON, "-m", "pip", "install", "--editable", f".[{EXTRAS}]", cwd=ROOT):
-        sys.exit("start.py: pip failed; the reason is above. Run this command again to continue.")
+    for extra in install_packages():
+        say(f"Going on without {EXTRAS[extra]}, for which pip failed above. To try again, delete {STAMP}.")
     say("Compiling the hot loops, so that the first run is as quick as the rest.")
     succeeds(PYTHON, "-m", "attrstudio.demo.warm_up", cwd=ROOT)  # if it fails, they compile on first use
     STAMP.write_text(wanted)

@@ -1,6 +1,10 @@
 # The stand-alone application: pyinstaller packaging/attrstudio.spec (see docs/install.md).
 # It has been built and run on Linux. The Windows and macOS branches are untested.
+import re
 import sys
+import sysconfig
+from importlib.metadata import distribution, packages_distributions
+from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -22,17 +26,33 @@ def icon():
     return str(path)
 
 
+def licences(analysis):
+    """The licence texts of every package that went in, optional or not, as entries for `licences/`."""
+    modules = {re.split(r"[./\\]", name)[0] for name, *_ in (*analysis.pure, *analysis.binaries)}
+    owners = packages_distributions()
+    for package in sorted({package for module in modules for package in owners.get(module, ())}):
+        for file in distribution(package).files or ():
+            is_text = re.search(r"licen[cs]e|copying|notice|/METADATA$", str(file), re.IGNORECASE)
+            if is_text and file.suffix not in (".py", ".pyc") and ".." not in file.parts:
+                yield f"licences/{package}/{Path(*file.parts[1:])}", str(file.locate()), "DATA"
+    yield "licences/README.txt", str(ROOT / "packaging/licences.txt"), "DATA"
+    for folder in (sysconfig.get_path("stdlib"), sys.base_prefix):
+        for path in Path(folder).glob("LICENSE.txt"):
+            yield "licences/Python/LICENSE.txt", str(path), "DATA"
+
+
 analysis = Analysis(
     [str(ROOT / "packaging/entry.py")],
     hiddenimports=[
         # Commands, workspaces and the public classes are imported by name, when they are first used.
         *collect_submodules("attrstudio", lambda name: not name.endswith("__main__")),
         *collect_submodules("huggingface_hub.utils"),  # so are the parts of the download client
+        *filter(find_spec, ["pillow_heif"]),  # and the HEIC plugin, where it is installed
     ],
     datas=[
         (str(ROOT / "resources"), "attrstudio/resources"),
         *collect_data_files("skimage", subdir="data"),  # the demo's backgrounds
-        *copy_metadata("attrstudio", recursive=True),  # our licence and the dependencies'
+        *copy_metadata("attrstudio", recursive=True),  # some libraries look up their own version
     ],
     # numba caches a function's compiled code only if its source file exists.
     module_collection_mode={"attrstudio": "pyz+py"},
@@ -52,7 +72,7 @@ def program(name, console):
 programs = [program("attrstudio", True)]
 if sys.platform != "linux":
     programs.insert(0, program("attrstudio-window", False))
-folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="attrstudio", upx=False)
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, list(licences(analysis)), name="attrstudio", upx=False)
 
 if sys.platform == "darwin":
     BUNDLE(

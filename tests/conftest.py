@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tempfile
 from importlib.util import find_spec
 
@@ -31,6 +32,12 @@ def pytest_runtest_protocol(item):
             patch.setenv("HF_HUB_CACHE", f"{_HOME}/hub")
             patch.setenv("ATTRSTUDIO_WEIGHTS", f"{_HOME}/weights")
         return (yield)
+
+
+def pytest_runtest_setup(item):
+    for system, is_here in (("unix", os.name == "posix"), ("linux", sys.platform == "linux")):
+        if item.get_closest_marker(system) and not is_here:
+            pytest.skip(f"needs {system}")
 
 
 def pytest_unconfigure():

@@ -38,6 +38,32 @@ def test_it_installs_again_only_when_the_requirements_change(commands, tmp_path)
     assert [command.split()[2] for command, _ in commands] == ["venv", *steps, *steps]
 
 
+def fail_for(monkeypatch, word):
+    works = start.succeeds
+    monkeypatch.setattr(
+        start, "succeeds", lambda *given, **_: works(*given) and not ("pip" in given and word in given[-1])
+    )
+
+
+@pytest.mark.parametrize("extra", ["deep", "heic"])
+def test_it_compiles_no_package_and_goes_on_without_an_optional_part(commands, monkeypatch, extra):
+    fail_for(monkeypatch, extra)
+    start.install_attrstudio()
+    installs = [command for command, _ in commands if " pip " in command]
+    assert all("--only-binary=:all:" in command for command in installs)
+    assert installs[-1].endswith(f".[{','.join(each for each in start.EXTRAS if each != extra)}]")
+    said = commands[-1][1]
+    assert said.count("Going on without") == 1 and start.EXTRAS[extra] in said
+    assert start.STAMP.exists()
+
+
+def test_without_a_required_package_it_stops_and_tries_again_next_time(commands, monkeypatch):
+    fail_for(monkeypatch, ".")
+    with pytest.raises(SystemExit, match="pip failed"):
+        start.install_attrstudio()
+    assert not start.STAMP.exists()
+
+
 def test_it_names_the_packages_before_it_asks_for_sudo(commands, monkeypatch):
     be(monkeypatch, 1000, "apt-get", "sudo")
     start.install_system_packages(["libgl1"])
