@@ -256,7 +256,7 @@ class SegmentWorkspace(Workspace):
         number = event.key() - Qt.Key.Key_1
         if 0 <= number < min(9, self.class_list.count()):
             self.class_list.setCurrentRow(number)
-        elif event.key() == Qt.Key.Key_Delete and self.grid.hasFocus():
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.grid.hasFocus():
             self.action_set["remove_pictures"].trigger()
         else:
             super().keyPressEvent(event)

@@ -34,7 +34,7 @@ _PICTURE_KEYS = [
     ("Zoom", "Wheel, + or −"),
     ("Fit", "Double click or 0"),
     ("Pan", "Drag"),
-    ("Remove from a set", "Del"),
+    ("Remove from a set", "Del or Backspace"),
 ]
 _PRESENTING_KEYS = [
     ("Next, back", "PgDown, PgUp"),

@@ -338,5 +338,6 @@ def test_added_pictures_come_into_sight_and_can_be_removed_together(qtbot, works
     end = grid.visualRect(grid.model().index(31))
     assert grid.viewport().rect().contains(end)
     qtbot.mouseClick(grid.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, end.center())
-    workspace.action_set["remove_pictures"].trigger()
+    qtbot.waitUntil(grid.hasFocus)
+    qtbot.keyClick(grid, Qt.Key.Key_Backspace)  # a Mac's delete key
     assert len(grid.tiles) == 30

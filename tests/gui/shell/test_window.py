@@ -301,7 +301,7 @@ def test_every_workspace_fits_has_named_controls_and_keys_of_its_own(window, ses
         window.menus.action_set[f"go_to_{name}"].trigger()
         settle()
         keys = Counter(shared + [key for _, key in groups[f"In {title}"]])
-        assert [key for key, count in keys.items() if count > 1 and key != "Del"] == []
+        assert [key for key, count in keys.items() if count > 1] == []
         workspace = window.workspace(name)
         assert workspace.isVisible()
         assert workspace.minimumSizeHint().boundedTo(workspace.size()) == workspace.minimumSizeHint(), name
