@@ -1,6 +1,5 @@
 """What holds for both methods."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -178,7 +177,7 @@ def test_wrong_labels_are_the_most_suspect(method):
 
 
 def test_a_saved_model_gives_the_same_results(method, tmp_path):
-    odd = Skipped(os.fsdecode(b"caf\xe9.jpg"), "damaged")
+    odd = Skipped("caf\udce9.jpg", "damaged")
     attribute = replace(learnt("stripes", method), name="rayé", skipped=(odd,))
     save_attribute(attribute, tmp_path / "m.attr")
     loaded, picture = load_attribute(tmp_path / "m.attr"), pictures("stripes", True, 1, 1000)[0]

@@ -20,6 +20,7 @@ from attrstudio.evaluation.manifest import gather, read_manifest
 from attrstudio.images.decode import decode
 from tests.evaluation.toy import banded, toy_attribute
 
+pytestmark = pytest.mark.unix  # a file has "<" in its name
 SAVED = Path(__file__).parent.parent / "data" / "manifest-1.json"
 NAME = 'rayé <script>&"'
 

@@ -88,7 +88,7 @@ def test_unreadable_files_are_listed_with_reasons_until_they_are_mended(library,
     assert "red.png" in names(library)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse the name")
+@pytest.mark.linux
 def test_a_name_that_is_not_unicode_is_kept(library, photos):
     paint(photos / os.fsdecode(b"caf\xe9.png"), "green", "green")
     library.update()

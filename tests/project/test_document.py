@@ -202,7 +202,7 @@ def test_models_that_only_undo_could_bring_back_go_at_closing(document):
     assert not list(reopened(document).folder.rglob("*.txt"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse names that are not text")
+@pytest.mark.linux
 def test_any_name_survives_saving(tmp_path, document):
     folder = tmp_path / "和平"
     odd = [plain(folder / "größe #1 [a] 100%.jpg", 20), plain(folder / os.fsdecode(b"caf\xe9.png"), 21)]

@@ -160,6 +160,7 @@ def test_it_is_searched_while_indexing_and_goes_on_after_a_restart(
     assert len(shown(open_tab())) == 12 and len(seen) == 12 - done
 
 
+@pytest.mark.unix
 def test_any_folder_name_is_remembered(tmp_path):
     folders = [tmp_path / name for name in ("a b, c", "@100%", os.fsdecode(b"\xff"), "é")]
     for count in (0, 1, 4):
