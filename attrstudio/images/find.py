@@ -1,6 +1,7 @@
 """Find the pictures among what a user names or drops."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,18 @@ from attrstudio.images.decode import opened
 from attrstudio.images.picture import Picture
 
 T = TypeVar("T")
-_SYSTEM_NAMES = {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "$recycle.bin"}
+_SYSTEM_NAME = re.compile(
+    r"""\..*
+    | __macosx | icon\r | network\ trash\ folder | temporary\ items | thevolumesettingsfolder  # macOS
+    | (eh)?thumbs(_vista)?\.db(:encryptable)? | desktop\.ini | \$recycle\.bin | recycler | ~\$.*  # Windows
+    | system\ volume\ information | found\.\d{3} | dfsrprivate | .*[:\uf03a]zone\.identifier
+    | lost\+found | lost\.dir | __pycache__  # Linux, Android and Python
+    | @eadir | @tmp | @sharebin | \#recycle | \#snapshot | @syno.* | .*@syno(resource|eastream)  # Synology
+    | @recycle | @recently-snapshot | @__thumb | @transcode | ~snapshot  # QNAP and NetApp
+    | .*\.lrdata  # Lightroom's previews
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,11 @@ def split_skipped(results: Iterable[T | Skipped]) -> tuple[tuple[T, ...], tuple[
     return usable, tuple(each for each in results if isinstance(each, Skipped))
 
 
+def is_hidden(name: str) -> bool:
+    """Whether a system or a network drive left a file or folder of this name."""
+    return bool(_SYSTEM_NAME.fullmatch(name))
+
+
 def list_files(paths: Iterable[str | os.PathLike[str]], observer: Observer = ignore) -> list[Path | Skipped]:
     """Every file in or below the paths, once, in name order. Extensions are ignored, since they often lie.
 
@@ -64,7 +81,7 @@ def list_files(paths: Iterable[str | os.PathLike[str]], observer: Observer = ign
         try:
             if path.is_dir():
                 for child in sorted(path.iterdir()):
-                    if not child.name.startswith(".") and child.name.lower() not in _SYSTEM_NAMES:
+                    if not is_hidden(child.name):
                         yield from visit(child)
             elif path.is_file():
                 yield path

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from PIL import Image
 
-from attrstudio.datasets.sources.files import is_hidden
 from attrstudio.images.decode import opened
+from attrstudio.images.find import is_hidden
 from attrstudio.images.picture import Picture
 
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]')

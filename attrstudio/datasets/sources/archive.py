@@ -14,7 +14,8 @@ from pathlib import Path
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress
 from attrstudio.base.storage import atomic_file
-from attrstudio.datasets.sources.files import Parts, is_hidden
+from attrstudio.datasets.sources.files import Parts
+from attrstudio.images.find import is_hidden
 
 MAX_BYTES = 20 * 10**9  # unpacked
 MAX_FILES = 200_000

@@ -6,13 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.images.find import _SYSTEM_NAMES
+from attrstudio.images.find import is_hidden
 
 Parts = tuple[str, ...]
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
 
 
 def children(folder: Path) -> tuple[list[Path], list[Path]]:
