@@ -179,7 +179,10 @@ def two_sides(
             () if positive is None else pictures_in(positive, "positive"),
             () if negative is None else pictures_in(negative, "negative"),
         )
-    return labelled if masks is None else replace(labelled, masks=_masks_of(labelled.positives, masks))
+    if masks is None:
+        return labelled
+    masked = LabelledSet.binary(labelled.positives, labelled.negatives, _masks_of(labelled.positives, masks))
+    return replace(masked, unsorted=labelled.unsorted)
 
 
 def as_two_sides(labelled: LabelledSet, positive_label: object) -> LabelledSet:
@@ -265,6 +268,14 @@ def _attempt(given: OnePicture, name: str) -> Picture | Skipped:
         return Skipped(name, error.reason)
 
 
+def _as_mask(given: OnePicture) -> OnePicture:
+    """Arrays of whole numbers keep their values, so that they read as their files would."""
+    if isinstance(given, np.ndarray) and given.dtype != np.uint8:
+        is_bytes = given.dtype.kind in "iu" and given.size and 0 <= given.min() <= given.max() <= 255
+        return given.astype(np.uint8) if is_bytes else given > given.max() / 2
+    return given
+
+
 def _masks_of(positives: Sequence[Picture], given: Pictures) -> dict[str, Picture]:
     """Files are paired by name. Masks in memory are paired by place, and None stands for no mask."""
     masks = list(given if getattr(given, "ndim", 0) == 3 else _items(given))
@@ -276,9 +287,7 @@ def _masks_of(positives: Sequence[Picture], given: Pictures) -> dict[str, Pictur
             "Give one for each, in their order, with None for a picture that has no mask."
         )
     return {
-        picture.digest: picture_of(
-            mask > mask.max() / 2 if isinstance(mask, np.ndarray) else mask, f"mask {index}"
-        )
+        picture.digest: picture_of(_as_mask(mask), f"mask {index}")
         for index, (picture, mask) in enumerate(zip(positives, masks, strict=True))
         if mask is not None
     }

@@ -28,7 +28,10 @@ class LabelledSet:
         masks: Mapping[str, Picture] | None = None,
         trusted: Collection[str] = (),
     ) -> "LabelledSet":
-        return cls({POSITIVE: tuple(positives), NEGATIVE: tuple(negatives)}, masks or {}, trusted)
+        """A mask that lies in the positives' folder is no positive."""
+        drawn = {mask.path for mask in (masks or {}).values() if mask.content is None}
+        kept = tuple(each for each in positives if each.path not in drawn)
+        return cls({POSITIVE: kept, NEGATIVE: tuple(negatives)}, masks or {}, trusted)
 
     def __bool__(self) -> bool:
         return any(self.classes.values())

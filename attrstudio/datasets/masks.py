@@ -1,41 +1,33 @@
-"""True masks: which picture each belongs to, and what it marks."""
+"""An attribute's masks: which picture each belongs to, and what it marks."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import takewhile
 
 import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
+from attrstudio.datasets.drawn import MAX_INDEX, Drawn, read_drawn
+from attrstudio.datasets.mask_names import pair_by_name
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 _MAX_SIDE = 2048
-_MAX_ASPECT_CHANGE = 0.03
+_NEARLY_WHITE = 230
 
 
 def pair_masks(
     pictures: Sequence[Picture], masks: Sequence[Picture]
 ) -> tuple[dict[str, Picture], tuple[Skipped, ...]]:
-    """Masks by the digest of the picture with the same stem. Among namesakes, the subfolders decide."""
-    namesakes: dict[str, tuple[list[Picture], list[Picture]]] = defaultdict(lambda: ([], []))
-    for side, files in enumerate((pictures, masks)):
-        for file in files:
-            namesakes[file.path.stem.casefold()][side].append(file)
-    paired, skipped = {}, []
-    for candidates, rivals in namesakes.values():
-        for mask in rivals:
-            picture = _nearest(mask, candidates)
-            if picture is not None and _nearest(picture, rivals) is mask:
-                paired[picture.digest] = mask
-            elif candidates:
-                skipped.append(
-                    Skipped(str(mask.path), "several files have its name; sort them into like subfolders")
-                )
-            else:
-                skipped.append(Skipped(str(mask.path), "no positive picture has its name"))
-    return paired, tuple(skipped)
+    """Masks by their pictures' digests, and those that have none. One of the two is never empty."""
+    found = pair_by_name(pictures, masks)
+    several = "several files have its name; sort them into like subfolders"
+    skipped = [
+        Skipped(str(mask.path), several if rivals else "no positive picture has its name")
+        for mask, rivals in found.lone_masks
+    ]
+    if masks and not found.pairs and not skipped:
+        skipped = [Skipped(str(masks[0].path), "it is one of the pictures, and is not named like a mask")]
+    return {picture.digest: mask for picture, mask in found.pairs}, tuple(skipped)
 
 
 def require_masks(
@@ -49,26 +41,42 @@ def require_masks(
     return paired
 
 
-def _nearest(file: Picture, others: Sequence[Picture]) -> Picture | None:
-    """The one whose folders agree with the file's the furthest up, unless there is a tie."""
-
-    def agreement(other: Picture) -> int:
-        folders = zip(file.path.parts[-2::-1], other.path.parts[-2::-1], strict=False)
-        return len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
-
-    depths = [agreement(other) for other in others]
-    return others[depths.index(max(depths))] if depths and depths.count(max(depths)) == 1 else None
-
-
 def read_mask(mask: Picture, picture: Picture) -> Array:
-    """Boolean, at most 2048 px long.
+    """Boolean, at most 2048 px long."""
+    return read_mask_and_void(mask, picture)[0]
 
-    The brighter half of the mask's values is the attribute, so 0/1, 0/255 and coloured masks all work.
-    """
-    (width, height), (mask_width, mask_height) = picture.size(), mask.size()
-    if abs(np.log(width * mask_height / (height * mask_width))) > _MAX_ASPECT_CHANGE:
+
+def read_mask_and_void(mask: Picture, picture: Picture) -> tuple[Array, Array]:
+    """As `read_mask`, and the pixels that the mask says to ignore."""
+    drawn = read_drawn(mask, picture, _MAX_SIDE)
+    shown = drawn.opaque & ~drawn.void
+    marked = _marked(drawn, shown) if shown.any() else shown
+    if marked is None:
         raise UnreadableImage(
-            mask.path, f"it is {mask_width} × {mask_height} and its picture, upright, is {width} × {height}"
+            mask.path, "it has several values, and no 0 or black to say which is the ground"
         )
-    values = mask.pixels(_MAX_SIDE).max(axis=2)
-    return values > values.max() / 2
+    return marked & shown, drawn.void
+
+
+def _marked(drawn: Drawn, shown: Array) -> Array | None:
+    """All but the ground, which is transparent, or else black, white or the darker half."""
+    level = drawn.indices if drawn.grey else drawn.colours.max(axis=2)
+    low, high = level[shown].min(), level[shown].max()
+    if not drawn.opaque.all() and (low == high or low > high / 4):
+        return shown
+    if drawn.paletted and high <= MAX_INDEX and not np.ptp(drawn.colours, axis=2).any():
+        level = level if high else drawn.indices  # a palette that is all black says nothing
+        return level > 0
+    if low == 0 and not drawn.soft:
+        return level > 0
+    whiteness = drawn.colours.min(axis=2)
+    darkest, whitest = int(whiteness[shown].min()), int(whiteness[shown].max())
+    if not drawn.grey and low > high / 4 and darkest < _NEARLY_WHITE <= whitest:
+        return whiteness < ((darkest + whitest) / 2 if drawn.soft else whitest)
+    if low == high:
+        return shown & (high > 0)
+    if drawn.grey and high <= MAX_INDEX and not drawn.soft and len(np.unique(level[shown])) > 2:
+        return None
+    if low > high / 2 and not drawn.grey:
+        return drawn.indices > 0 if drawn.paletted and not drawn.soft else None
+    return level > (int(low) + int(high)) / 2

@@ -19,7 +19,7 @@ from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
 from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
-from attrstudio.datasets.masks import read_mask
+from attrstudio.datasets.masks import read_mask_and_void
 from attrstudio.evaluation.metrics import Curves, Estimate, Verdicts, mean_estimate, ranking_estimates
 from attrstudio.features.duplicates import duplicate_groups
 from attrstudio.images.find import Skipped
@@ -182,8 +182,8 @@ def _with_copies(cases: Sequence[Case], groups: Mapping[str, int]) -> list[Case]
 
 
 def mask_iou(detection: Detection, picture: Picture, mask: Picture) -> float:
-    truth = read_mask(mask, picture)
-    found = detection.mask(picture.pixels(max(truth.shape)), (truth.shape[1], truth.shape[0]))
+    truth, void = read_mask_and_void(mask, picture)
+    found = detection.mask(picture.pixels(max(truth.shape)), (truth.shape[1], truth.shape[0])) & ~void
     union = np.count_nonzero(truth | found)
     return np.count_nonzero(truth & found) / union if union else 1.0
 

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -64,6 +65,12 @@ class Picture:
         if isinstance(self.content, np.ndarray):
             return self.content.shape[1], self.content.shape[0]
         return decode.upright_size(self._source())
+
+    def opened(self) -> AbstractContextManager[Image.Image]:
+        """Its file as it was written. A picture that is not simply a file's gives its pixels."""
+        if isinstance(self.content, np.ndarray) or type(self) is not Picture:
+            return nullcontext(Image.fromarray(self.pixels()))
+        return decode.opened(self._source())
 
     def portable(self) -> "Picture":
         """The same picture with its file's bytes, for a machine that cannot see our disk."""

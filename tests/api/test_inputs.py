@@ -9,6 +9,7 @@ from PIL import Image
 from attrstudio import AttributeModel, AttrstudioError, load_image
 from attrstudio.api.inputs import picture_of, two_sides
 from attrstudio.base.executor import core_count
+from attrstudio.datasets.masks import read_mask
 from attrstudio.images.picture import Picture
 from tests.attributes.shapes import learnt, scene
 
@@ -129,7 +130,7 @@ def test_a_picture_with_several_labels_is_positive_if_one_of_them_is(files):
 def test_masks_in_memory_pair_by_place(files):
     labelled = two_sides("red", "plain", [None, np.eye(128, dtype=int)])
     assert list(labelled.masks) == [labelled.positives[1].digest]
-    assert np.array_equal(labelled.masks[labelled.positives[1].digest].pixels()[..., 0], np.eye(128) * 255)
+    assert np.array_equal(read_mask(*labelled.masks.values(), labelled.positives[1]), np.eye(128))
     with pytest.raises(AttrstudioError, match="1 masks for 2"):
         two_sides("red", "plain", [np.eye(128)])
 

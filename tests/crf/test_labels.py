@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.crf.classes import default_colour, read_class_list
+from attrstudio.crf.class_files import read_class_list
+from attrstudio.crf.classes import default_colour
 from attrstudio.crf.labels import read_label_set
 from tests.crf.scenes import COLOURS, NAMES, scene, write_set
 
@@ -93,7 +94,7 @@ def test_label_images_that_do_not_fit_are_listed_with_the_reason(tmp_path):
     (labels / "0.png").rename(labels / "0.PNG")
     (labels / "1.png").unlink()
     Image.new("RGB", (30, 20)).save(labels / "2.png")
-    Image.open(labels / "3.png").save(labels / "3.png", "JPEG")
+    Image.fromarray(scene(3)[1]).save(labels / "3.png", "JPEG")
     (labels / "4.png").write_bytes((labels / "4.png").read_bytes()[:90])
     found = read_label_set(images, labels, classes)
     assert [each.picture.name for each in found.labelled] == ["0.png", "5.png"]
@@ -126,7 +127,7 @@ def test_label_images_inside_the_pictures_folder_are_not_pictures(tmp_path):
 
 def test_sets_that_cannot_be_used_say_why(tmp_path):
     images, labels, classes = write_set(tmp_path, 1)
-    with pytest.raises(AttrstudioError, match="different folders"):
+    with pytest.raises(AttrstudioError, match="is missing"):
         read_label_set(images, images, classes)
     Image.fromarray(scene(0)[0]).save(labels / "0.png")
     with pytest.raises(AttrstudioError, match="limit is 64 classes"):
@@ -155,7 +156,7 @@ def test_a_class_list_from_excel(tmp_path):
         ("name,red,green,blue\na,1,2,300\nb,0,0,0", "line 2: blue is '300'"),
         ("name,red,green,blue\na,1,2,3\nb,1,2,3", "colour .* more than one class"),
         ("name,red,green,blue\na,1,2,3\n,0,0,0", "line 3: the class has no name"),
-        ("name,r,g,b\na,1,2,3\nb,0,0,0", "needs the columns"),
+        ("name,hue,shade\na,1,2\nb,0,0", "needs the columns"),
         ("name\na", "between 2 and 64"),
     ],
 )
@@ -167,3 +168,57 @@ def test_a_wrong_class_list_names_the_fault(tmp_path, text, message):
 
 def test_default_colours_differ():
     assert len(set(map(default_colour, range(65)))) == 65
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("labelmap.txt", "# label:color_rgb:parts:actions\nsky:0,0,200::\nground:0,200,0::\nbox:200,0,0::\n"),
+        ("_classes.csv", "Pixel Value, Class\n2, sky\n1, ground\n0, box"),
+        ("class_dict.csv", "name,r,g,b\nsky,0,0,200\nground,0,200,0\nbox,200,0,0"),
+        ("a.csv", "label;color\nsky;#0000c8\nground;#00C800\nbox;#c80000"),
+        ("label_colors.txt", "0 0 200\tsky\n0 200 0\tground\n200 0 0\tbox"),
+        ("slicer.txt", "2 sky 1 1 9 255\n1 ground 2 9 2 255\n0 box 9 3 3 255"),
+        ("a.txt", "2: sky\n1: ground\n0: box\n255: ignore"),
+        ("config.json", '{"id2label": {"2": "sky", "1": "ground", "0": "box"}}'),
+    ],
+)
+def test_other_tools_class_lists(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    found = read_label_set(*write_set(tmp_path, 1, paletted)[:2], tmp_path / name)
+    assert tuple(each.name for each in found.classes) == NAMES
+    np.testing.assert_array_equal(first(found), TRUTH)
+
+
+def test_bare_names_count_from_zero(tmp_path):
+    images, labels, classes = write_set(tmp_path, 1, Image.fromarray)
+    classes.write_text("__ignore__\n_background_\nlabel\nbox\n")
+    found = read_label_set(images, labels, classes)
+    assert [each.name for each in found.classes] == ["_background_", "label", "box"]
+    classes.write_text("ground\nbox\n")
+    with pytest.raises(AttrstudioError, match="list that first"):
+        read_label_set(images, labels, classes)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_smoothing_adds_no_class(tmp_path, listed):
+    images, labels, classes = write_set(
+        tmp_path, 2, lambda labels: Image.fromarray(COLOURS[labels]).filter(ImageFilter.GaussianBlur(1))
+    )
+    painted = first(found := read_label_set(images, labels, classes if listed else None))
+    assert len(found.classes) == 3 and (painted >= 0).mean() > 0.7
+    np.testing.assert_array_equal(painted[painted >= 0], TRUTH[painted >= 0])
+
+
+def test_a_palettes_void_is_no_class_and_a_transparent_ground_is_one(tmp_path):
+    def banded(labels):
+        image = Image.fromarray(np.uint8([0, 255, 1])[labels])
+        image.putpalette([0, 0, 0, 128, 0, 0] + [9] * 762)
+        return image
+
+    def cut_out(labels):
+        return Image.fromarray(np.uint8([[0] * 4, [0] * 4, [255, 0, 0, 255]])[labels])
+
+    for label_image, expected in ((banded, [0, -1, 1]), (cut_out, [0, 0, 1])):
+        found = read_label_set(*write_set(tmp_path / label_image.__name__, 1, label_image)[:2], None)
+        np.testing.assert_array_equal(first(found), np.array(expected)[TRUTH])

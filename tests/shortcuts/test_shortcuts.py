@@ -191,10 +191,12 @@ def test_order_and_names_change_nothing(monkeypatch):
     )
 
 
-def test_masks_are_cropped_alike_and_trust_carries_over():
+def test_masks_are_cropped_alike_and_trust_carries_over(tmp_path):
     marked = with_red_thing(scene(200))
     photo = picture(framed(marked))
-    mask = picture(Image.fromarray((photo.pixels() == (220, 20, 20)).all(axis=2)))
+    ink = (photo.pixels() == (220, 20, 20)).all(axis=2, keepdims=True) * np.uint8([0, 0, 0, 255])
+    Image.fromarray(ink).save(tmp_path / "black on transparent.png")
+    mask = Picture.from_file(tmp_path / "black on transparent.png")
     labelled = LabelledSet.binary(
         [photo, *photos(0, framed)], photos(100), {photo.digest: mask}, [photo.digest]
     )

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from attrstudio.attributes.corrections import store_mask
 from attrstudio.attributes.recordings import one_frame_each
 from attrstudio.attributes.shortcuts import margin
 from attrstudio.attributes.shortcuts.edited import Crop, Edit, edited, unedited
@@ -18,6 +19,7 @@ from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore, span
 from attrstudio.datasets.labelled import NEGATIVE, POSITIVE, LabelledSet
+from attrstudio.datasets.masks import read_mask
 from attrstudio.images.picture import Picture
 
 MOST_PICTURES = 150  # on each side
@@ -66,10 +68,10 @@ def made_alike(
         edits = _edits({current[p]: side for p, side in sides.items()}, finding.remedy(), seed, check.kind)
         edits = counted(edits, len(sides), "Making the sides alike", span(part, 0.5, 1))
         for original, edit in zip(sides, edits, strict=True):
+            if isinstance(edit, Crop) and original.digest in masks:
+                masks[original.digest] = _cropped(masks[original.digest], current[original], edit)
             if edit is not None:
                 current[original] = edited(current[original], edit)
-            if isinstance(edit, Crop) and original.digest in masks:
-                masks[original.digest] = edited(masks[original.digest], edit)
     renamed = {old.digest: new.digest for old, new in current.items() if new != old}
     alike = replace(
         labelled,
@@ -81,6 +83,15 @@ def made_alike(
         trusted=frozenset(renamed.get(digest, digest) for digest in labelled.trusted),
     )
     return (alike if renamed else labelled), {new: old for old, new in renamed.items()}
+
+
+def _cropped(mask: Picture, picture: Picture, crop: Crop) -> Picture:
+    """It is read first, since a mask's pixels alone lack its transparency, indices and orientation."""
+    try:
+        content = store_mask(crop.apply(read_mask(mask, picture)))
+    except UnreadableImage:
+        return mask  # learning reports why
+    return replace(mask, digest=hashlib.sha256(content).hexdigest(), content=content)
 
 
 def _step(observer: Observer, start: float, step: int, steps: int) -> Observer:

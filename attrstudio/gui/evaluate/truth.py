@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, span
+from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.masks import pair_masks
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
@@ -52,6 +53,9 @@ def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]]) -> None:
                     f"No mask can be used: for {Path(unpaired[0].path).name}, {unpaired[0].reason}."
                 )
             found["masks"] = Found(tuple(paired.values()), found["masks"].skipped + unpaired)
+            if "positive" in found:  # the masks may lie among them
+                kept = LabelledSet.binary(owners, (), paired).positives
+                found["positive"] = replace(found["positive"], pictures=kept)
             masks = {digest: mask.digest for digest, mask in paired.items()}
         return found, masks
 

@@ -16,8 +16,8 @@ class LabelImagesDialog(Dialog):
         super().__init__(parent, "Add pictures with label images")
         text = (
             "Each label image is a colour, palette or index PNG with its picture's name and size. A class "
-            "list is a CSV file with the columns name, red, green and blue, or name and index; what it "
-            "does not list counts as unlabelled."
+            "list is a CSV file with the columns name, red, green and blue, or name and index, or another "
+            "tool's list. What it does not list counts as unlabelled."
         )
         self.body.addWidget(label(text, "muted", wrap=True))
         form = QFormLayout()
@@ -46,7 +46,7 @@ class LabelImagesDialog(Dialog):
     def _browse(self, line: QLineEdit) -> None:
         title = line.accessibleName()
         path = (
-            ask_file(self, title, "Tables (*.csv *.tsv *.txt)")
+            ask_file(self, title, "Class lists (*.csv *.tsv *.txt *.json)")
             if line is self.classes
             else ask_folder(self, title)
         )
