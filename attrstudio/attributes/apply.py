@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from attrstudio.attributes.contract import OUTLINE_SIDE, Detection, Model
-from attrstudio.attributes.file import fingerprint
+from attrstudio.attributes.file import fingerprint, released_fingerprint
 from attrstudio.attributes.resume import ledger
-from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.feature_store import DiskStore
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.base.storage import clear_partial_files
+from attrstudio.base.outputs import Outputs, is_table_of
+from attrstudio.base.storage import clear_partial_files, holds_nothing
 from attrstudio.base.tables import write_table
 from attrstudio.images.find import Skipped, attempt
-from attrstudio.images.output import output_stem, save_pixels, without_outputs
-from attrstudio.images.overlay import OverlayStyle
+from attrstudio.images.output import has_output_stem, output_stem, save_pixels, without_outputs
+from attrstudio.images.overlay import Look, OverlayStyle
 from attrstudio.images.picture import Picture
 
 T = TypeVar("T")
@@ -26,8 +26,6 @@ OVERLAY_SIDE = 2048
 SCORES = "scores.csv"
 FOLDERS = "masks", "overlays", "likelihoods"
 _STAGE = "Scoring pictures"
-# As the first release's ledgers have it, so that a batch without overlays carries on after an upgrade.
-_NO_STYLE = "OverlayStyle(colormap='jet', blended=True, opacity=0.6, outlines=False)"
 
 
 class Scored(NamedTuple):
@@ -61,44 +59,40 @@ def export_detections(
 ) -> tuple[Skipped, ...]:
     """Write scores.csv, masks/, overlays/ and likelihoods/ into `out`, and return what could not be read."""
     pictures = without_outputs(pictures, *(out / folder for folder in FOLDERS))
-    withdraw_table(out / SCORES, "path,")
-    with exported_pictures(
-        model, pictures, out, observer, scores_only=scores_only, style=style, executor=executor
-    ) as (rows, skipped):
-        write_scores(out, rows)
+    with outputs_in(out) as outputs:
+        outputs.check([SCORES])
+        outputs.check(name for picture in pictures for name in files_of(picture, scores_only))
+        outputs.remove(SCORES)  # so that a kill leaves no table over a mix of two models' masks
+        with exported_pictures(
+            model, pictures, outputs, observer, scores_only=scores_only, style=style, executor=executor
+        ) as (rows, skipped):
+            write_scores(outputs, rows)
     return tuple(skipped)
 
 
-def withdraw_table(path: Path, header: str, *, needed: bool = True) -> None:
-    """Delete an earlier run's table before the files that it describes are replaced.
-
-    Ours begin with `header`. Any other file stays, which is an error if its name is `needed`.
-    """
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            start = file.read(len(header))
-        if start in (header, ""):
-            path.unlink()
-        elif needed:
-            raise AttrstudioError(f"{path} is not from an earlier run. Move it, or choose another folder.")
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        raise AttrstudioError(f"Cannot write {path}: {error.strerror}.") from error
+def outputs_in(out: Path) -> Outputs:
+    untimed = [name for name in Scored._fields if name != "time"]
+    return Outputs(out, lambda path: has_output_stem(path) or is_table_of(path, *untimed))
 
 
-def write_scores(out: Path, rows: Sequence[Scored]) -> None:
+def files_of(picture: Picture, scores_only: bool) -> tuple[str, ...]:
+    stem = output_stem(picture)
+    return () if scores_only else (f"masks/{stem}.png", f"overlays/{stem}.jpg", f"likelihoods/{stem}.tif")
+
+
+def write_scores(outputs: Outputs, rows: Sequence[Scored]) -> None:
     """Only videos bring a column for the time."""
     timed = any(row.time is not None for row in rows)
     columns, *lines = (row if timed else (row[0], *row[2:]) for row in (Scored._fields, *rows))
-    write_table(out / SCORES, list(map(str, columns)), lines)
+    with outputs.writing(SCORES):
+        write_table(outputs.folder / SCORES, list(map(str, columns)), lines)
 
 
 @contextmanager
 def exported_pictures(
     model: Model,
     pictures: Sequence[Picture],
-    out: Path,
+    outputs: Outputs,
     observer: Observer = ignore,
     *,
     scores_only: bool = False,
@@ -106,20 +100,18 @@ def exported_pictures(
     executor: Executor = LOCAL,
 ) -> Iterator[tuple[list[Scored], list[Skipped]]]:
     """Write the pictures' files, and yield their rows. Until the block ends, a rerun would carry on."""
+    out, files = outputs.folder, partial(files_of, scores_only=scores_only)
     for folder in FOLDERS:
         clear_partial_files(out / folder)
-
-    def files(picture: Picture) -> tuple[str, ...]:
-        stem = output_stem(picture)
-        return () if scores_only else (f"masks/{stem}.png", f"overlays/{stem}.jpg", f"likelihoods/{stem}.tif")
 
     def paint(found: Detection, picture: Picture) -> float:
         mask, overlay, likelihood = files(picture)
         rgb = picture.pixels(OUTLINE_SIDE if found.outline and found.present else OVERLAY_SIDE)
-        save_pixels(found.mask(rgb, picture.size()), out / mask)
-        rgb = rgb if max(rgb.shape) <= OVERLAY_SIDE else picture.pixels(OVERLAY_SIDE)
-        save_pixels(found.overlay(rgb, style), out / overlay)
-        save_pixels(found.likelihoods(rgb), out / likelihood)
+        with outputs.writing(mask, overlay, likelihood):
+            save_pixels(found.mask(rgb, picture.size()), out / mask)
+            rgb = rgb if max(rgb.shape) <= OVERLAY_SIDE else picture.pixels(OVERLAY_SIDE)
+            save_pixels(found.overlay(rgb, style), out / overlay)
+            save_pixels(found.likelihoods(rgb), out / likelihood)
         return found.score
 
     def painted(item: tuple[Picture, Detection | Skipped]) -> float | Skipped:
@@ -127,11 +119,12 @@ def exported_pictures(
         return found if isinstance(found, Skipped) else attempt(partial(paint, found), picture)
 
     skipped = []
-    with ledger(out, f"{fingerprint(model)} {_NO_STYLE if scores_only else style} {scores_only}") as done:
+    job = f"{fingerprint(model)} {'scores only' if scores_only else style}"
+    with ledger(out, job, _released_job(model, style, scores_only)) as done:
         waiting = [
             picture
             for picture in pictures
-            if output_stem(picture) not in done.scores or not all((out / f).is_file() for f in files(picture))
+            if output_stem(picture) not in done.scores or any(holds_nothing(out / f) for f in files(picture))
         ]
         if scores_only:
             scores = executor.map(partial(_once, model.score), waiting)
@@ -149,6 +142,12 @@ def exported_pictures(
             if (value := done.scores.get(output_stem(picture))) is not None
         ]
         yield rows, skipped
+
+
+def _released_job(model: Model, style: OverlayStyle, scores_only: bool) -> str:
+    """As version 0.1.0 named this batch, so that one that it began carries on."""
+    look = f"colormap={style.colormap!r}, blended={style.look != Look.ON_BLACK}, opacity={style.opacity}"
+    return f"{released_fingerprint(model)} OverlayStyle({look}, outlines={style.outlines}) {scores_only}"
 
 
 def _once(function: Callable[[Picture], T], picture: Picture) -> T | Skipped:

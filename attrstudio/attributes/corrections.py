@@ -11,15 +11,17 @@ from PIL import ExifTags, Image
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore
+from attrstudio.base.outputs import Outputs
 from attrstudio.base.storage import atomic_file
 from attrstudio.datasets.masks import read_mask
 from attrstudio.images.decode import fitted, opened
 from attrstudio.images.find import Skipped
-from attrstudio.images.output import output_stem, save_pixels
+from attrstudio.images.output import has_output_stem, output_stem, save_pixels
 from attrstudio.images.overlay import resize_mask
 from attrstudio.images.picture import Picture
 
 STORED_SIDE = 1400  # as large as a picture is shown for painting
+_COCO, _DESCRIPTION = "corrected-masks.json", "Masks corrected by hand in attrstudio, starting from a model's"
 
 
 def stored_size(picture: Picture) -> tuple[int, int]:
@@ -64,34 +66,50 @@ def export_corrections(
 
     Its pictures are copied to corrected-images/, so that the folder can be moved as a whole.
     """
+    with Outputs(out, _is_released) as outputs:
+        outputs.check([_COCO, *(_mask_name(picture) for picture, _ in masks)])
+        return _export(name, masks, outputs, observer)
+
+
+def _mask_name(picture: Picture) -> str:
+    return f"corrected-masks/{output_stem(picture)}.png"
+
+
+def _is_released(path: Path) -> bool:
+    start = b'{"info":{"description":"' + _DESCRIPTION.encode()
+    return has_output_stem(path) or path.read_bytes().startswith(start)
+
+
+def _export(
+    name: str, masks: Sequence[tuple[Picture, bytes]], outputs: Outputs, observer: Observer
+) -> tuple[Skipped, ...]:
     images, annotations, skipped = [], [], []
     for number, (picture, stored) in enumerate(counted(masks, len(masks), "Writing masks", observer), 1):
         try:
             width, height = picture.size()
             mask = open_mask(stored, (width, height))
-            path = _copy_upright(picture, out)
+            path = _copy_upright(picture, outputs)
         except UnreadableImage as error:
             skipped.append(Skipped(str(picture.path), error.reason))
             continue
-        file = f"corrected-masks/{output_stem(picture)}.png"
-        save_pixels(mask, out / file)
+        with outputs.writing(file := _mask_name(picture)):
+            save_pixels(mask, outputs.folder / file)
         images.append({"id": number, "file_name": path, "width": width, "height": height, "mask_file": file})
         if mask.any():
             annotations.append({"id": number, "image_id": number, "category_id": 1, **_coco_shape(mask)})
-    info = {"description": "Masks corrected by hand in attrstudio, starting from a model's"}
     coco = {
-        "info": info,
+        "info": {"description": _DESCRIPTION},
         "images": images,
         "annotations": annotations,
         "categories": [{"id": 1, "name": name}],
     }
-    with atomic_file(out / "corrected-masks.json") as output:
+    with outputs.writing(_COCO), atomic_file(outputs.folder / _COCO) as output:
         output.write(msgspec.json.encode(coco))
     return tuple(skipped)
 
 
-def _copy_upright(picture: Picture, out: Path) -> str:
-    """Its path from `out`. COCO's readers differ on EXIF rotation, so a turned picture is saved anew."""
+def _copy_upright(picture: Picture, outputs: Outputs) -> str:
+    """Its path in the folder. COCO's readers differ on EXIF rotation, so a turned picture is saved anew."""
     content = picture.portable().content
     suffix = None
     if isinstance(content, bytes):
@@ -99,11 +117,12 @@ def _copy_upright(picture: Picture, out: Path) -> str:
             if image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
                 suffix = {"JPEG": ".jpg", "PNG": ".png"}.get(image.format or "")
     path = f"corrected-images/{output_stem(picture)}{suffix or '.png'}"
-    if suffix and isinstance(content, bytes):
-        with atomic_file(out / path, durable=False) as file:
-            file.write(content)
-    else:
-        save_pixels(picture.pixels(), out / path)
+    with outputs.writing(path):
+        if suffix and isinstance(content, bytes):
+            with atomic_file(outputs.folder / path, durable=False) as file:
+                file.write(content)
+        else:
+            save_pixels(picture.pixels(), outputs.folder / path)
     return path
 
 

@@ -74,6 +74,7 @@ def _to_version_2(stored: Any) -> Any:
 
 
 _FORMAT = FileFormat("attribute model", _StoredAttribute, (_to_version_2,))
+check_replaceable = _FORMAT.check_replaceable
 
 
 def fingerprint(model: Model) -> str:
@@ -82,8 +83,22 @@ def fingerprint(model: Model) -> str:
         cue.function and cue.name in model.active for cue in model.own
     ):
         return secrets.token_hex(32)
-    stored = io.BytesIO()
-    FileFormat("model", _StoredModel).write(_StoredModel.of(model), stored)
+    return _digest(_StoredModel.of(model))
+
+
+def released_fingerprint(model: Model) -> str:
+    """What version 0.1.0 gave for a model of its own. It knew fewer fields."""
+    if isinstance(model, PaperModel):
+        return _digest({"paper": model, "refined": None})
+    names = "keys", "active", "effects", "bias", "floor", "cut", "foregrounds", "backgrounds", "exemplars"
+    known = isinstance(model, RefinedModel) and model.threshold == 0.5 and not model.own
+    return (
+        _digest({"paper": None, "refined": {name: getattr(model, name) for name in names}}) if known else ""
+    )
+
+
+def _digest(tree: object) -> str:
+    FileFormat("model", object).write(tree, stored := io.BytesIO())
     return hashlib.sha256(stored.getbuffer()).hexdigest()
 
 

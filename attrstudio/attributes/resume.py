@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.storage import FileFormat
+from attrstudio.base.errors import AttrstudioError, FileInUse
+from attrstudio.base.storage import FileFormat, remove_file
 
 FILE_NAME = ".attrstudio-batch"
 _SECONDS_BETWEEN_SAVES = 2.0
@@ -25,12 +25,12 @@ _FORMAT = FileFormat("unfinished batch", _Batch)
 class Ledger:
     """The scores of the finished pictures, by output name."""
 
-    def __init__(self, path: Path, job: str) -> None:
+    def __init__(self, path: Path, job: str, *synonyms: str) -> None:
         self._path, self._job, self._saved = path, job, time.monotonic()
         self.scores: dict[str, float] = {}
         with suppress(AttrstudioError):  # without a readable ledger, the batch starts again
             earlier = _FORMAT.load(path)
-            if earlier.job == job:
+            if earlier.job in (job, *synonyms):
                 self.scores = earlier.scores
             else:  # its pictures are about to be overwritten
                 self.save()
@@ -38,17 +38,20 @@ class Ledger:
     def add(self, name: str, score: float) -> None:
         self.scores[name] = score
         if time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
-            self.save()
+            with suppress(FileInUse):  # the next save makes up for it
+                self.save()
 
     def save(self) -> None:
-        _FORMAT.save(_Batch(self._job, self.scores), self._path)
-        self._saved = time.monotonic()
+        try:
+            _FORMAT.save(_Batch(self._job, self.scores), self._path)
+        finally:
+            self._saved = time.monotonic()
 
 
 @contextmanager
-def ledger(folder: Path, job: str) -> Iterator[Ledger]:
+def ledger(folder: Path, job: str, *synonyms: str) -> Iterator[Ledger]:
     """`job` stands for all that the outputs depend on. The ledger stays only if the block is interrupted."""
-    kept = Ledger(folder / FILE_NAME, job)
+    kept = Ledger(folder / FILE_NAME, job, *synonyms)
     try:
         yield kept
     except BaseException:
@@ -56,4 +59,4 @@ def ledger(folder: Path, job: str) -> Iterator[Ledger]:
             with suppress(AttrstudioError):
                 kept.save()
         raise
-    (folder / FILE_NAME).unlink(missing_ok=True)
+    remove_file(folder / FILE_NAME)

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from attrstudio.base.folders import cache_folder
 from attrstudio.base.jobs import COMPILING
@@ -13,6 +14,9 @@ from attrstudio.base.jobs import COMPILING
 # A frozen application has no folder of sources to keep compiled code beside.
 if getattr(sys, "frozen", False):
     numba.config.CACHE_DIR = str(cache_folder() / "compiled")  # type: ignore[attr-defined]
+
+# On a full disk numba would raise, though the code is ready to run. It has no public switch for this.
+caching.Cache._guard_against_spurious_io_errors = lambda _: suppress(OSError)  # type: ignore
 
 # Reordered sums let loops vectorise; infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {

@@ -14,3 +14,11 @@ class UnreadableImage(AttrstudioError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
+
+
+class DamagedFile(AttrstudioError):
+    """One of our own files that opens, but does not hold what it should."""
+
+
+class FileInUse(AttrstudioError):
+    """A file that cannot be replaced while another program has it open, as on Windows."""

@@ -3,34 +3,49 @@
 import io
 import math
 import os
+import re
 import secrets
+import shutil
+import socket
+import time
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import IO, Annotated, Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
 
-from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.errors import AttrstudioError, DamagedFile, FileInUse
 
 T = TypeVar("T")
+_PAUSES = 0.05, 0.1, 0.2, 0.4, 0.8  # seconds; a virus scanner soon lets go of a file
+_HOST = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
+_PARTIAL = re.compile(
+    r"\.attrstudio-[0-9a-f]{12}(?:-(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9}))?\.partial(\.\w+)?"
+)
+_ABANDONED_SECONDS = 3600
 
 
 @contextmanager
 def atomic_path(path: Path, suffix: str = "") -> Iterator[Path]:
     """Where to write a file that replaces `path` only once it is whole. Some writers go by a `suffix`."""
-    partial = path.parent / f".attrstudio-{secrets.token_hex(6)}.partial{suffix}"
+    partial = _partial_path(path.parent, suffix)
     try:
+        if path.is_char_device() or path.is_fifo():
+            raise AttrstudioError(f"Cannot write {path}: it is not an ordinary file.")
         path.parent.mkdir(parents=True, exist_ok=True)
+        _clear_once(path.parent)
         try:
             yield partial
-            partial.replace(path)
+            when_free(path, lambda: partial.replace(path))
         finally:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()
     except OSError as error:
         raise AttrstudioError(f"Cannot write {path}: {error.strerror or error}.") from error
 
@@ -45,11 +60,89 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
 
 
+def check_empty(folder: Path, contents: str) -> None:
+    """What an earlier export left would mix with a new one, and deleting it is not up to us."""
+    if folder.exists() and not (folder.is_dir() and next(folder.glob("[!.]*"), None) is None):
+        raise AttrstudioError(f"{folder} is not empty. Choose a new or empty folder for {contents}.")
+
+
+@contextmanager
+def atomic_folder(folder: Path, contents: str, last: str = "") -> Iterator[Path]:
+    """A hidden place in a new or empty folder. Its files move up once whole, with `last` at the end."""
+    partial, moved = _partial_path(folder), list[Path]()
+    try:
+        check_empty(folder, contents)
+        for killed in folder.glob(".attrstudio-*.partial"):
+            shutil.rmtree(killed, ignore_errors=True)
+        partial.mkdir(parents=True)
+        yield partial
+        check_empty(folder, contents)
+        for child in sorted(partial.iterdir(), key=lambda child: child.name == last):
+            moved.append(_move(child, folder))
+        moved.clear()
+    except OSError as error:
+        raise AttrstudioError(f"Cannot copy {error.filename or contents}: {error.strerror}.") from error
+    finally:
+        for child in moved:
+            _move(child, partial)
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _move(path: Path, folder: Path) -> Path:
+    return when_free(folder / path.name, lambda: path.rename(folder / path.name))
+
+
+def remove_file(path: Path) -> None:
+    try:
+        when_free(path, lambda: path.unlink(missing_ok=True))
+    except OSError as error:
+        raise AttrstudioError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def when_free(path: Path, change: Callable[[], T]) -> T:
+    """Windows neither replaces nor deletes a file while any program has it open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return change()
+        time.sleep(pause)
+    try:
+        return change()
+    except PermissionError as error:
+        raise FileInUse(f"Cannot write {path}: it is open in another program, or read-only.") from error
+
+
+def holds_nothing(path: Path) -> bool:
+    """Whether there is no such file, or an empty one."""
+    return not path.exists() or (path.is_file() and not path.stat().st_size)
+
+
+def _partial_path(folder: Path, suffix: str = "") -> Path:
+    """A hidden name for an unfinished file or folder. It names this process, to tell when it is abandoned."""
+    return folder / f".attrstudio-{secrets.token_hex(6)}-{_HOST}-{os.getpid()}.partial{suffix}"
+
+
 def clear_partial_files(folder: Path) -> None:
-    """Those that a killed process left, in a folder that nobody else is writing into."""
+    """Delete the unfinished files that a killed process left."""
     with suppress(OSError):
-        for partial in folder.glob(f".attrstudio-{'[0-9a-f]' * 12}.partial*"):
-            partial.unlink()
+        for path in folder.glob(".attrstudio-*.partial*"):
+            with suppress(OSError):
+                if (name := _PARTIAL.fullmatch(path.name)) and _is_abandoned(path, name["host"], name["pid"]):
+                    path.unlink()
+
+
+_clear_once = lru_cache(1024)(clear_partial_files)
+
+
+def _is_abandoned(path: Path, host: str | None, pid: str | None) -> bool:
+    if pid is None:  # as version 0.1.0 named them
+        return True
+    if host != _HOST or os.name != "posix":  # there is no asking whether the process lives
+        return time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -78,6 +171,19 @@ class FileFormat(Generic[T]):
     def save(self, value: T, path: Path) -> None:
         with atomic_file(path) as file:
             self.write(value, file)
+
+    def is_kind_of(self, path: Path) -> bool:
+        """Whether the file says that it is one of these, of any version."""
+        with suppress(AttrstudioError), self.opened(path) as file, zipfile.ZipFile(file) as archive:
+            self._check_size(archive.getinfo("format.json").file_size, path)
+            header = msgspec.json.decode(archive.read("format.json"), type=_Header)
+            return header.format == f"attrstudio {self.name}"
+        return False
+
+    def check_replaceable(self, path: Path) -> None:
+        """A mistyped name must not cost a picture, a table or a model of another kind."""
+        if not (holds_nothing(path) or (path.is_file() and self.is_kind_of(path))):
+            raise AttrstudioError(f"{path} exists, and is no attrstudio {self.name}. Choose another name.")
 
     def write(self, value: T, file: IO[bytes]) -> None:
         entries: dict[str, bytes] = {}
@@ -125,9 +231,11 @@ class FileFormat(Generic[T]):
                 yield file
         except AttrstudioError:
             raise
+        except MemoryError as error:
+            raise AttrstudioError(f"There is not enough memory to open {path}.") from error
         except Exception as error:  # ZIP, JSON and NumPy each have many ways to report damage
             cause = f": {error}" if isinstance(error, msgspec.MsgspecError) else ""
-            raise AttrstudioError(f"{path} is damaged, or is no attrstudio {self.name}{cause}.") from error
+            raise DamagedFile(f"{path} is damaged, or is no attrstudio {self.name}{cause}.") from error
 
     def decode(self, header: bytes, content: bytes, path: Path, array: Callable | None = None) -> T:
         """The value in JSON of any version so far. `array` gives the array for a type and an entry's name."""

@@ -1,15 +1,14 @@
 """Copy the set as the decisions leave it, and account for every file. The originals are only read."""
 
-import secrets
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore
+from attrstudio.base.storage import atomic_folder, check_empty
 from attrstudio.base.tables import write_table
 from attrstudio.cleaning.decisions import EXCLUDE, LABELS, UNSURE, Decisions
 from attrstudio.cleaning.exports import FORMATS
@@ -23,6 +22,7 @@ from attrstudio.datasets.sources.folders import ACCOUNT_COLUMNS, ACCOUNT_NAME
 from attrstudio.datasets.sources.source import given_name
 from attrstudio.images.picture import Picture
 
+_CONTENTS = "the cleaned set"
 _KEPT, _RELABELLED, _UNLABELLED = "kept", "relabelled", "unlabelled"
 _EXCLUDED, _COPY, _SKIPPED = "excluded", "copy", "skipped"
 
@@ -37,9 +37,7 @@ class _Outcome:
 
 
 def check_destination(folder: Path) -> None:
-    """Left-overs of an earlier export would bring wrong labels back, and deleting them is not up to us."""
-    if folder.exists() and not (folder.is_dir() and next(folder.glob("[!.]*"), None) is None):
-        raise AttrstudioError(f"{folder} is not empty. Choose a new or empty folder for the cleaned set.")
+    check_empty(folder, _CONTENTS)
 
 
 def export_cleaned(
@@ -57,7 +55,7 @@ def export_cleaned(
     outcomes = _outcomes(source, found, decisions)
     exported = _placed([each for each in outcomes if each.picture], layout)
     credits = credits_beside(each.picture.path for each in exported.values())
-    with _filled(folder) as partial:
+    with atomic_folder(folder, _CONTENTS, last=ACCOUNT_NAME) as partial:
         places = {(partial / each.path).parent for each in exported.values()}
         if format == "folders" and _is_attribute(source):
             places |= {partial / label for label in LABELS}
@@ -149,28 +147,6 @@ def _placed(copied: list[_Outcome], layout: Format) -> dict[str, Exported]:
         path = str(folder / (names[folder].claim(stem) + suffix))  # some tools know a picture by its stem
         exported[each.file.digest] = Exported(each.picture, path, each.label, each.file.label, split)
     return dict(sorted(exported.items(), key=lambda item: item[1].path))
-
-
-@contextmanager
-def _filled(folder: Path) -> Iterator[Path]:
-    """A hidden folder inside `folder`, whose contents move up once they are whole."""
-    partial = folder / f".attrstudio-{secrets.token_hex(6)}.partial"
-    moved = []
-    try:
-        for killed in folder.glob(".attrstudio-*.partial/"):
-            shutil.rmtree(killed)
-        partial.mkdir(parents=True)
-        yield partial
-        check_destination(folder)
-        for child in sorted(partial.iterdir(), key=lambda child: child.name == ACCOUNT_NAME):
-            moved.append(child.rename(folder / child.name))
-        moved.clear()
-    except OSError as error:
-        raise AttrstudioError(f"Cannot copy {error.filename or 'the set'}: {error.strerror}.") from error
-    finally:
-        for child in moved:
-            child.rename(partial / child.name)
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _row(outcome: _Outcome, exported: Mapping[str, Exported]) -> tuple[str, ...]:

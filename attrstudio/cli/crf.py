@@ -36,6 +36,7 @@ def train(images: Path, labels: Path, classes: Path | None, out: Path, executor:
     from attrstudio.crf.learn import train_segmenter
     from attrstudio.crf.segmenter import SEGMENTER_FILE
 
+    SEGMENTER_FILE.check_replaceable(out)
     settings = SegmentSettings(**chosen)
     with progress_bar() as observer:
         found = read_label_set(images, labels, classes, observer)

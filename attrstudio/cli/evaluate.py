@@ -64,10 +64,12 @@ def command(
     from attrstudio.evaluation.ablation import learn_each, variants
     from attrstudio.evaluation.baselines import baselines as fit_baselines
     from attrstudio.evaluation.evaluate import assess, titled_span, was_learnt_from
-    from attrstudio.evaluation.export import export_evaluation, results_text
+    from attrstudio.evaluation.export import checked_outputs, export_evaluation, results_text
     from attrstudio.evaluation.seeds import over_seeds
     from attrstudio.evaluation.tables import Row
 
+    if out:
+        checked_outputs(out, manifest=bool(train_positive))
     unique = len({path.stem for path in models}) == len(models)
     runs = [(path.stem if unique else str(path), load_attribute(path)) for path in models]
     first = runs[0][1]

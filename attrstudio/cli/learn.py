@@ -33,11 +33,13 @@ def command(
             "--unlabelled needs --words." if unlabelled else "Give --positive, --words or both."
         )
 
-    from attrstudio.attributes.file import save_attribute
+    from attrstudio.attributes.file import check_replaceable, save_attribute
     from attrstudio.attributes.learn import learn
     from attrstudio.attributes.summary import summary_text
     from attrstudio.datasets.labelled import LabelledSet
+    from attrstudio.project.intake import as_text
 
+    check_replaceable(out)
     settings = LearnSettings(**chosen)
     positives, negatives, unsorted = (
         pictures_in([each]) if each else () for each in (positive, negative, unlabelled)
@@ -47,7 +49,7 @@ def command(
     )
     fetch_weights(settings.networks, settings.best_networks)
     with progress_bar() as observer:
-        attribute = learn(labelled, settings, observer, name=out.stem, executor=executor)
+        attribute = learn(labelled, settings, observer, name=as_text(out.stem), executor=executor)
     list_skipped(attribute.skipped)
     save_attribute(attribute, out)
     click.echo(summary_text(attribute))

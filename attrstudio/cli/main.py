@@ -77,6 +77,13 @@ def main(arguments: list[str] | None = None) -> None:
     except AttrstudioError as error:
         click.echo(f"attrstudio: {error}", err=True)
         sys.exit(1)
+    except OSError as error:  # such as a full disk under standard output, or under a library's cache
+        click.echo(f"attrstudio: {error}", err=True)
+        sys.exit(1)
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 30, 0) : error.end + 30]
+        click.echo(f"attrstudio: {near!r} is not UTF-8 text. Please spell it another way.", err=True)
+        sys.exit(1)
     except click.Abort:
         click.echo("attrstudio: cancelled.", err=True)
         sys.exit(130)

@@ -17,12 +17,14 @@ def command(path: Path, pictures: tuple[Path, ...], out: Path | None) -> None:
     from attrstudio.attributes.learn import learn
     from attrstudio.base.jobs import span
     from attrstudio.evaluation.evaluate import assess
-    from attrstudio.evaluation.export import export_evaluation, results_text
+    from attrstudio.evaluation.export import checked_outputs, export_evaluation, results_text
     from attrstudio.evaluation.manifest import Outcome, gather, read_manifest, software
 
     manifest = read_manifest(path)
     if out and (out / "manifest.json").resolve() == path.resolve():
         raise AttrstudioError("--out is the manifest's own folder. Choose another, to keep the first result.")
+    if out:
+        checked_outputs(out, True, "model.attr")
     with progress_bar() as observer:
         training, test = gather(manifest, path.parent, pictures, observer)
     fetch_weights(manifest.settings.networks, manifest.settings.best_networks)
@@ -30,7 +32,8 @@ def command(path: Path, pictures: tuple[Path, ...], out: Path | None) -> None:
         attribute = learn(training, manifest.settings, span(observer, 0, 0.5), name=manifest.name)
         result = assess(manifest.name, attribute, training, test, span(observer, 0.5, 0.95))
         if out:
-            save_attribute(attribute, out / "model.attr")
+            with checked_outputs(out, True, "model.attr") as outputs, outputs.writing("model.attr"):
+                save_attribute(attribute, out / "model.attr")
             export_evaluation([result], training, test, out, span(observer, 0.95, 1))
     list_skipped(dict.fromkeys(attribute.skipped + result.evaluation.skipped))
     click.echo(f"{attribute.name}: {attribute.model.sentence}\n{results_text([result])}")

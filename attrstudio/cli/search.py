@@ -36,6 +36,5 @@ def command(folder: Path, query: str, out: Path, files: tuple[Path, ...], execut
     fetch_weights(needed)
     with progress_bar() as observer:
         results = search_folder(folder, query, models, list_skipped, observer, executor)
-    check_replaceable(out)  # indexing may have taken hours
     write_results(results, out)
     click.echo(f"Wrote {out}")

@@ -8,7 +8,8 @@ import numpy as np
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, ignore
-from attrstudio.base.storage import atomic_file
+from attrstudio.base.outputs import Outputs, is_table_of
+from attrstudio.base.storage import atomic_file, remove_file
 from attrstudio.base.tables import write_table
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread
@@ -22,6 +23,14 @@ from attrstudio.images.output import save_pixels
 from attrstudio.images.overlay import OverlayStyle
 
 TABLE_FORMATS = {".tex": "LaTeX", ".md": "Markdown", ".csv": "CSV"}
+_RELEASED_TABLES = {
+    "metrics.csv": ("run", "measure", "value", "low", "high"),
+    "cases.csv": ("run", "path", "label", "score", "present", "iou", "trained_on"),
+    "roc.csv": ("run", "false alarm rate", "detection rate"),
+    "precision-recall.csv": ("run", "recall", "precision"),
+}
+_RELEASED_MARKS = {"report.html": b": attrstudio report</title>", "manifest.json": b'"attrstudio manifest"'}
+_TABLES = "metrics.tex", "metrics.md", "differences.csv", "differences.tex", "differences.md", "seeds.csv"
 
 
 def results_text(results: Sequence[Row]) -> str:
@@ -43,6 +52,28 @@ def save_table(table: Table, path: Path) -> None:
         file.write((table.latex() if suffix == ".tex" else table.markdown()).encode(errors="replace"))
 
 
+def _files(manifest: bool) -> tuple[str, ...]:
+    return "report.html", "contact-sheet.png", *_RELEASED_TABLES, *_TABLES, *["manifest.json"] * manifest
+
+
+def checked_outputs(folder: Path, manifest: bool, *others: str) -> Outputs:
+    """Raise if an export, or a file named in `others`, would replace somebody's work."""
+
+    def is_released(path: Path) -> bool:
+        if path.name in _RELEASED_TABLES:
+            return is_table_of(path, *_RELEASED_TABLES[path.name])
+        if path.name in _RELEASED_MARKS:
+            return _RELEASED_MARKS[path.name] in path.read_bytes()[:4096]
+        # These bear no mark, but were written just before the report.
+        report = path.with_name("report.html")
+        unmarked = path.name in ("contact-sheet.png", "model.attr") and not outputs.is_recorded(report.name)
+        return unmarked and report.is_file() and abs(report.stat().st_mtime - path.stat().st_mtime) < 60
+
+    outputs = Outputs(folder, is_released)
+    outputs.check((*_files(manifest), *others))
+    return outputs
+
+
 def export_evaluation(
     results: Sequence[Row],
     training: LabelledSet,
@@ -56,16 +87,20 @@ def export_evaluation(
     assert isinstance(first, Result)
     shown = [(case.picture, case.model, case.label) for case in spread(first.evaluation.cases) if case.model]
     sheet = contact_sheet(shown, style, observer)
-    save_pixels(sheet, folder / "contact-sheet.png")
-    write_report(results, compared, sheet, style, folder / "report.html")
-    if training or training.unsorted:
-        write_manifest(first, training, test, folder / "manifest.json")
-    for suffix in (".tex", ".md"):
-        save_table(results_table(results), folder / f"metrics{suffix}")
-        if compared:
-            save_table(differences_table(compared), folder / f"differences{suffix}")
-    _write_figures(results, compared, folder)
-    _write_scores(results, folder)
+    manifest = bool(training or training.unsorted)
+    with checked_outputs(folder, manifest) as outputs, outputs.writing(*_files(manifest)):
+        for name in _files(manifest):  # an earlier evaluation's would pass for this one's
+            remove_file(folder / name)
+        save_pixels(sheet, folder / "contact-sheet.png")
+        write_report(results, compared, sheet, style, folder / "report.html")
+        if manifest:
+            write_manifest(first, training, test, folder / "manifest.json")
+        for suffix in (".tex", ".md"):
+            save_table(results_table(results), folder / f"metrics{suffix}")
+            if compared:
+                save_table(differences_table(compared), folder / f"differences{suffix}")
+        _write_figures(results, compared, folder)
+        _write_scores(results, folder)
 
 
 def _write_figures(results: Sequence[Row], compared: Sequence[Compared], folder: Path) -> None:

@@ -28,10 +28,14 @@ def output_stem(picture: Picture) -> str:
     return stem_of(picture.path, picture.digest)
 
 
+def has_output_stem(path: Path) -> bool:
+    return bool(re.search("-[0-9a-f]{10}$", path.stem))
+
+
 def is_output(path: Path, *folders: Path) -> bool:
     """Results may be written inside the folder of pictures, and those of an earlier run are no input."""
     places = (Path(os.path.abspath(folder)) for folder in folders)  # noqa: PTH100 (as pictures' paths are)
-    return bool(re.search("-[0-9a-f]{10}$", path.stem)) and path.parent in places
+    return has_output_stem(path) and path.parent in places
 
 
 def without_outputs(pictures: Iterable[Picture], *folders: Path) -> list[Picture]:

@@ -29,7 +29,6 @@ CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp, slot, reason, pr
 CREATE TABLE IF NOT EXISTS pictures (slot INTEGER PRIMARY KEY, digest BLOB UNIQUE, overview_sum, regions_sum);
 CREATE TABLE IF NOT EXISTS models (model INTEGER PRIMARY KEY, fingerprint UNIQUE, used);
 CREATE TABLE IF NOT EXISTS scores (model, slot, score, map, PRIMARY KEY (model, slot)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS written (digest BLOB PRIMARY KEY) WITHOUT ROWID;
 """
 _KEPT_MODELS = 32  # each new learning has a new fingerprint, so the scores of old ones have to go
 _NOT_DAMAGE = (
@@ -217,9 +216,3 @@ class Index:
             "WHERE model = (SELECT model FROM models WHERE fingerprint = ?) AND slot = ?",
             [(cells, fingerprint, slot)],
         )
-
-    def note_written(self, digest: bytes) -> None:
-        self._write("REPLACE INTO written VALUES (?)", [(digest,)])
-
-    def has_written(self, digest: bytes) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM written WHERE digest = ?", [digest]).fetchone())

@@ -18,12 +18,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cachetools import LRUCache
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.folders import data_folder
 from attrstudio.images.picture import Picture
-from attrstudio.project.file import STATE_FILE, read_state, write_state
+from attrstudio.project.file import BACKUP_FILE, STATE_FILE
+from attrstudio.project.folder import MODELS, PICTURES, ProjectFolder, acquire
 from attrstudio.project.history import History
 from attrstudio.project.labelled import LabelledDigests
 from attrstudio.project.state import Project, Run, describe_settings, new_study
@@ -33,7 +34,10 @@ if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens withou
 
 T = TypeVar("T")
 SUFFIX = ".attrstudio"
-_MODELS, _PICTURES, _LOCK = "models", "pictures", ".lock"
+
+
+class IncompleteCopy(AttrstudioError):
+    """The project carries on in the new folder, but without some files that were lost before."""
 
 
 def untitled_folder() -> Path:
@@ -46,12 +50,13 @@ def project_folder(path: Path) -> Path:
 
 
 def is_project(path: Path) -> bool:
-    return os.path.isfile(project_folder(path) / STATE_FILE)  # noqa: PTH113 (never raises)
+    names = STATE_FILE, BACKUP_FILE
+    return any(os.path.isfile(project_folder(path) / name) for name in names)  # noqa: PTH113 (never raises)
 
 
 def is_in_use(folder: Path) -> bool:
     try:
-        _acquire(folder).release()
+        acquire(folder).release()
     except OSError as error:
         return isinstance(error, Timeout)
     return False
@@ -59,12 +64,11 @@ def is_in_use(folder: Path) -> bool:
 
 class Document:
     def __init__(self, folder: Path, project: Project, pictures: dict[str, Picture]) -> None:
-        self.folder = folder
+        self._home = ProjectFolder(folder)
         self.history = History(project)
         self.pictures = pictures  # by digest; replaced whole, so that a save never sees it change
         self.remark = ""  # what the user should know about where the project is kept
         self._saved = project, pictures
-        self._lock: FileLock | None = None
         self._closed = False
         self._disk, self._remembering = threading.RLock(), threading.Lock()
         self._unwritten: dict[str, tuple[Any, Callable[[Any, Path], None]]] = {}
@@ -83,23 +87,38 @@ class Document:
             raise AttrstudioError(f"{path} is no attrstudio project.")
         # Locked first, so that what is read is the other window's last word.
         try:
-            lock, obstacle = _acquire(folder), ""
+            lock, obstacle = acquire(folder), ""
         except Timeout:
             lock, obstacle = None, "is open in another window"
         except OSError:
             lock, obstacle = None, "is read-only"
+        home = ProjectFolder(folder, lock)
         try:
-            document = cls(folder, *read_state(folder))
+            project, pictures, from_backup = home.read()
         except AttrstudioError:
-            if lock:
-                lock.release()
+            home.release()
             raise
-        document._lock = lock
+        document = cls(folder, project, pictures)
+        document._home, remarks = home, []
+        if from_backup:
+            remarks.append(
+                f"The file {STATE_FILE} of {document.name} was damaged or missing, so its backup was opened. "
+                "Please check your last changes."
+            )
         if obstacle:
-            remark = f"{document.name} {obstacle}, so you are working on a copy. Use Save As to keep it."
-            document.save_as(_new_untitled())
-            document.remark = remark
+            remarks.append(
+                f"{document.name} {obstacle}, so you are working on a copy. Use Save As to keep it."
+            )
+            try:
+                document.save_as(_new_untitled())
+            except IncompleteCopy as error:
+                remarks.append(str(error))
+        document.remark = " ".join(remarks)
         return document
+
+    @property
+    def folder(self) -> Path:
+        return self._home.path
 
     @property
     def project(self) -> Project:
@@ -124,7 +143,7 @@ class Document:
 
     def own_pictures(self) -> Path:
         """The folder for pictures that have no other home, such as pasted ones."""
-        return self.folder / _PICTURES
+        return self.folder / PICTURES
 
     def attach(self, value: T, save: Callable[[T, Path], None], suffix: str) -> str:
         """Keep a model with the project, under the name returned. It is written at the next save."""
@@ -137,7 +156,8 @@ class Document:
             if name in self._unwritten:
                 return self._unwritten[name][0]
             if name not in self._loaded:
-                self._loaded[name] = load(self.folder / _MODELS / name)
+                self._follow_renaming()
+                self._loaded[name] = self._home.load(name, load)
             return self._loaded[name]
 
     def add_run(
@@ -178,10 +198,13 @@ class Document:
         with self._disk:
             if self._closed:
                 return
+            self._follow_renaming()
+            if problem := self._home.problem():
+                raise AttrstudioError(f"{problem} Use Save As to keep your work.")
             project, pictures = self.project, self.pictures
-            if self._lock is None:
-                self._lock = _create(self.folder)
-            self._write(self.folder, project, pictures)
+            if self._home.lock is None:
+                self._home.create()
+            self._write(self._home, project, pictures)
             for name in project.attachments() & self._unwritten.keys():
                 self._loaded[name] = self._unwritten.pop(name)[0]
             self._saved = project, pictures
@@ -190,59 +213,72 @@ class Document:
         """Carry on in a new folder. An untitled project's old folder is deleted."""
         folder = Path(os.path.abspath(folder))  # noqa: PTH100
         with self._disk:
-            old, project = self.folder, self.project
-            if folder == old:
+            self._follow_renaming()
+            old, new, project = self._home, ProjectFolder(folder), self.project
+            is_there = not old.problem()
+            if folder == old.path and is_there:
                 return self.save()
-            if os.path.lexists(folder) or folder.is_relative_to(old):
+            if os.path.lexists(folder) or old.path in folder.parents:
                 raise AttrstudioError(
                     f"{folder} exists already, or lies in this project. Choose another name."
                 )
-            moved = {
-                digest: replace(picture, path=folder / picture.path.relative_to(old))
-                for digest, picture in self.pictures.items()
-                if picture.path.is_relative_to(old / _PICTURES)
-            }
-            lock = _create(folder)
+            new.create()
             try:
-                _copy_files(old, folder)
-                self._write(folder, project, self.pictures | moved)
+                old.copy_to(new)
+                moved = self._moved_pictures(old.path, folder)
+                self._write(new, project, self.pictures | moved)
             except AttrstudioError:
-                lock.release()
+                new.release()
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
-            disposable = self.is_untitled and self._lock is not None
-            self._release()
-            self.folder, self._lock = folder, lock
+            if self.is_untitled and old.lock and is_there:
+                old.delete()
+            old.release()
+            self._home = new
             self.remember(moved.values())
             self._saved = project, self.pictures
-            if disposable:
-                shutil.rmtree(old, ignore_errors=True)
+            self._check_copy(old.path, moved)
 
     def close(self, *, discard: bool = False) -> None:
         """Let go of the folder, and of the models that only undo could have brought back."""
         with self._disk:
             self._closed = True
-            if self._lock is None:
-                return
-            needed = self._saved[0].attachments()
-            for path in (self.folder / _MODELS).glob("*"):
-                if path.name not in needed:
-                    with suppress(OSError):
-                        path.unlink()
-            self._release()
-            if self.is_untitled and (discard or self._saved[0].is_empty):
-                shutil.rmtree(self.folder, ignore_errors=True)
+            self._follow_renaming()
+            if self._home.lock and not self._home.problem():
+                self._home.delete_models(needed=self._saved[0].attachments())
+                if self.is_untitled and (discard or self._saved[0].is_empty):
+                    self._home.delete()
+            self._home.release()
 
-    def _write(self, folder: Path, project: Project, pictures: dict[str, Picture]) -> None:
+    def _write(self, home: ProjectFolder, project: Project, pictures: dict[str, Picture]) -> None:
         for name in project.attachments() & self._unwritten.keys():
             value, save = self._unwritten[name]
-            save(value, folder / _MODELS / name)
-        write_state(folder, project, pictures)
+            save(value, home.path / MODELS / name)
+        home.write(project, pictures)
 
-    def _release(self) -> None:
-        if self._lock:
-            self._lock.release()
-        self._lock = None
+    def _follow_renaming(self) -> None:
+        former = self.folder
+        self._home.follow_renaming()
+        if self.folder != former:
+            self.remember(self._moved_pictures(former, self.folder).values())
+
+    def _moved_pictures(self, old: Path, new: Path) -> dict[str, Picture]:
+        """Those that lay in the old folder, and now lie in the new one."""
+        inside = (picture for picture in self.pictures.values() if picture.path.is_relative_to(old))
+        moved = (replace(picture, path=new / picture.path.relative_to(old)) for picture in inside)
+        return {picture.digest: picture for picture in moved if os.path.exists(picture.path)}  # noqa: PTH110
+
+    def _check_copy(self, old: Path, moved: dict[str, Picture]) -> None:
+        project = self._saved[0]
+        left = (self.pictures[digest].path for digest in project.digests() - moved.keys())
+        counts = {
+            "models": len(self._home.lacking(project)),
+            "own pictures": sum(path.is_relative_to(old / PICTURES) for path in left),
+        }
+        if lacking := " and ".join(f"{count} of its {kind}" for kind, count in counts.items() if count):
+            raise IncompleteCopy(
+                f"{self.folder} has your sets and decisions, but lacks {lacking}, which had left {old}."
+            )
 
 
 def _save_attribute(attribute: Attribute, path: Path) -> None:
@@ -258,30 +294,3 @@ def _new_untitled() -> Path:
     if not os.access(parent, os.W_OK):
         parent = Path(tempfile.mkdtemp(prefix="attrstudio-")) / parent.name
     return parent / f"Untitled {datetime.now():%Y-%m-%d %H.%M} {secrets.token_hex(3)}{SUFFIX}"
-
-
-def _acquire(folder: Path) -> FileLock:
-    """The system drops the lock when its process dies, so a kill leaves nothing to clean up."""
-    lock = FileLock(folder / _LOCK, thread_local=False)
-    lock.acquire(blocking=False)
-    return lock
-
-
-def _create(folder: Path) -> FileLock:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return _acquire(folder)
-    except OSError as error:
-        raise AttrstudioError(f"Cannot write {folder}: {error.strerror or error}.") from error
-
-
-def _copy_files(source: Path, target: Path) -> None:
-    try:
-        for name in (_MODELS, _PICTURES):
-            if (source / name).is_dir():
-                for path in filter(Path.is_file, (source / name).rglob("*")):
-                    copy = target / path.relative_to(source)
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, copy)
-    except OSError as error:
-        raise AttrstudioError(f"Cannot write {target}: {error.strerror or error}.") from error

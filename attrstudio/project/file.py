@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
 from attrstudio.attributes.settings import upgrade_settings
-from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.errors import DamagedFile
 from attrstudio.base.storage import FileFormat
 from attrstudio.images.picture import Picture
 from attrstudio.project.state import Project, unused_name
 
-STATE_FILE = "project.state"
+STATE_FILE, BACKUP_FILE = "project.state", "project.state.backup"
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ def write_state(folder: Path, project: Project, pictures: Mapping[str, Picture])
     _FORMAT.save(_Stored(project, _encode(folder), places), folder / STATE_FILE)
 
 
-def read_state(folder: Path) -> tuple[Project, dict[str, Picture]]:
-    stored = _FORMAT.load(folder / STATE_FILE)
-    plain_names = all(name == Path(name).name for name in stored.project.attachments())
+def read_state(folder: Path, name: str = STATE_FILE) -> tuple[Project, dict[str, Picture]]:
+    stored = _FORMAT.load(folder / name)
+    plain_names = all(each == Path(each).name for each in stored.project.attachments())
     if not plain_names or not stored.project.digests() <= stored.places.keys():
-        raise AttrstudioError(f"{folder / STATE_FILE} is damaged, or is no attrstudio project.")
+        raise DamagedFile(f"{folder / name} is damaged, or is no attrstudio project.")
     former = Path(_decode(stored.folder))
     return stored.project, {
         digest: Picture(digest, _follow(Path(_decode(place)), former, folder))

@@ -1,6 +1,7 @@
 """Apply models to videos and pictures together, and write what they find."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from attrstudio.attributes.apply import (
     SCORES,
     Scored,
     exported_pictures,
-    withdraw_table,
+    files_of,
+    outputs_in,
     write_scores,
 )
 from attrstudio.attributes.contract import Model
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, Progress, counted, ignore, span
+from attrstudio.base.outputs import Outputs
 from attrstudio.base.tables import write_table
 from attrstudio.images.containers import is_video
 from attrstudio.images.find import Skipped, existing_files, identify, split_skipped
@@ -81,36 +84,46 @@ def export_media(
     pictures = without_outputs(media.pictures, *folders)
     videos = [path for path in media.videos if not is_output(path, *folders)]
     share = len(pictures) / max(len(pictures) + _PICTURES_PER_VIDEO * len(videos), 1)
-    for home in {out, *homes.values()}:
-        withdraw_table(home / SCORES, "path,")
-        withdraw_table(home / SPANS, "path,start,end", needed=bool(videos))
     skipped: list[Skipped] = []
     scored: dict[str, list[Scored]] = {}
     present: dict[str, list[Span]] = {name: [] for name in models}
-    for index, (name, model) in enumerate(models.items()):
-        part, home = span(observer, index / len(models), (index + 1) / len(models)), homes[name]
-        with exported_pictures(
-            model, pictures, home, span(part, 0, share), scores_only=scores_only, executor=executor
-        ) as (scored[name], unreadable):
-            skipped += unreadable
-            for number, path in enumerate(videos):
-                step = span(span(part, share, 1), number / len(videos), (number + 1) / len(videos))
-                try:
-                    with VideoFile(path) as video:
-                        rows, found = _export_video(model, video, None if scores_only else home, every, step)
-                        scored[name] += rows
-                        present[name] += found
-                        skipped += [Skipped(str(path), video.damage)] * bool(video.damage)
-                except UnreadableVideo as error:
-                    skipped.append(Skipped(str(path), error.reason))
-            if videos:
-                write_table(home / SPANS, ("path", "start", "end"), present[name])
-            write_scores(home, scored[name])
-    if several:
-        if videos:
-            named = ((*each, name) for name in models for each in present[name])
-            write_table(out / SPANS, ("path", "start", "end", "attribute"), named)
-        _write_side_by_side(out, scored)
+    tables = (SCORES, SPANS) if videos else (SCORES,)
+    with ExitStack() as stack:
+        outputs = {home: stack.enter_context(outputs_in(home)) for home in {out, *homes.values()}}
+        for home in homes.values():
+            outputs[home].check(name for picture in pictures for name in files_of(picture, scores_only))
+        for each in outputs.values():
+            each.check(tables)
+        for each in outputs.values():
+            each.remove(SCORES, SPANS)  # so that a kill leaves no table over a mix of two models' masks
+        for index, (name, model) in enumerate(models.items()):
+            part, own = span(observer, index / len(models), (index + 1) / len(models)), outputs[homes[name]]
+            with exported_pictures(
+                model, pictures, own, span(part, 0, share), scores_only=scores_only, executor=executor
+            ) as (scored[name], unreadable):
+                skipped += unreadable
+                for number, path in enumerate(videos):
+                    step = span(span(part, share, 1), number / len(videos), (number + 1) / len(videos))
+                    try:
+                        with VideoFile(path) as video:
+                            rows, found = _export_video(
+                                model, video, None if scores_only else own, every, step
+                            )
+                            scored[name] += rows
+                            present[name] += found
+                            skipped += [Skipped(str(path), video.damage)] * bool(video.damage)
+                    except UnreadableVideo as error:
+                        skipped.append(Skipped(str(path), error.reason))
+                if videos:
+                    with own.writing(SPANS):
+                        write_table(own.folder / SPANS, ("path", "start", "end"), present[name])
+                write_scores(own, scored[name])
+        if several:
+            with outputs[out].writing(*tables):
+                if videos:
+                    named = ((*each, name) for name in models for each in present[name])
+                    write_table(out / SPANS, ("path", "start", "end", "attribute"), named)
+                _write_side_by_side(out, scored)
     return Exported(max(map(len, scored.values())), tuple(dict.fromkeys(skipped)))
 
 
@@ -127,7 +140,7 @@ def _write_side_by_side(out: Path, scored: Mapping[str, Sequence[Scored]]) -> No
 
 
 def _export_video(
-    model: Model, video: VideoFile, out: Path | None, every: float, observer: Observer
+    model: Model, video: VideoFile, out: Outputs | None, every: float, observer: Observer
 ) -> tuple[list[Scored], list[Span]]:
     """Without `out`, no overlaid video is written."""
     times: list[float] = []
@@ -148,7 +161,8 @@ def _export_video(
 
     overlay = f"overlays/{stem_of(video.path, video.digest)}.mp4" if out else ""
     if out:
-        write_video(_overlaid(analysed(), model.threshold), out / overlay, video.rate)
+        with out.writing(overlay):
+            write_video(_overlaid(analysed(), model.threshold), out.folder / overlay, video.rate)
     else:
         for _ in analysed():
             pass

@@ -150,7 +150,7 @@ def test_every_command_writes_what_it_writes_locally(running, tmp_path, monkeypa
             main([str(each) for each in (*arguments, *flags)])
             assert bool(sent) == bool(flags), arguments  # ignoring the flag would give equal files too
     local, remote = (
-        {path.relative_to(out): path.read_bytes() for path in out.rglob("*.*")}
+        {path.relative_to(out): path.read_bytes() for path in out.rglob("[!.]*.*")}
         for out in (tmp_path / "local", tmp_path / "remote")
     )
     assert len(local) == 26 and [name for name in local if local[name] != remote[name]] == []

@@ -37,7 +37,7 @@ def test_learn_inspect_and_apply(capsys, tmp_path):
     main(["apply", "rayé.attr", "yes", "no/0.png", "broken.jpg", "--out", "out", "--scores-only"])
     assert "broken.jpg: a web page" in capsys.readouterr().err
     assert [row["present"] for _, row in read_table(tmp_path / "out/scores.csv", ["path"])] == [*"111111110"]
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["scores.csv"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["scores.csv"]
 
 
 @pytest.mark.parametrize(

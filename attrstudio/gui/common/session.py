@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens withou
     from attrstudio.attributes.contract import Model
 
 Level = Literal["info", "success", "warning", "error"]
+UNOPENED_RUN = "This run cannot be opened", "Your pictures and decisions are safe, so you can learn again."
 LEARN_AGAIN = "learn again"  # the topic of an offer that lapses with learning, undo or another attribute
 
 
@@ -63,6 +64,7 @@ class Session(QObject):
         self.jobs.failed.connect(self.fail)
         self.document = Document.new()
         self.attribute: Attribute | None = None  # of `run`; None until that has loaded
+        self.load_failed = False  # whether it never will
         self.override: Model | None = None
         self.picture: Picture | None = None
         self.style = OverlayStyle()
@@ -283,10 +285,10 @@ class Session(QObject):
         if other_study:
             self.picture = None
         if other_run:
-            self.attribute, self.override = attribute, None
+            self.attribute, self.override, self.load_failed = attribute, None, False
             self._loader.cancel()
             if run and not attribute:
-                self._loader.request(partial(_load, document, run), self._loaded)
+                self._loader.request(partial(_load, document, run), self._loaded, self._not_loaded)
         if other_study:
             self.withdraw(LEARN_AGAIN)
             self.study_changed.emit()
@@ -295,6 +297,12 @@ class Session(QObject):
         if other_run:
             self.attribute_changed.emit()
             self.model_changed.emit()
+
+    def _not_loaded(self, message: str) -> None:
+        self.load_failed = True
+        self.fail(message)
+        self.attribute_changed.emit()
+        self.model_changed.emit()
 
     def _loaded(self, attribute: Attribute) -> None:
         self.attribute = attribute

@@ -16,7 +16,7 @@ from attrstudio.gui.common.deep_dialog import learn_with_weights
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row, stack
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_new_file
-from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.session import UNOPENED_RUN, Session
 from attrstudio.gui.common.widgets import ElidedLabel, EmptyState, button, menu_text
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.inspect.all_attributes import AllAttributesView
@@ -107,9 +107,12 @@ class InspectWorkspace(Workspace):
         self.action_set.refresh()
         if attribute is None or model is None:
             self._candidates = ()
-            self._learn.setVisible(session.study.can_learn and not session.run and not session.learning)
-            if session.run or session.learning:
-                self.empty.set_text("Opening the model…" if session.run else "Learning…")
+            opening = bool(session.run) and not session.load_failed
+            self._learn.setVisible(session.study.can_learn and not opening and not session.learning)
+            if opening or session.learning:
+                self.empty.set_text("Opening the model…" if opening else "Learning…")
+            elif session.load_failed:
+                self.empty.set_text(*UNOPENED_RUN)
             else:
                 self.empty.set_text(
                     "Nothing to inspect yet", "Learn this attribute, then ask here why it says what it says."

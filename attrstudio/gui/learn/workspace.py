@@ -10,7 +10,7 @@ from attrstudio.gui.common.choosers import ChoiceButtons
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.layout import GAP, MARGIN, column, stack
 from attrstudio.gui.common.preferences import splitter
-from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.session import UNOPENED_RUN, Session
 from attrstudio.gui.common.widgets import Card
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.learn.headline import Headline
@@ -227,6 +227,8 @@ class LearnWorkspace(Workspace):
                 remark = remark or "Press Q to teach it with a few answers."
             sentence = with_resemblance(session.model.sentence, session.attribute.resembles)
             self.headline.show_result(sentence, report, remark)
+        elif session.load_failed:
+            self.headline.show_waiting(*UNOPENED_RUN)
         elif session.run:
             self.headline.show_waiting(study.name, "Opening the model…")
         elif self._finding and not study.positive:

@@ -11,7 +11,14 @@ from attrstudio.base.jobs import Observer
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.preferences import ask_folder, ask_new_file, preferences
 from attrstudio.gui.common.session import Session
-from attrstudio.project.document import SUFFIX, Document, is_in_use, is_project, project_folder
+from attrstudio.project.document import (
+    SUFFIX,
+    Document,
+    IncompleteCopy,
+    is_in_use,
+    is_project,
+    project_folder,
+)
 from attrstudio.project.intake import as_text
 
 AUTOSAVE_MS, _RETRY_MS = 400, 10_000
@@ -91,15 +98,20 @@ class Projects(QObject):
         if folder is None:
             return
 
-        former = document.folder
+        def work(observer: Observer) -> str:
+            try:
+                document.save_as(folder)
+            except IncompleteCopy as error:
+                return str(error)
+            return ""
 
-        def done(_: None) -> None:
-            if document.folder != former:
-                _mark_open(former, False)
-            self._saved(document, told=True)
-            self._session.amend(lambda project: project)  # pasted pictures have new paths
+        def done(lacking: str) -> None:
+            self.failing = False
+            self._saved(document, told=not lacking)
+            if lacking:
+                self._session.notify(lacking, "warning")
 
-        self._session.jobs.start("Saving", lambda observer: document.save_as(folder), done, quiet=True)
+        self._session.jobs.start("Saving", work, done, quiet=True)
 
     def finish(self) -> bool:
         """Save and close before the window goes. False if the user would rather stay."""
@@ -128,13 +140,14 @@ class Projects(QObject):
             return make()
 
         def done(document: Document) -> None:
-            left, self.failing = session.document, False
+            left, self.failing, self._listed = session.document, False, None
             session.set_document(document)
             self._leave(left)
             self._saved(document)
             self.opened.emit()
             if document.remark:
-                session.notify(document.remark, "warning", ("Save as…", self.save_as))
+                offer = ("Save as…", self.save_as) if document.is_untitled else None
+                session.notify(document.remark, "warning", offer)
             if then:
                 then()
 
@@ -172,9 +185,12 @@ class Projects(QObject):
             return
         listed = document.folder, [study.name for study in document.project.studies]
         if listed != self._listed and is_project(document.folder):
-            self._listed = listed
+            former, self._listed = self._listed[0] if self._listed else document.folder, listed
             _list_as_recent(document)
+            _mark_open(former, False)
             _mark_open(document.folder, True)
+            if former != document.folder:
+                self._session.amend(lambda project: project)  # pasted pictures may have new paths
         if told or self.failing:
             self._session.notify(f"Saved {document.folder}. Changes are saved as you work.", "success")
         self._session.withdraw("saving")
