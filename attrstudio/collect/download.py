@@ -123,7 +123,7 @@ class _Downloader:
 
     def _why_no_more(self) -> str:
         more = "more " * bool(self.pictures)
-        if not self.skipped:
+        if self.new or not self.skipped:
             return f"{self.web.title} has no {more}pictures for “{self.query}”."
         [(reason, _)] = Counter(each.reason for each in self.skipped).most_common(1)
         return f"No {more}results for “{self.query}” could be used. The usual reason: {reason.rstrip('.')}."

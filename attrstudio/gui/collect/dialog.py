@@ -89,6 +89,9 @@ class CollectDialog(Dialog):
         self.grid = ThumbnailGrid(session, "Collected pictures", size=84, empty=empty)
         self.progress = QProgressBar(textVisible=False)
         self.progress.hide()
+        self.notice = label(OPENVERSE_NOTICE, "caption", wrap=True)
+        self.notice.hide()
+        self.service.currentIndexChanged.connect(self._service_changed)
         self.message = label(wrap=True)
         self.go = button("Collect", self._go, primary=True)
         self.go.setDefault(True)
@@ -96,7 +99,7 @@ class CollectDialog(Dialog):
         self.body.addWidget(self._form)
         self.body.addWidget(Card("", self.grid), 1)
         self.body.addWidget(self.progress)
-        self.body.addWidget(label(OPENVERSE_NOTICE, "caption", wrap=True))
+        self.body.addWidget(self.notice)
         self.add_buttons((self.message, 1), button("Close", self.reject), self.go)
         self.resize(720, 590)
         self.query.textChanged.connect(self._query_changed)
@@ -110,6 +113,9 @@ class CollectDialog(Dialog):
         self.folder.setPlaceholderText(str(platformdirs.user_pictures_path() / "attrstudio" / name))
         self.go.setEnabled(bool(self.query.text().strip()))
         self.go.setText("Collect")
+
+    def _service_changed(self) -> None:
+        self.notice.setVisible(self.service.currentData() == "openverse")
 
     def _browse(self) -> None:
         if folder := ask_folder(self, "Save the pictures in"):
@@ -158,7 +164,8 @@ class CollectDialog(Dialog):
         sentences = (
             f"{plural(len(collected.pictures), 'picture')} for the {self._side} set."
             * bool(collected.pictures),
-            f"{plural(len(collected.skipped), 'result')} could not be used." * bool(collected.skipped),
+            f"{plural(len(collected.skipped), 'result')} could not be used."
+            * bool(collected.skipped and collected.new),
             collected.shortfall,
         )
         self._say(" ".join(filter(None, sentences)), "success" if collected.pictures else "warning")

@@ -36,6 +36,7 @@ def test_a_typed_query_fills_and_names_the_set(qtbot, service, session, dialog, 
     settle()
     assert (session.study.name, len(session.study.positive), len(dialog.grid.tiles)) == ("polka dots", 2, 2)
     assert dialog.message.text().startswith("2 pictures for the positive set. 1 result could not be used.")
+    assert dialog.message.text().endswith("has no more pictures for “polka dots”.")
     session.undo()
     assert session.study.positive == ()
 
@@ -46,6 +47,12 @@ def test_commons_is_not_searched_without_a_contact(qtbot, service, dialog, settl
     settle()
     assert "requires a contact" in dialog.message.text() and dialog.focusWidget() is dialog.contact
     assert not service.requests
+
+
+def test_openverse_is_disclaimed_when_it_is_chosen(dialog):
+    assert not dialog.notice.isVisible()
+    dialog.service.setCurrentText("Openverse")
+    assert dialog.notice.isVisible()
 
 
 def test_stop_keeps_what_arrived_and_resume_fetches_the_rest(qtbot, service, session, dialog, settle):
