@@ -20,7 +20,6 @@ def command(query: str, out: Path, **choices: Any) -> None:
 
     Run it again to resume, or with a higher --count for more.
     """
-    from attrstudio.collect.credits import CREDITS_NAME
     from attrstudio.collect.download import collect
 
     settings = CollectSettings(**choices)
@@ -36,4 +35,4 @@ def command(query: str, out: Path, **choices: Any) -> None:
     if collected.shortfall:
         click.echo(collected.shortfall, err=True)
     click.echo(f"Pictures in {out}: {len(collected.pictures)}, {collected.new} of them new.")
-    click.echo(f"Authors and licences: {out / CREDITS_NAME}")
+    click.echo(f"Authors and licences: {collected.table}")

@@ -15,7 +15,7 @@ from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, Progress, ignore
 from attrstudio.base.storage import atomic_file
 from attrstudio.collect import commons, openverse
-from attrstudio.collect.credits import RECORD_NAME, Credit, read_record, save_record
+from attrstudio.collect.credits import CREDITS_NAME, RECORD_NAME, Credit, read_record, save_record
 from attrstudio.collect.settings import SERVICE_TITLES, CollectSettings
 from attrstudio.collect.web import Hit, Unusable, Web
 from attrstudio.images.decode import decode, opened
@@ -34,6 +34,7 @@ class Collected:
     new: int
     skipped: tuple[Skipped, ...]  # by title
     shortfall: str  # a sentence on why there are fewer than were asked for, or ""
+    table: Path  # of authors and licences
 
 
 def collect(query: str, folder: Path, settings: CollectSettings, observer: Observer = ignore) -> Collected:
@@ -46,9 +47,10 @@ def collect(query: str, folder: Path, settings: CollectSettings, observer: Obser
         with FileLock(folder / f"{RECORD_NAME}.lock", blocking=False):
             downloader = _Downloader(query, folder, settings)
             try:
-                return asyncio.run(downloader.run(observer))
+                shortfall = asyncio.run(downloader.run(observer))
             finally:
                 downloader.save()
+            return downloader.state(shortfall)
     except Timeout as error:
         raise AttrstudioError(f"Another attrstudio is collecting into {folder}.") from error
     except OSError as error:
@@ -73,17 +75,18 @@ class _Downloader:
         self.pictures = collected_so_far(query, folder, settings)
         self.new = 0
         self.skipped: list[Skipped] = []
-        self.saved_at = monotonic()
+        self.table, self.saved_at = folder / CREDITS_NAME, monotonic()
 
     def state(self, shortfall: str = "") -> Collected:
-        return Collected(tuple(self.pictures), self.new, tuple(self.skipped), shortfall)
+        return Collected(tuple(self.pictures), self.new, tuple(self.skipped), shortfall, self.table)
 
     def save(self) -> None:
         if self.credits:
-            save_record(self.credits, self.folder)
+            self.table = save_record(self.credits, self.folder)
         self.saved_at = monotonic()
 
-    async def run(self, observer: Observer) -> Collected:
+    async def run(self, observer: Observer) -> str:
+        """Returns the shortfall."""
         task = asyncio.create_task(self._fill())
         try:
             while not task.done():
@@ -95,7 +98,7 @@ class _Downloader:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
             await self.web.client.aclose()
-        return self.state(task.result())
+        return task.result()
 
     async def _fill(self) -> str:
         if len(self.pictures) >= self.settings.count:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from attrstudio.base import outputs, storage
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Cancelled, ignore
 from attrstudio.base.tables import read_table
@@ -270,6 +271,36 @@ def test_resuming_downloads_nothing_twice_not_even_what_was_deleted(service, run
     assert (len(collected.pictures), collected.new, collected.shortfall) == (3, 2, "")
     assert run(service="openverse", count=3).new == 0
     assert (service.downloads(), credits("rank")) == ([1, 2, 3, 4], ["2", "3", "4"])
+
+
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("edit", [None, (b"author 1", b"Ada"), (b"path,", b"my notes,")])
+def test_credits_are_replaced_unless_a_person_changed_them(service, run, tmp_path, released, edit):
+    service.answer(service.commons(1, 2))
+    table = run(count=1).table
+    if released:
+        (tmp_path / outputs.RECORD_NAME).unlink()
+    table.write_bytes(before := table.read_bytes().replace(*edit or (b"", b"")))
+    latest = run().table
+    assert latest.name == ("credits-2.csv" if edit else "credits.csv")
+    assert len(read_table(latest, ["author"])) == 2 and (table.read_bytes() == before) == bool(edit)
+
+
+def test_credits_that_are_open_in_excel_stop_nothing(service, run, credits, tmp_path, monkeypatch):
+    service.answer(service.commons(1, 2))
+    table, replace = run(count=1).table, Path.replace
+
+    def as_on_windows(path, target):
+        if target == table:
+            raise PermissionError(13, "Access is denied")
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        patch.setattr(storage, "_PAUSES", ())
+        assert len(read_table(run().table, ["author"])) == 2
+    assert (run().table, credits("rank")) == (table, ["1", "2"])
+    assert list(tmp_path.glob("*.csv")) == [table]
 
 
 def test_the_byte_limit_stops_it(service, run):

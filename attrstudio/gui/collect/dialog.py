@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QProgressBar, Q
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress
 from attrstudio.base.settings import describe
+from attrstudio.collect.credits import CREDITS_NAME
 from attrstudio.collect.download import MAX_QUERY_LENGTH, Collected, collect, collected_so_far
 from attrstudio.collect.settings import CONTACT_REQUEST, OPENVERSE_NOTICE, SERVICE_TITLES, CollectSettings
 from attrstudio.gui.common.dialogs import Dialog
@@ -167,6 +168,7 @@ class CollectDialog(Dialog):
             f"{plural(len(collected.skipped), 'result')} could not be used."
             * bool(collected.skipped and collected.new),
             collected.shortfall,
+            f"The credits are in {collected.table.name}." * (collected.table.name != CREDITS_NAME),
         )
         self._say(" ".join(filter(None, sentences)), "success" if collected.pictures else "warning")
         self.message.setToolTip(tip("\n".join(f"{s.path}: {s.reason}" for s in collected.skipped[:20])))
