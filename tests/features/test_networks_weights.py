@@ -196,7 +196,7 @@ def test_hf_home_and_hf_hub_offline_are_read_from_the_environment(hub, tmp_path)
     }
     run = subprocess.run([sys.executable, "-c", code], env=environment, text=True, capture_output=True)
     assert "offline mode" in run.stderr and str(tmp_path / "hub") in run.stderr
-    assert not hub.starts
+    assert not hub.starts and not (tmp_path / "hub").exists()
 
 
 def test_weights_are_found_where_the_first_release_kept_them(tmp_path, monkeypatch):

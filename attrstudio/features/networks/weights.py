@@ -103,8 +103,11 @@ def _copy_first_right(backbone: Backbone, paths: list[Path], observer: Observer)
 
 
 def _download(backbone: Backbone, observer: Observer) -> None:
+    from huggingface_hub import constants
     from huggingface_hub.utils import WeakFileLock
 
+    if constants.HF_HUB_OFFLINE:
+        raise _no_download(backbone, "HF_HUB_OFFLINE has switched on offline mode.")
     target = backbone.places()[0]
     partial = target.with_suffix(".partial")
     try:
@@ -128,10 +131,8 @@ def _download(backbone: Backbone, observer: Observer) -> None:
 
 def _append_rest(backbone: Backbone, file: IO[bytes]) -> Iterator[int]:
     """Yields the file's size as it grows. `hf_hub_download` cannot serve: it deletes an unfinished file."""
-    from huggingface_hub import constants, get_session, hf_hub_url
+    from huggingface_hub import get_session, hf_hub_url
 
-    if constants.HF_HUB_OFFLINE:
-        raise _no_download(backbone, "HF_HUB_OFFLINE has switched on offline mode.")
     try:
         client = get_session()
     except Exception as error:  # the client's errors differ between versions of huggingface_hub
