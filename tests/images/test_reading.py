@@ -89,7 +89,7 @@ def test_a_damaged_picture_loads_or_is_refused(kind, seed, cut):
         assert error.reason
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs Unix files")
+@pytest.mark.unix
 def test_every_file_of_a_scraped_folder_is_used_or_listed(tmp_path):
     good = ["a.JPG", "b.jpeg", "c.PnG", "no extension", "x.jpg?w=600&h=4", "sub/和平 größe.txt", "n" * 250]
     bad = {"page.jpg": b"\n<!DOCTYPE html>", "empty.jpg": b"", "a.json": b"{}"}
