@@ -108,6 +108,15 @@ def test_closing_leaves_what_a_person_saved_in_the_folder(document, untitled):
     assert (document.folder / STATE_FILE).exists() != untitled
 
 
+def test_closing_leaves_a_model_of_ours_that_a_person_has_replaced(document):
+    [name] = document.project.attachments()
+    edit(document, lambda study: replace(study, runs=(), shown_run=None))
+    document.save()
+    (theirs := document.folder / "models" / name).write_text("mine")
+    document.close()
+    assert theirs.exists()
+
+
 @pytest.mark.parametrize("damage", [b"", b"PK cut off", None])
 def test_a_damaged_state_falls_back_on_its_backup_and_says_so(document, damage):
     rename(document, "last")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress
-from attrstudio.base.storage import atomic_file
+from attrstudio.base.storage import atomic_file, clear_partial_files
 from attrstudio.datasets.sources.files import Parts
 from attrstudio.images.find import is_hidden
 
@@ -95,8 +95,8 @@ def _unpack(
 ) -> None:
     """`zipfile` stops each file at its listed size, and then fails its checksum, so the limits hold."""
     folder.mkdir(parents=True, exist_ok=True)
-    for killed in folder.rglob(".attrstudio-*.partial"):
-        killed.unlink()
+    for place in {target.parent for target in members}:
+        clear_partial_files(place)
     missing = {target: member for target, member in members.items() if not target.exists()}
     total, done = sum(member.file_size for member in missing.values()), 0
     if total > shutil.disk_usage(folder).free:

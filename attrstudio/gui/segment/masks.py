@@ -126,7 +126,7 @@ class MaskMode(SegmentMode):
         """None while the model that it would start from is loading."""
         session, made = self.session, self._correction(picture)
         start = made.start or made.mask
-        if not start and session.run and session.model is None:
+        if not start and session.run and session.model is None and not session.load_failed:
             return None
         key = picture, picture.path, start or id(session.model)
         if self._editing is None or self._editing[0] != key:

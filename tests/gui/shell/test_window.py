@@ -128,7 +128,7 @@ def test_the_next_launch_recovers_a_project_that_was_never_closed(qtbot, window,
     preferences().setValue("workspace", "Inspect")  # as earlier versions wrote it
     second.projects.recover()
     assert not second.session.jobs.running  # the first window still has it
-    session.document._release()  # as the system does for a process that is killed
+    session.document._home.release()  # as the system does for a process that is killed
     with qtbot.waitSignal(second.projects.opened, timeout=PATIENCE):
         second.projects.recover()
     assert (second.session.study.positive, second.tabs.name) == (digests(pictures), "inspect")
