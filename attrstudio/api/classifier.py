@@ -11,6 +11,7 @@ from attrstudio.api.attribute_model import AttributeModel, learn_attribute, with
 from attrstudio.api.inputs import Pictures, each_sample, label_meaning_yes
 from attrstudio.api.settings import OwnCues, settings_of
 from attrstudio.attributes.attribute import Attribute
+from attrstudio.attributes.contract import centred_on_threshold
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
@@ -84,8 +85,7 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         model = self.model_._ready()
-        scores = np.fromiter(LOCAL.map(model.score, each_sample(X)), float)
-        chances = np.interp(scores, (0, np.clip(model.threshold, 1e-9, 1 - 1e-9), 1), (0, 0.5, 1))
+        chances = centred_on_threshold(np.fromiter(LOCAL.map(model.score, each_sample(X)), float), model)
         columns = np.c_[1 - chances, chances]
         return columns if self.classes_[1] == self.positive_label_ else columns[:, ::-1]
 

@@ -260,3 +260,8 @@ class Report:
     def is_weak(self) -> bool:
         """Whether it does worse than wrong labels alone would explain."""
         return self.auc is not None and self.auc < (WEAK_AUC if self.wrong_share is not None else FAIR_AUC)
+
+
+def centred_on_threshold(scores: Array, model: Model) -> Array:
+    """The model's scores, stretched so that its threshold lies at one half."""
+    return np.interp(scores, (0, np.clip(model.threshold, 1e-9, 1 - 1e-9), 1), (0, 0.5, 1))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from attrstudio.attributes.contract import Model
+from attrstudio.attributes.contract import Model, centred_on_threshold
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, counted
@@ -135,7 +135,7 @@ class ModelTerm:
         self.values = contents.scores(fingerprint)
 
     def evidence(self, values: Array) -> Array:
-        return np.interp(values, [0, np.clip(self._model.threshold, 1e-6, 1 - 1e-6), 1], [0, 0.5, 1])
+        return centred_on_threshold(values, self._model)
 
     def look_closer(self, numbers: Array, regions: Array) -> None:
         """The model has looked at the regions already."""
