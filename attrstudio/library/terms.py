@@ -11,7 +11,7 @@ from scipy.ndimage import uniform_filter
 from attrstudio.attributes.contract import Model, centred_on_threshold
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
-from attrstudio.base.jobs import Observer, counted
+from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 from attrstudio.library.colour_words import pixel_colours
@@ -21,10 +21,12 @@ from attrstudio.library.records import GRID, cell_colours, cell_cosines
 
 _EVEN = 1.5  # the standard score whose value is a half, as most pictures lack what is sought
 _CELL_EVEN = 1.0  # the same for cells
+_SHOWN_PEAK_SHARE = 0.36  # a strong match lifts all of a picture's cells, so its outline is drawn higher
 _COLOUR_WEIGHT = 0.7  # of the pixels' evidence, beside SigLIP's
 _PEAK_WEIGHT = 0.4  # of a picture's best cell, beside the whole picture
 _EVEN_SHARE = 0.15  # of a cell's pixels in a colour; a pattern leaves each colour only a part
 _PATTERN = 5  # σ in 256ths of a picture, which joins a pattern's parts in one colour
+_GAP = 31, 31  # in the same units: a fold or a stripe of another colour that is narrower leaves no hole
 # A few pictures say little of what is usual, so they are joined by some with the usual spread.
 _PRIOR_PICTURES, _USUAL_COSINE_SPREAD, _USUAL_COLOUR_SPREAD = 4, 0.04, 0.25
 
@@ -94,13 +96,15 @@ class DirectionTerm:
     def cells(self, numbers: Array, regions: Array, observer: Observer) -> Array:
         return self._smooth_cells(regions)
 
-    def _smooth_cells(self, regions: Array) -> Array:
+    def _smooth_cells(self, regions: Array, peak_share: float = 0) -> Array:
         """Stray cells of the background hold summaries of the whole picture (Darcet et al. 2024)."""
-        return _logistic(2 * (uniform_filter(self._standard_cells(regions), (1, 3, 3)) - _CELL_EVEN))
+        smooth = uniform_filter(self._standard_cells(regions), (1, 3, 3))
+        even = np.maximum(peak_share * smooth.max(axis=(1, 2), keepdims=True), _CELL_EVEN)
+        return _logistic(2 * (smooth - even))
 
     def where(self, number: int) -> Array:
         regions, sound = self._contents.regions(np.array([number]))
-        return self._smooth_cells(regions)[0] * sound[0]
+        return self._smooth_cells(regions, _SHOWN_PEAK_SHARE)[0] * sound[0]
 
 
 class ColourTerm(DirectionTerm):
@@ -115,15 +119,17 @@ class ColourTerm(DirectionTerm):
     def look_closer(self, numbers: Array, regions: Array) -> None:
         """The pixels have been counted already."""
 
-    def _smooth_cells(self, regions: Array) -> Array:
+    def cells(self, numbers: Array, regions: Array, observer: Observer) -> Array:
         shares = cell_colours(regions, self._colour) + 0.01
         return shares / (shares + _EVEN_SHARE)
 
     def where(self, number: int) -> Array:
         rgb = attempt(lambda picture: picture.pixels(256), self._contents.picture(number))
         if isinstance(rgb, Skipped):
-            return super().where(number)
+            regions, sound = self._contents.regions(numbers := np.array([number]))
+            return self.cells(numbers, regions, ignore)[0] * sound[0]
         shares = cv2.GaussianBlur((pixel_colours(rgb) == self._colour).astype(np.float32), (0, 0), _PATTERN)
+        shares = cv2.morphologyEx(shares, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, _GAP))
         return np.minimum(shares / (2 * _EVEN_SHARE), 0.5 + shares / 2)
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial.distance import cdist
 
 from attrstudio.base.errors import AttrstudioError
@@ -12,7 +13,7 @@ from attrstudio.images.picture import Picture
 from attrstudio.library import index, layout, records, results
 from attrstudio.library import library as library_module
 from attrstudio.library.library import Library, networks
-from tests.library.towers import paint
+from tests.library.towers import PAINTS, paint
 
 LEFT, RIGHT = np.s_[5:9, 2:5], np.s_[5:9, 9:12]  # cells inside the two patches
 
@@ -93,6 +94,16 @@ def test_a_hit_shows_where_each_term_lies(library):
     maps = found.where(number_of(found, "apart"))
     assert maps["striped"][RIGHT].min() > 0.5 > maps["striped"][LEFT].max()
     assert maps["red"][::8, ::8][LEFT].min() > 0.5 > maps["red"][::8, ::8][RIGHT].max()
+
+
+def test_a_narrow_band_of_another_colour_leaves_no_hole_in_a_colour(library, photos):
+    rgb = np.full((256, 256, 3), 150, np.uint8)
+    rgb[40:216, 40:118] = rgb[40:216, 138:216] = PAINTS["red"]
+    Image.fromarray(rgb).save(photos / "belted.png")
+    library.update()
+    found = library.search("red")
+    where = found.where(number_of(found, "belted"))["red"]
+    assert where[60:196, 60:196].min() > 0.5 > where[:20].max()
 
 
 def test_a_model_is_a_term_whose_scores_and_maps_are_kept(library, photos, seen):

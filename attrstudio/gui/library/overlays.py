@@ -8,10 +8,11 @@ import numpy as np
 from attrstudio.attributes.contract import Detection
 from attrstudio.base.arrays import Array
 from attrstudio.gui.library.findings import Findings
-from attrstudio.images.overlay import OverlayStyle, paint_likelihood
+from attrstudio.images.overlay import OverlayStyle, log_odds_of, paint_likelihood
 from attrstudio.library.results import Results, combined
 
 _SIDE = 224  # at which the terms' maps are joined
+_CONTRAST = 3  # a word's map spans few log odds, and would use only the coolest colours
 _LEVELS = np.arange(256) / 255
 
 
@@ -19,7 +20,8 @@ class _Map(Detection):
     """Its regions are levels of likelihood, so only the border of the mask is worth outlining."""
 
     def overlay(self, rgb: Array, style: OverlayStyle = OverlayStyle()) -> Array:  # noqa: B008 (frozen)
-        return paint_likelihood(rgb, self.likelihoods(rgb), style)
+        likelihoods = self.likelihoods(rgb)
+        return paint_likelihood(rgb, likelihoods, style, evidence=_CONTRAST * log_odds_of(likelihoods))
 
 
 @lru_cache(4)
