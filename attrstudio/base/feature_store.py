@@ -17,6 +17,7 @@ from attrstudio.base.folders import feature_cache_folder
 
 Arrays = dict[str, np.ndarray]
 MEMORY_LIMIT, DISK_LIMIT = 400 * 2**20, 4 * 2**30  # bytes
+_FILE_SIZE = diskcache.DEFAULT_SETTINGS["disk_min_file_size"]  # smaller entries lie in the index
 _DISK_FAULTS = (
     OSError,
     sqlite3.Error,
@@ -96,7 +97,10 @@ class DiskStore:
                     packing = zipfile.ZIP_DEFLATED if array.dtype == np.uint16 else zipfile.ZIP_STORED
                     archive.writestr(name, entry.getvalue(), packing, compresslevel=1)
             with suppress(*_DISK_FAULTS):
-                self._disk()[key] = buffer.getvalue()
+                # diskcache writes bytes to a file line by line, but a stream in one piece.
+                large = buffer.tell() >= _FILE_SIZE
+                buffer.seek(0)
+                self._disk().set(key, buffer if large else buffer.getvalue(), read=large)
 
     def size(self) -> int:
         """On disk, in bytes."""

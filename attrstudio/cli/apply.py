@@ -1,3 +1,5 @@
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,9 @@ def command(
     Further .attr files among the paths are applied too. Each model then writes into a folder of its own, and
     scores.csv has columns for all.
     """
+    # Loading the libraries makes many objects and no garbage, yet collections walk them, also at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from attrstudio.attributes.file import load_attribute
     from attrstudio.video.apply import export_media, find_media
 

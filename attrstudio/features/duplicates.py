@@ -3,6 +3,7 @@
 A k-d tree over coarse colours proposes whole copies, shared blobs propose crops, and the pixels decide.
 """
 
+import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
@@ -68,10 +70,17 @@ def duplicate_groups(
         executor.map(partial(attempt, fingerprint), distinct), len(distinct), _STAGE, span(observer, 0, 0.9)
     )
     readable = {index: found for index, found in enumerate(measured) if not isinstance(found, Skipped)}
-    firsts = first_copies(list(readable.values()), span(observer, 0.9, 1))
+    digests = tuple(distinct[index].digest for index in readable)
+    firsts = _first_copies_of(digests, list(readable.values()), span(observer, 0.9, 1))
     indices = list(readable)
     numbers = {index: indices[first] for index, first in zip(indices, firsts, strict=True)}
     return {picture.digest: numbers.get(index, index) for index, picture in enumerate(distinct)}
+
+
+@cached(LRUCache(2), lambda digests, *_: digests, threading.Lock())
+def _first_copies_of(digests: tuple[str, ...], prints: list[Fingerprint], observer: Observer) -> list[int]:
+    """Kept, since a changed label leaves the pictures as they were."""
+    return first_copies(prints, observer)
 
 
 def _are_whole_copies(first: Fingerprint, second: Fingerprint) -> bool:

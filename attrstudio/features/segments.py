@@ -10,7 +10,7 @@ from attrstudio.features.felzenszwalb import felzenszwalb
 from attrstudio.features.regions import Regions, region_moments
 from attrstudio.features.repairs import repaired
 from attrstudio.features.store import stored
-from attrstudio.features.working import working
+from attrstudio.features.working import working, working_lab
 from attrstudio.images.picture import Picture
 
 
@@ -35,9 +35,8 @@ class Segments(Regions):
 
 @stored("segments", 3)
 def segments(picture: Picture) -> Segments:
-    small = working(picture)
-    lab = small.lab
-    return measure_segments(*repaired(*felzenszwalb(small.rgb), lab), lab)
+    lab = working_lab(picture)
+    return measure_segments(*repaired(*felzenszwalb(working(picture).rgb), lab), lab)
 
 
 def measure_segments(labels: Array, count: int, lab: Array) -> Segments:

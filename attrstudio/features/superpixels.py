@@ -8,7 +8,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
 from attrstudio.features.regions import Regions, region_moments
 from attrstudio.features.store import stored
-from attrstudio.features.working import working
+from attrstudio.features.working import working_lab
 from attrstudio.images.picture import Picture
 
 COUNT = 400
@@ -22,7 +22,7 @@ class Superpixels(Regions):
 
 @stored("superpixels", 1)
 def superpixels(picture: Picture) -> Superpixels:
-    return measure_superpixels(working(picture).lab, COUNT)
+    return measure_superpixels(working_lab(picture), COUNT)
 
 
 def measure_superpixels(lab: Array, count: int, compactness: float = COMPACTNESS) -> Superpixels:

@@ -1,9 +1,11 @@
 """The small copy of a picture that everything is measured on."""
 
+import threading
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cachetools import LRUCache, cached
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
@@ -14,6 +16,9 @@ LONG_SIDE = 320
 SHORTEST_SIDE = 32  # thinner pictures are stretched, so that no measurement needs a special case
 
 cv2.setNumThreads(1)  # we run one picture per core
+# glibc keeps freed memory up to twice the largest block freed so far. Without this one it would hand each
+# picture's arrays back to the system, and fault them in again for the next.
+np.empty(2**23, np.uint8)
 
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92).astype(np.float32)
@@ -38,6 +43,12 @@ def working(picture: Picture) -> Working:
     if min(height, width) < SHORTEST_SIDE:
         rgb = cv2.resize(rgb, (max(width, SHORTEST_SIDE), max(height, SHORTEST_SIDE)))
     return Working(rgb)
+
+
+@cached(LRUCache(8), lambda picture: picture.digest, threading.Lock())
+def working_lab(picture: Picture) -> Array:
+    """Shared by the measurements of a picture that follow each other, which must not change it."""
+    return working(picture).lab
 
 
 def to_lab(rgb: Array) -> Array:

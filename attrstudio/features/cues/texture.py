@@ -7,7 +7,7 @@ from attrstudio.features.cues.cue import CueBytes, Family, ScaledCue, as_bytes
 from attrstudio.features.store import stored
 from attrstudio.features.superpixels import superpixels
 from attrstudio.features.texture import MEASURES, SCALES, texture_at
-from attrstudio.features.working import working
+from attrstudio.features.working import working_lab
 from attrstudio.images.picture import Picture
 
 _WORDS = (
@@ -39,7 +39,7 @@ _CUES = tuple(ScaledCue(*words) for words in _WORDS)
 
 @stored("texture", 1)
 def texture_cues(picture: Picture) -> CueBytes:
-    return CueBytes(as_bytes(texture_at(working(picture).lab, superpixels(picture).centres)))
+    return CueBytes(as_bytes(texture_at(working_lab(picture), superpixels(picture).centres)))
 
 
 def _read(picture: Picture, rows: Array | slice) -> dict[str, Array]:
