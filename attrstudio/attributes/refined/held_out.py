@@ -1,14 +1,17 @@
 """Check solutions on pictures that they never saw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from attrstudio.attributes.folds import training_masks
 from attrstudio.attributes.refined.additive import sigmoid
-from attrstudio.attributes.refined.objective import Objective, Solution
+from attrstudio.attributes.refined.objective import Objective, OnStep, Solution
 from attrstudio.attributes.refined.search import FamilySearch
 from attrstudio.base.arrays import Array
+
+T = TypeVar("T")
 
 
 class Folds:
@@ -23,12 +26,17 @@ class Folds:
 
     def fit(self, solution: Solution, iterations: int, fraction: float) -> list[Solution]:
         """Each fold starts afresh with all of the solution's cues."""
-        by_fold, keys, gain = [], tuple(solution.weights), self.objective.gain(solution)
-        for fold, objective in enumerate(self.objectives):
-            done = fraction + 0.08 * fold / len(self.objectives)
-            self.progress.begin("Checking on held-out pictures", done, fold, len(self.objectives))
-            by_fold.append(objective.fit_to_reach(keys, gain, iterations, self.progress.allow_cancel))
-        return by_fold
+        keys, gain = tuple(solution.weights), self.objective.gain(solution)
+        self.progress.begin("Checking on held-out pictures", fraction)
+        return self.progress.on_all_cores(
+            lambda objective, on_step: objective.fit_to_reach(keys, gain, iterations, on_step),
+            self.objectives,
+        )
+
+    def refit(self, fit: Callable[[Objective, T, OnStep], Solution], starts: Iterable[T]) -> list[Solution]:
+        """From a start for each fold."""
+        pairs = zip(self.objectives, starts, strict=True)
+        return self.progress.on_all_cores(lambda pair, on_step: fit(pair[0], pair[1], on_step), pairs)
 
     def by_region(
         self, by_fold: Sequence[Solution], measure: Callable[[Objective, Solution], Array]

@@ -84,8 +84,7 @@ def _shares(folds: Folds, solution: Solution, by_fold: list[Solution], covered: 
         return {}
     # A fold may have kept other cues that say the same, so each learns the final ones.
     starts = ({key: own.weights.get(key, 0 * w) for key, w in solution.weights.items()} for own in by_fold)
-    pairs = zip(folds.objectives, starts, strict=True)
-    return evidence_shares(folds, [refitted(*pair, folds.progress.allow_cancel) for pair in pairs])
+    return evidence_shares(folds, folds.refit(refitted, starts))
 
 
 def _switch_on(search: FamilySearch, final: Solution, activations: list[Activation]) -> None:

@@ -1,12 +1,16 @@
 """Tell the observer how the refined learner is getting on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Snapshot
-from attrstudio.attributes.refined.objective import Standing
-from attrstudio.base.jobs import Observer, Progress
+from attrstudio.attributes.refined.objective import OnStep, Standing
+from attrstudio.base.executor import LOCAL
+from attrstudio.base.jobs import Observer, Progress, in_background
 
+T = TypeVar("T")
+R = TypeVar("R")
 _GAIN_HELP = "The mean log likelihood of the folder labels, above that of guessing."
 _COVER_HELP = "The share of a negative picture that is taken for the attribute, on average. Lower is better."
 
@@ -23,6 +27,16 @@ class ProgressReporter:
 
     def allow_cancel(self, _step: object = None) -> None:
         self._observer(self._progress)
+
+    def on_all_cores(self, fit: Callable[[T, OnStep], R], items: Iterable[T]) -> list[R]:
+        """Run independent fits at once. Only this thread calls the observer, and cancelling stops all."""
+
+        def job(observer: Observer) -> list[R]:
+            return list(LOCAL.map(lambda item: fit(item, lambda _: observer(self._progress)), items))
+
+        self.allow_cancel()
+        with in_background(job) as result:
+            return result(self.allow_cancel)
 
     def restart_curves(self) -> None:
         self._standings: list[Standing] = []

@@ -1,6 +1,7 @@
 """Keep as few cues as serve, and find what each of them is worth."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,11 +23,11 @@ def fewest_cues(folds: Folds, full: Solution) -> tuple[Solution, list[Solution]]
     sizes = [size for size in constants.CUE_COUNTS if size < len(full.weights)]
     for step, size in enumerate(sizes):
         folds.progress.begin("Choosing cues", 0.73 + 0.15 * step / len(sizes))
-        fewer = [shrunk(*each, size, on_step) for each in zip(folds.objectives, by_fold, strict=True)]
+        fewer = folds.refit(partial(shrunk, size=size), by_fold)
         losses = objective.losses(folds.covered(fewer))
         if size < constants.MOST_CUES and (losses - best).sum() > _noise(objective, losses - best):
             break
-        smaller = shrunk(objective, solution, size, on_step)
+        smaller = shrunk(objective, solution, on_step, size)
         if objective.gain(smaller) < least:
             break
         solution, by_fold, best = smaller, fewer, min(best, losses, key=np.sum)
@@ -45,7 +46,7 @@ def log_odds_by_cue(objective: Objective, solution: Solution) -> Array:
     return np.column_stack([*parts.values(), log_odds])
 
 
-def shrunk(objective: Objective, solution: Solution, size: int, on_step: OnStep) -> Solution:
+def shrunk(objective: Objective, solution: Solution, on_step: OnStep, size: int) -> Solution:
     """Drop, one by one, the cue that the others can best stand in for, and fit the rest again.
 
     This is least squares on the cues' contributions, in the regions that decide: those of the positives that
