@@ -21,7 +21,8 @@ def _in_use(variables: tuple[str, ...], prefix: str = "") -> str:
 def why_no_client(error: Exception) -> str:
     """Sentences on an error from making an httpx client, which reads the environment and sends nothing."""
     if isinstance(error, OSError):
-        if name := _in_use(("SSLKEYLOGFILE",)) if error.filename else _in_use(_CERTIFICATES):
+        # Python names the file only if it is the log of keys.
+        if name := _in_use(("SSLKEYLOGFILE",) if error.filename else _CERTIFICATES):
             return f"{name} names a file that is missing or cannot be used. Correct or unset that variable."
         return f"The certificates cannot be read: {error.strerror}."
     if isinstance(error, ImportError):

@@ -154,7 +154,7 @@ class Web:
                 return Reply(response.status_code, response.headers, bytes(body))
         except (httpx.InvalidURL, httpx.TooManyRedirects, httpx.DecodingError, UnicodeError) as error:
             raise Unusable(f"{self.title} sent a broken address or reply.") from error
-        except (httpx.TransportError, TimeoutError) as error:
+        except (httpx.TransportError, OSError, ExceptionGroup) as error:  # httpx wraps only the usual faults
             raise Unreachable(f"Cannot reach {self.title}. {why_no_connection(error)}") from error
 
     async def _check_origin(self, request: httpx.Request) -> None:

@@ -1,9 +1,12 @@
 import asyncio
 import shutil
 import socket
+import ssl
 import threading
 from pathlib import Path
+from unittest.mock import AsyncMock
 
+import httpx
 import pytest
 
 from attrstudio.base import outputs, storage
@@ -174,6 +177,15 @@ def test_it_stops_at_the_daily_limit_of_thumbnails(service, run, credits):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_in_the_environment_is_named(run, monkeypatch, tmp_path, fault):
     with faulty_environment(monkeypatch, tmp_path, fault):
+        run()
+
+
+@pytest.mark.parametrize(
+    "error", [ssl.SSLError(1, "bad record"), ExceptionGroup("", [OverflowError("port")])]
+)
+def test_a_fault_that_httpx_leaves_unwrapped_is_not_blamed_on_the_folder(run, monkeypatch, error):
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", AsyncMock(side_effect=error))
+    with pytest.raises(AttrstudioError, match="Cannot reach"):
         run()
 
 
