@@ -16,6 +16,7 @@ _LEVELS = np.arange(-10, 8.1, 0.25)  # log odds to which suspicions are rounded
 _SHIFTS, _SLOPES = np.linspace(-4, 4, 33), np.linspace(0.4, 2, 9)
 _SHIFT_SPREAD, _SLOPE_SPREAD = 0.8, 0.3
 _HIDDEN = (0, 0.0003, 0.001, 0.003, 0.006, 0.012, 0.025, 0.05)  # equally likely
+_BLIND, _BLIND_LOG_ODDS = (0.1, 0.2, 0.35, 0.5, 0.7, 0.9), -5  # so rare that only answers can show them
 _MOST_TESTS = 100  # answers on suspects say only so much about the pictures further down
 
 
@@ -101,9 +102,10 @@ def errors_left(ranking: SuspectRanking, decisions: Decisions, sample: tuple[str
     """
     found, left = ranking.review_set, ranking.undecided(decisions)
     levels = np.searchsorted(_LEVELS[1:] - 0.125, logit(ranking.suspicion.clip(1e-6, 1 - 1e-6)))
-    shift, slope, hidden = (each.reshape(-1, 1) for each in np.meshgrid(_SHIFTS, _SLOPES, _HIDDEN))
+    shift, slope, hidden = (each.reshape(-1, 1) for each in np.meshgrid(_SHIFTS, _SLOPES, _HIDDEN + _BLIND))
     rates = (hidden + (1 - hidden) * expit(shift + slope * _LEVELS)).clip(1e-9, 1 - 1e-9)
     belief = -(shift**2 / _SHIFT_SPREAD**2 + (slope - 1) ** 2 / _SLOPE_SPREAD**2).ravel() / 2
+    belief += _BLIND_LOG_ODDS * np.isin(hidden.ravel(), _BLIND)
 
     def per_level(chosen: Array) -> Array:
         return np.bincount(levels[chosen], minlength=len(_LEVELS))

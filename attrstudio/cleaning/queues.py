@@ -21,15 +21,17 @@ Pending = Callable[[str], bool]
 
 
 def ranked_queues(ranking: SuspectRanking) -> dict[str, list[str]]:
-    """The digests of the queues that do not depend on what was decided. A group of copies is its best."""
+    """The digests of the queues that follow from a ranking. A group of copies is its best."""
     found, suspects = ranking.review_set, ranking.suspects()
     across = [versions for versions in found.duplicates.values() if found.straddles(versions[0])]
     conflicts = dict.fromkeys(chain(*across))
+    bests = dict.fromkeys(versions[0] for versions in (*across, *found.duplicates.values()))
     queues = {
         SUSPECTS: suspects,
         EASY: [entry for entry in reversed(suspects) if not entry.problem and entry not in conflicts],
         CONFLICTS: list(conflicts),
-        DUPLICATES: list(dict.fromkeys(versions[0] for versions in (*across, *found.duplicates.values()))),
+        # No copy of junk is the best, unless it was found to be no junk.
+        DUPLICATES: [e for e in bests if not e.problem or is_class(ranking.decisions.get(e.digest))],
         PROBLEMS: ranking.junk(),
     }
     return {name: [entry.digest for entry in entries] for name, entries in queues.items()}

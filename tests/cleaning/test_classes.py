@@ -133,6 +133,9 @@ def test_an_audit_reports_by_class_and_raises_the_estimate_by_what_the_judge_mis
     judged = judge(found, {}, LearnSettings())
     clean, dirty = (errors_left(rank(found, judged, made), made, sample) for made in (labels, decisions))
     assert dirty.low > clean.expected and dirty.expected > 40
+    hopeless = dict.fromkeys(sample[:30], "exclude") | {digest: labels[digest] for digest in sample[30:]}
+    left = errors_left(rank(found, judged, hopeless), hopeless, sample)
+    assert left.low < 0.75 * 360 < left.high
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from attrstudio.gui.common.layout import column
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, ElidedLabel, label, plural, restyle
 from attrstudio.gui.review.page import FittingGrid
+from attrstudio.gui.review.wording import listed
 
 GROUPS, _COLUMNS = 6, 3
 _HINT = "The framed ones stay, and the others are excluded. Click a picture to change that."
@@ -32,7 +33,7 @@ class _Group(QFrame):
 
     def show_versions(self, versions: list[ReviewEntry], kept: set[str]) -> None:
         labels = list(dict.fromkeys(name for version in versions for _, name in version.files))
-        self.title.set_text_and_tip(("Conflict: " if len(labels) > 1 else "") + " and ".join(labels))
+        self.title.set_text_and_tip(("Conflict: " if len(labels) > 1 else "") + listed(labels))
         restyle(self.title, role="warning" if len(labels) > 1 else "muted")
         tiles, roomy = [], sum(len(version.files) for version in versions) < 3
         for version in versions:
@@ -42,17 +43,8 @@ class _Group(QFrame):
                 stays = version.digest in kept and (number == 0 or len(version.labels) > 1)
                 badge = name if len(labels) > 1 else "same file" if number else "stays" * stays
                 tooltip = f"{picture.path}\n{size}\nFiled under {name}"
-                tiles.append(
-                    Tile(
-                        picture,
-                        size if roomy else pixels,
-                        badge,
-                        "positive" if stays else "muted",
-                        stays,
-                        False,
-                        tooltip,
-                    )
-                )
+                caption, tone = size if roomy else pixels, "positive" if stays else "muted"
+                tiles.append(Tile(picture, caption, badge, tone, framed=stays, tooltip=tooltip))
         self.grid.set_tiles(tiles)
         self.grid.fit()
 

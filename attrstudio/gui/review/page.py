@@ -14,7 +14,7 @@ from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import Card, label
 from attrstudio.gui.review import wording
-from attrstudio.gui.review.proposal import Proposal
+from attrstudio.gui.review.proposal import Proposal, kept_on_page
 from attrstudio.gui.review.single import overlay_box
 from attrstudio.images.picture import Picture
 
@@ -63,7 +63,7 @@ class PageView(Card):
         self.title.setText(title)
         self.hint.setText(wording.page_hint(is_attribute, proposal.action == KEEP))
         self.overlays.setVisible(is_attribute)
-        self.grid.captions = len({entry.label for entry in proposal.entries}) > 1
+        self.grid.captions = len(proposal.labels) > 1
         self._show_tiles()
         self.grid.set_current(proposal.entries[0].picture)
         self.grid.fit()
@@ -87,7 +87,8 @@ class PageView(Card):
         made = dict(decisions)
         for entry in self.proposal.entries:
             if (digest := entry.digest) in self.exceptions:
-                otherwise = moves.get(digest, UNSURE) if made[digest] == entry.label else entry.label
+                kept = kept_on_page(entry)
+                otherwise = moves.get(digest, UNSURE) if made[digest] == kept else kept
                 made[digest] = self.exceptions[digest] or otherwise
         return made
 
@@ -98,7 +99,7 @@ class PageView(Card):
 
     def _tile(self, proposal: Proposal, entry: ReviewEntry, mixed: bool) -> Tile:
         tooltip = f"{entry.picture.name}\n{proposal.ranking.reason(entry)}"
-        tile = Tile(entry.picture, entry.label, tooltip=tooltip)
+        tile = Tile(entry.picture, wording.listed(sorted(entry.labels)), tooltip=tooltip)
         if (own := self.exceptions.get(entry.digest)) is not None:
             badge = f"→ {own}" if is_class(own) else own or "exception"
             return tile._replace(badge=badge, tone="warning", framed=True, dimmed=own == EXCLUDE)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, opposite
+from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, UNSURE, opposite
 from attrstudio.cleaning.ranking import SuspectRanking
 from attrstudio.cleaning.review_set import ReviewEntry
 
@@ -14,9 +14,18 @@ class Proposal(NamedTuple):
     moves: dict[str, str]  # by digest, the decision that flipping makes; empty if flipping means nothing
     action: str | None  # the one that Enter takes
 
+    @property
+    def labels(self) -> set[str]:
+        return {label for entry in self.entries for label in entry.labels}
+
 
 def is_judged(ranking: SuspectRanking, entry: ReviewEntry) -> bool:
     return entry.digest in ranking.judgement.likelihoods
+
+
+def kept_on_page(entry: ReviewEntry) -> str:
+    """The decision that keeps it. A page does not ask which of a file's two classes is meant."""
+    return entry.label if len(entry.labels) == 1 else UNSURE
 
 
 def for_picture(ranking: SuspectRanking, entry: ReviewEntry) -> Proposal:

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from attrstudio.cleaning import queues
+from attrstudio.cleaning.exports import FORMATS
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import combo_box, menu_button
 from attrstudio.gui.common.layout import row
@@ -27,8 +28,12 @@ class QueueBar(QWidget):
         self.chooser.setMaxVisibleItems(len(wording.QUEUES))
         self.chooser.activated.connect(lambda: self.chosen.emit(self.chooser.currentData()))
         self.status = ElidedLabel(role="muted")
-        kinds = [action for name, action in actions.items() if name.startswith("export")]
-        exports = menu_button("Export…", kinds, "The decisions, or the cleaned set.")
+        formats = [actions[f"export_{key}"] for key in FORMATS]
+        exports = menu_button(
+            "Export…", formats, "The cleaned set in one of these formats, or the decisions."
+        )
+        exports.menu().addSeparator()
+        exports.menu().addAction(actions["export_decisions"])
         imports = button("Import…", actions["import"].trigger, "Take in a colleague's decisions.")
         views = actions.button("grid"), actions.button("confusion"), actions.button("audit")
         for widget in (*views, imports):

@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QMenu
+
 from attrstudio.base.jobs import Observer
 from attrstudio.cleaning.cleaned import export_cleaned
 from attrstudio.cleaning.exchange import Imported, read_decisions, write_review
@@ -39,8 +41,10 @@ def add_transfer_actions(tab: Workspace, ranker: Ranker) -> None:
 
     add("import", "Import decisions…", ask_import)
     add("export_decisions", "Export decisions…", ask_table)
+    formats = QMenu("Export the cleaned set", tab)
+    tab.addAction(formats.menuAction())
     for key, kind in FORMATS.items():
-        add(f"export_{key}", f"Export the cleaned set: {kind.title}…", partial(ask_folder, key))
+        add(f"export_{key}", f"{kind.title}…", partial(ask_folder, key), menu=formats)
 
 
 def export_decisions(session: Session, ranking: SuspectRanking, path: Path) -> None:

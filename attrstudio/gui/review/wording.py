@@ -1,10 +1,11 @@
 """What the Review tab says."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from attrstudio.cleaning import queues
-from attrstudio.cleaning.audit import ErrorsLeft, by_class, estimate
+from attrstudio.cleaning.audit import ErrorsLeft, estimate
 from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, LABELS, UNSURE, is_class
 from attrstudio.cleaning.ranking import SuspectRanking
 from attrstudio.cleaning.review_set import ReviewEntry, ReviewSet
@@ -12,7 +13,7 @@ from attrstudio.gui.common.widgets import plural
 from attrstudio.gui.review.proposal import Proposal, is_judged
 from attrstudio.project.state import Study
 
-_LISTED, _CLASSES_LISTED = 6, 14
+_LISTED, _NAMED = 6, 3  # skipped files in a list, and classes in a sentence
 _EXPORT = "Export the cleaned set, or learn with your decisions."
 
 
@@ -56,6 +57,12 @@ CHOICES = {
 }
 
 
+def listed(classes: Sequence[str]) -> str:
+    if len(classes) > _NAMED:
+        classes = [*classes[: _NAMED - 1], f"{len(classes) - _NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(classes[:-1]), classes[-1]]))
+
+
 def pair_title(given: str, suggested: str) -> str:
     if not suggested:
         return f"All of {given}"
@@ -63,7 +70,7 @@ def pair_title(given: str, suggested: str) -> str:
 
 
 def headline(ranking: SuspectRanking, entry: ReviewEntry) -> str:
-    suggestion, filed = ranking.suggestion(entry), "Filed under " + " and ".join(sorted(entry.labels))
+    suggestion, filed = ranking.suggestion(entry), "Filed under " + listed(sorted(entry.labels))
     link = "looks like" if suggestion == ranking.proposal(entry) else "but might be"
     if suggestion == EXCLUDE:
         return f"{filed}, {link} junk"
@@ -94,7 +101,7 @@ def decided(entry: ReviewEntry, ours: str, theirs: str | None) -> str:
 
 def buttons(proposal: Proposal, count: int | None = None, marked: int = 0) -> dict[str, str]:
     """By action. On a page, `count` pictures are decided together, and `marked` ones await a decision."""
-    labels, moves = {entry.label for entry in proposal.entries}, set(proposal.moves.values())
+    labels, moves = proposal.labels, set(proposal.moves.values())
     is_attribute, number = proposal.ranking.review_set.is_attribute, "" if count is None else f" {count}"
     texts = {KEEP: f"Keep{number}", EXCLUDE: f"Exclude{number}", UNSURE: "Unsure"}
     if marked:
@@ -105,9 +112,18 @@ def buttons(proposal: Proposal, count: int | None = None, marked: int = 0) -> di
         texts[FLIP] = f"Flip{number}" if is_attribute else f"Accept{number}"
     elif moves:
         texts[FLIP] = f"{'Flip' if is_attribute else 'Move'}{number} to {min(moves)}"
-    if count is None and len(proposal.entries[0].labels) > 1:
-        texts |= {KEEP: f"It is {min(labels)}", FLIP: f"It is {min(moves)}"}
+    if count is None and len(labels) > 1:
+        texts |= {KEEP: f"It is {proposal.entries[0].label}", FLIP: f"It is {min(moves)}"}
     return texts
+
+
+def page_title(noun: str, proposal: Proposal) -> str:
+    title, is_attribute = plural(len(proposal.entries), noun), proposal.ranking.review_set.is_attribute
+    if len(proposal.labels) == 1:
+        title += f" {'labelled' if is_attribute else 'filed under'} {min(proposal.labels)}"
+    if proposal.action == EXCLUDE:
+        return f"{title}, probably junk"
+    return title + ", probably misfiled" * (proposal.action == FLIP and not is_attribute)
 
 
 def page_hint(is_attribute: bool, stays: bool) -> str:
@@ -132,22 +148,10 @@ def waiting(busy: bool, error: str) -> tuple[str, str]:
     )
 
 
-def _audit_by_class(found: ReviewSet, study: Study) -> list[str]:
-    rates = sorted(
-        by_class(found, study.decisions, study.review.audit).items(), key=lambda item: -item[1].errors
-    )
-    listed, rest = rates[:_CLASSES_LISTED], [rate for _, rate in rates[_CLASSES_LISTED:]]
-    lines = [f"{name}: {r.errors} of {r.seen} wrong ({r.low:.0%} to {r.high:.0%})" for name, r in listed]
-    if rest:
-        wrong, seen = sum(rate.errors for rate in rest), sum(rate.seen for rate in rest)
-        lines.append(f"{len(rest)} more: {wrong} of {seen} wrong")
-    return lines
-
-
 def finished(queue: str, found: ReviewSet, study: Study) -> tuple[str, str]:
     _, title, hint = QUEUES.get(queue, QUEUES[queues.SUSPECTS])
     if queue == queues.AUDIT and (audited := estimate(found, study.decisions, study.review.audit)):
-        hint = "\n".join([audited.sentence, "", *_audit_by_class(found, study)])
+        hint = audited.sentence
     if queue == queues.PROBLEMS and study.skipped:
         lines = [f"{item.path}: {item.reason}" for item in study.skipped[:_LISTED]]
         more = [f"and {len(study.skipped) - _LISTED:,} more"] * (len(study.skipped) > _LISTED)

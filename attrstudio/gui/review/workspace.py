@@ -1,7 +1,6 @@
 """The Review tab: assembles its panels, and shows the one that the cursor calls for."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,15 +9,13 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from attrstudio.cleaning import queues
 from attrstudio.cleaning.decisions import EXCLUDE, FLIP, KEEP, UNSURE, is_class
 from attrstudio.cleaning.ranking import PAGE, SuspectRanking
-from attrstudio.cleaning.review_set import ReviewEntry, networks_for
+from attrstudio.cleaning.review_set import ReviewEntry
 from attrstudio.datasets.sources import is_source
-from attrstudio.features.networks import weights
-from attrstudio.gui.common.deep_dialog import with_weights
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, stack
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import Card, EmptyState, button, plural
+from attrstudio.gui.common.widgets import EmptyState, button, plural
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.review import transfer, wording
 from attrstudio.gui.review.actions import add_actions
@@ -28,15 +25,15 @@ from attrstudio.gui.review.copies import GROUPS, CopiesView
 from attrstudio.gui.review.cursor import Cursor
 from attrstudio.gui.review.decision_bar import DecisionBar
 from attrstudio.gui.review.evidence import NEAREST, Evidence, LookAlikes
+from attrstudio.gui.review.finished import FinishedView
+from attrstudio.gui.review.network_offer import NetworkOffer
 from attrstudio.gui.review.page import PageView
 from attrstudio.gui.review.progress import ReviewProgress
-from attrstudio.gui.review.proposal import Proposal, for_page, for_picture, is_judged
+from attrstudio.gui.review.proposal import Proposal, for_page, for_picture, is_judged, kept_on_page
 from attrstudio.gui.review.queue_bar import QueueBar
 from attrstudio.gui.review.ranker import Ranker, Survey
 from attrstudio.gui.review.single import SingleView
 from attrstudio.images.picture import Picture
-
-_NETWORKS = "review networks"  # a notice's topic
 
 
 class ReviewWorkspace(Workspace):
@@ -50,17 +47,17 @@ class ReviewWorkspace(Workspace):
         self.look_alikes: list[ReviewEntry] = []
         self._opened: tuple[QWidget, object] | None = None  # the page or the matrix, and the state it is for
         self._paging = False  # whether one page leads to the next
+        self._nearest: dict[str, list[ReviewEntry]] = {}  # the evidence, by class
         self._alike_of: object = None
-        self._offered: set[str] = set()  # the sets that were offered the networks
+        self._offer = NetworkOffer(self, self.ranker)
         self._alike_lookup, self._page_lookup = Lookup(session.jobs, self), Lookup(session.jobs, self)
         add_actions(self)
         actions = self.action_set
         self.top = QueueBar(session, actions)
         self.single, self.page = SingleView(session, actions), PageView(session, actions)
         self.copies, self.confusion = CopiesView(session), ConfusionView(actions)
-        self.finished = EmptyState("")
-        self._finished_card = Card("", self.finished)
-        self.views = stack(self._finished_card, self.single, self.page, self.copies, self.confusion)
+        self.finished = FinishedView()
+        self.views = stack(self.finished, self.single, self.page, self.copies, self.confusion)
         self.bar = DecisionBar(actions)
         self.classes, self.evidence = ClassChooser(), Evidence(session, actions)
         self.alike, self.progress = LookAlikes(session, actions), ReviewProgress(session)
@@ -79,11 +76,12 @@ class ReviewWorkspace(Workspace):
 
         self.top.chosen.connect(self.open_queue)
         self.confusion.chosen.connect(lambda *pair: self.open_queue(queues.FILTERED, pair))
+        self.finished.chosen.connect(lambda name: self.open_queue(queues.FILTERED, (name, "")))
         self.classes.chosen.connect(self.assign)
         self.classes.field.left.connect(self._focus)
         self.page.marked.connect(self.refresh)
         self.copies.changed.connect(self.refresh)
-        session.study_changed.connect(partial(session.withdraw, _NETWORKS))
+        session.study_changed.connect(self._offer.withdraw)
         if isinstance(application := QApplication.instance(), QApplication):
             application.focusChanged.connect(self._focus_moved)
         self.follow(self.refresh, self.ranker.changed)
@@ -95,7 +93,7 @@ class ReviewWorkspace(Workspace):
 
     @property
     def view(self) -> QWidget:
-        return self.views.currentWidget() or self._finished_card
+        return self.views.currentWidget() or self.finished
 
     @property
     def on_page(self) -> bool:
@@ -119,7 +117,7 @@ class ReviewWorkspace(Workspace):
         if self._opened and self._opened[1] != self._state():
             self._opened = None
         groups = cursor.left_in(queues.DUPLICATES) if cursor.queue == queues.DUPLICATES else []
-        usual = self.copies if groups else self.single if cursor.entry else self._finished_card
+        usual = self.copies if groups else self.single if cursor.entry else self.finished
         self.views.setCurrentWidget(self._opened[0] if self._opened else usual)
         self._propose()
         self._find_look_alikes()
@@ -135,7 +133,7 @@ class ReviewWorkspace(Workspace):
         self.top.show_state(cursor, self.ranker, blind=self.blind)
         self._show_side(survey)
         self._show_view(survey, groups)
-        self._offer_networks(survey.ranking)
+        self._offer.update(survey.ranking.review_set.classes)
 
     def _state(self) -> object:
         study, ranking = self.session.study, self.ranker.ranking
@@ -160,11 +158,14 @@ class ReviewWorkspace(Workspace):
             self._alike_of, self.look_alikes = wanted, []
             self._alike_lookup.cancel()
             if wanted and proposal:
-                find = partial(proposal.ranking.look_alikes, proposal.entries[0], decisions)
-                self._alike_lookup.request(find, self._look_alikes_found)
+                ranking, entry = proposal.ranking, proposal.entries[0]
+                self._alike_lookup.request(
+                    lambda: (ranking.look_alikes(entry, decisions), ranking.evidence(entry, NEAREST)),
+                    lambda found: self._look_alikes_found(*found),
+                )
 
-    def _look_alikes_found(self, entries: list[ReviewEntry]) -> None:
-        self.look_alikes = entries[1:]
+    def _look_alikes_found(self, entries: list[ReviewEntry], nearest: dict[str, list[ReviewEntry]]) -> None:
+        self.look_alikes, self._nearest = entries[1:], nearest
         if self.isVisible():
             self.refresh()
 
@@ -173,7 +174,7 @@ class ReviewWorkspace(Workspace):
         panels: dict[QWidget, tuple[QWidget, ...]] = {
             self.single: (self.alike, self.progress),
             self.confusion: (self.confusion.pairs, self.progress),
-            self._finished_card: (self.progress,),
+            self.finished: (self.progress,),
         }
         if not found.is_attribute:
             panels |= {
@@ -196,8 +197,8 @@ class ReviewWorkspace(Workspace):
             keys = [self.action_set[f"class_{n}"].shortcut().toString() for n in range(1, NUMBERED + 1)]
             self.classes.show_classes(found.classes, ranking.likelihoods(entry) if told else {}, keys)
             self.classes.fit_numbered(self.evidence in shown)
-        if self.evidence in shown:
-            self.evidence.show_nearest(ranking.evidence(entry, NEAREST), copies)
+        if self.evidence in shown and not self._alike_lookup.busy:
+            self.evidence.show_nearest(self._nearest, copies)
         if self.alike in shown:
             empty = "Nothing undecided looks much like it." * (not self._alike_lookup.busy)
             self.alike.show_entries(copies, self.look_alikes, "Hidden during the audit." if blind else empty)
@@ -212,7 +213,7 @@ class ReviewWorkspace(Workspace):
             texts = {"accept": "Keep the framed ones", KEEP: "Keep all of these"}
             self.bar.show_choices(texts | {"keep_every_best": "Keep the best of every group"}, "accept")
         elif proposal is None:
-            self.finished.set_text(*wording.finished(self.queue_cursor.queue, found, study))
+            self.finished.show_end(self.queue_cursor.queue, found, study)
         elif self.on_page:
             count = len(proposal.entries) - len(self.page.exceptions)
             self.bar.show_choices(wording.buttons(proposal, count, len(self.page.waiting)), proposal.action)
@@ -225,38 +226,17 @@ class ReviewWorkspace(Workspace):
             else:
                 self.bar.show_choices(wording.buttons(proposal), proposal.action, arrows=True)
 
-    def _offer_networks(self, ranking: SuspectRanking) -> None:
-        session, study = self.session, self.session.study
-        if not study.classes or study.id in self._offered:
-            return
-        self._offered.add(study.id)
-        wanted = networks_for(ranking.review_set.classes, True)
-
-        def use() -> None:
-            session.change_settings(replace(session.study.settings, deep=True))
-            self.ranker.restart()
-
-        if not study.settings.deep or weights.missing(wanted):
-            text = "Pretrained networks know objects and the classes' names, and find many more wrong labels."
-            session.notify(
-                text, action=("Use them", partial(with_weights, session, self, wanted, use)), topic=_NETWORKS
-            )
-
     def decide(self, action: str) -> None:
         """Keep, flip, exclude or put off what is in view."""
         if self.view is self.copies:
             everything = {version.digest for group in self.copies.groups for version in group}
             self._keep_copies(self.copies.groups, everything if action == KEEP else self.copies.kept)
-        elif self.proposal and action in (KEEP, FLIP):
-            labels = {entry.digest: entry.label for entry in self.proposal.entries}
-            verb = (
-                "Keep"
-                if action == KEEP
-                else "Flip"
-                if self.proposal.ranking.review_set.is_attribute
-                else "Move"
-            )
-            self._commit(verb, labels if action == KEEP else self.proposal.moves)
+        elif self.proposal and action == KEEP:
+            entries = self.proposal.entries
+            self._commit("Keep", {e.digest: kept_on_page(e) if self.on_page else e.label for e in entries})
+        elif self.proposal and action == FLIP:
+            is_attribute = self.proposal.ranking.review_set.is_attribute
+            self._commit("Flip" if is_attribute else "Move", self.proposal.moves)
         else:
             self.assign(action)
 
@@ -341,13 +321,10 @@ class ReviewWorkspace(Workspace):
     def _open_page(
         self, noun: str, ranking: SuspectRanking, entries: list[ReviewEntry], paging: bool = False
     ) -> None:
-        """A file that lies in two classes has no label to keep, so it is on no page."""
-        entries = [each for each in entries if len(each.labels) == 1]
-        if entries:
-            labels = {entry.label for entry in entries}
-            where = "labelled" if ranking.review_set.is_attribute else "filed under"
-            title = plural(len(entries), noun) + f" {where} {min(labels)}" * (len(labels) == 1)
-            self.page.show_page(title, for_page(ranking, entries))
+        """A file that lies in two classes has no label to keep, so it is on no page unless it is junk."""
+        if entries := [each for each in entries if len(each.labels) == 1 or each.problem]:
+            proposal = for_page(ranking, entries)
+            self.page.show_page(wording.page_title(noun, proposal), proposal)
             self._paging = paging
             self.open_view(self.page)
 

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from attrstudio.cleaning.queues import FILTERED
+from attrstudio.cleaning.queues import AUDIT, FILTERED
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.choosers import combo_box, menu_button
 from attrstudio.gui.common.layout import column, row
@@ -71,6 +71,8 @@ class ClassList(QFrame):
         study = self._session.study
         if not study.classes or (study.classes is self._shown[0] and study.decisions is self._shown[1]):
             return
+        if study.classes is self._shown[0] and study.review.queue == AUDIT and study.review.position:
+            return  # a count that moved would give the picture's label away
         self._shown, before = (study.classes, study.decisions), self._sizes
         self._sizes = study.classes.sizes_after(study.decisions)
         if list(before) != list(self._sizes):

@@ -77,9 +77,9 @@ class LearnControls(QWidget):
         self._refresh()  # it stays off unless the weights arrive
         if on:
             deep = LearnSettings(deep=True)
-            with_weights(
-                self._session, self, deep.networks, partial(self._set, deep=True), deep.best_networks
-            )
+            names = ["siglip2-text"] * bool(self._session.study.classes)  # Review reads the classes' names
+            wanted = (*deep.best_networks, *names)
+            with_weights(self._session, self, deep.networks, partial(self._set, deep=True), wanted)
         else:
             self._set(deep=False)
 

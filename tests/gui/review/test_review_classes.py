@@ -28,6 +28,7 @@ def tab(window, settle, tmp_path):
     save_pixels(np.full((72, 96, 3), 255, np.uint8), root / "red/blank.png")
     save_pixels(cv2.resize(blobs(200, RED), (192, 144)), root / "red/large.png")
     shutil.copy(root / "red/2-1.png", root / "blue/twin.png")
+    shutil.copy(root / "red/blank.png", root / "blue/blank.png")
     drop(window, root)
     settle()
     return window.workspace("review")
@@ -51,7 +52,8 @@ def test_one_set_is_cleaned_queue_by_queue_and_handed_on(
     tab, window, session, press, settle, tmp_path, qtbot
 ):
     assert [study.name for study in session.project.studies] == ["colours"] and window.tabs.name == "review"
-    assert counts(window) == [(GREEN, "10"), ("blue", "11"), ("red", "13")]
+    assert counts(window) == [(GREEN, "10"), ("blue", "12"), ("red", "13")]
+    assert len(tab.queue_cursor.left_in("duplicates")) == 2
     assert tab.single.title.text() == "Filed under blue and red, looks like red"
     assert "left (" in tab.top.status.text()
     press("3")
@@ -61,11 +63,16 @@ def test_one_set_is_cleaned_queue_by_queue_and_handed_on(
     cell = table.visualRect(table.model().index(2, 1)).center()
     qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     assert tab.single.title.text() == "Filed under red, looks like blue" and len(tab.queue_cursor.order) == 1
+    settle()
     assert [title.text() for title, _ in tab.evidence.rows] == ["Most like it in red", "Most like it in blue"]
     press(ENTER)
 
     tab.open_queue("problems")
     assert [tile.badge for tile in tab.page.grid.tiles] == ["blank"]
+    press("k")
+    assert decided(session)["blank"] == "unsure"  # and not the first of its two classes
+    session.undo()
+    press("p")
     press(ENTER)
 
     tab.open_queue("duplicates")
@@ -113,9 +120,12 @@ def test_pages_typing_and_the_audit_work_by_class(tab, window, session, press, s
     tab.open_queue("audit")
     assert not tab.evidence.isVisible() and "left (" not in tab.top.status.text()
     assert tab.single.title.text() == "Which class is it?" and not tab.action_set["accept"].isEnabled()
+    before = counts(window)
     while tab.blind:
+        assert counts(window) == before
         press("1")
-    assert f"{GREEN}: 0 of 10 wrong" in tab.finished.hint.text()
+    last = tab.finished.table.topLevelItem(2)
+    assert [last.text(n) for n in range(3)] == [GREEN, "0 of 10", "0% to 31%"] and counts(window) != before
 
     window.open_workspace("learn")
     assert window.tabs.prompt.isVisible() and not window.sidebar.set_views["positive"].isVisible()

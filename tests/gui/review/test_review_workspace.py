@@ -154,7 +154,7 @@ def test_the_audit_is_blind_and_ends_in_an_interval(start, press, session, settl
     assert session.study.decisions == {}
     for _ in range(23):
         press("y" if kind(shown(review)) in ("red", "planted") else "n")
-    assert review.finished.hint.text().startswith("7 of 23 random pictures had a wrong label")
+    assert review.finished.message.hint.text().startswith("7 of 23 random pictures had a wrong label")
 
 
 def test_a_colleagues_table_shows_disagreements_until_they_are_settled(
@@ -169,7 +169,7 @@ def test_a_colleagues_table_shows_disagreements_until_they_are_settled(
     assert (shown(review).name, len(session.study.decisions)) == ("sign0.png", 2)
     assert review.single.reason.text() == "You kept it. Your colleague flipped it to negative."
     press("f")
-    assert review.finished.title.text() == "No disagreements"
+    assert review.finished.message.title.text() == "No disagreements"
     transfer.export_decisions(session, review.ranker.ranking, tmp_path / "ours.csv")
     transfer.export_set(session, review.ranker.ranking, tmp_path / "clean")
     settle()
