@@ -1,17 +1,34 @@
 """Arguments and flags that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.settings import describe
+
+
+class _NewPath(click.Path):
+    """A place that cannot be written is refused before the work, which may take hours."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        folder = path.absolute() if self.dir_okay else path.absolute().parent
+        nearest = next((each for each in (folder, *folder.parents) if os.path.lexists(each)), folder)
+        if not os.path.isdir(nearest):  # noqa: PTH112 (never raises)
+            raise AttrstudioError(f"Cannot write {path}: {nearest} is not a folder.")
+        if not os.access(nearest, os.W_OK):
+            raise AttrstudioError(f"Cannot write {path}: {nearest} is read-only.")
+        return path
+
 
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+NEW_FILE = _NewPath(dir_okay=False, path_type=Path)
+NEW_FOLDER = _NewPath(file_okay=False, path_type=Path)
 
 
 def settings_flags(kind: type, *only: str) -> Callable[[Any], Any]:

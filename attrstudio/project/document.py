@@ -143,7 +143,7 @@ class Document:
 
     def own_pictures(self) -> Path:
         """The folder for pictures that have no other home, such as pasted ones."""
-        return self.folder / PICTURES
+        return self._home.current_path() / PICTURES
 
     def attach(self, value: T, save: Callable[[T, Path], None], suffix: str) -> str:
         """Keep a model with the project, under the name returned. It is written at the next save."""
@@ -257,8 +257,7 @@ class Document:
         home.write(project, pictures)
 
     def _follow_renaming(self) -> None:
-        former = self.folder
-        self._home.follow_renaming()
+        former, self._home.path = self.folder, self._home.current_path()
         if self.folder != former:
             self.remember(self._moved_pictures(former, self.folder).values())
 

@@ -104,13 +104,14 @@ class ProjectFolder:
             pass
         return f"Another program has changed or replaced {self.path}."
 
-    def follow_renaming(self) -> None:
-        """Only beside the old name: a folder that has gone elsewhere may be in the bin."""
+    def current_path(self) -> Path:
+        """It is looked for only beside its old name: a folder that has gone elsewhere may be in the bin."""
         if self._state is not None and not self._is_at(self.path):
             with suppress(OSError):
                 for other in self.path.parent.iterdir():
                     if self._is_at(other) and _content(other / STATE_FILE) == self._state:
-                        self.path = other
+                        return other
+        return self.path
 
     def copy_to(self, other: "ProjectFolder") -> None:
         other._models = dict(self._models)

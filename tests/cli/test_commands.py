@@ -49,6 +49,7 @@ def test_learn_inspect_and_apply(capsys, tmp_path):
         ("learn --positive missing --out m", "does not exist"),
         ("learn --positive yes --out m --method paper --deep", "refined method"),
         ("learn --positive yes --out m --seed -1", "must lie between"),
+        ("learn --positive empty --out broken.jpg/new/m", "broken.jpg is not a folder"),
         ("inspect broken.jpg", "damaged"),
         ("lern", "neither a command nor a project"),
     ],

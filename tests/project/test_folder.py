@@ -43,6 +43,7 @@ def test_a_renamed_folder_is_followed(tmp_path, document):
     document.save()
     shutil.copytree(document.folder, tmp_path / "a copy")
     old, new = document.folder, document.folder.rename(tmp_path / "new.attrstudio")
+    assert document.own_pictures() == new / "pictures"
     rename(document, "later")
     assert held(document) == ("later", "a model")
     assert (document.folder, old.exists()) == (new, False)
