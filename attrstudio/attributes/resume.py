@@ -32,8 +32,8 @@ class Ledger:
             earlier = _FORMAT.load(path)
             if earlier.job in (job, *synonyms):
                 self.scores = earlier.scores
-            else:  # its pictures are about to be overwritten
-                self.save()
+        if not self.scores:  # another job's pictures are about to be replaced
+            remove_file(path)
 
     def add(self, name: str, score: float) -> None:
         self.scores[name] = score

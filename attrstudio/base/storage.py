@@ -81,7 +81,8 @@ def atomic_folder(folder: Path, contents: str, last: str = "") -> Iterator[Path]
             moved.append(_move(child, folder))
         moved.clear()
     except OSError as error:
-        raise AttrstudioError(f"Cannot copy {error.filename or contents}: {error.strerror}.") from error
+        source = contents if not error.filename or partial.name in str(error.filename) else error.filename
+        raise AttrstudioError(f"Cannot copy {source} to {folder}: {error.strerror}.") from error
     finally:
         for child in moved:
             _move(child, partial)

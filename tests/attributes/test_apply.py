@@ -74,3 +74,5 @@ def test_an_interrupted_batch_resumes_unless_the_model_has_changed(tmp_path, sec
 def test_a_ledger_of_version_1_still_opens(tmp_path):
     shutil.copy(Path(__file__).parents[1] / "data/batch-1.ledger", tmp_path / FILE_NAME)
     assert Ledger(tmp_path / FILE_NAME, "job").scores == {"a-0123456789": 0.75}
+    assert not Ledger(tmp_path / FILE_NAME, "another job").scores
+    assert not (tmp_path / FILE_NAME).exists()  # or the first job would take the other's masks for its own

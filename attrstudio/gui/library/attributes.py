@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from attrstudio.attributes.contract import Model
+from attrstudio.base.errors import AttrstudioError
 from attrstudio.features.networks import weights
 from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.session import Session
-from attrstudio.library.query import term_name
+from attrstudio.library.query import Query, term_name
 from attrstudio.project.document import Document
 from attrstudio.project.state import Run
 
@@ -27,11 +28,18 @@ class Attributes:
     def only(self, terms: Collection[str]) -> "Attributes":
         return Attributes(self.document, {term: run for term, run in self.runs.items() if term in terms})
 
-    def models(self) -> dict[str, Model]:
-        """For a worker thread."""
+    def models(self, query: Query | None = None) -> dict[str, Model]:
+        """For a worker thread. A run that cannot be opened is an error only if the query names it."""
         if self.runs:
             load_learners()
-        return {term: self.document.attribute(run).model for term, run in self.runs.items()}
+        models = {}
+        for term, run in self.runs.items():
+            try:
+                models[term] = self.document.attribute(run).model
+            except AttrstudioError:
+                if query and term in query.terms():
+                    raise
+        return models
 
     def runnable_models(self) -> dict[str, Model]:
         return {

@@ -73,7 +73,7 @@ class Hits(QObject):
         self.error = ""
         self._slot.start(
             "Searching",
-            lambda observer: find(library, asked, attributes.models(), observer),
+            lambda observer: find(library, asked, attributes.models(asked.query), observer),
             done,
             on_error=lambda text: setattr(self, "error", text),
             quiet=self.findings is None or self.findings.question is asked,

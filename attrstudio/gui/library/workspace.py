@@ -147,7 +147,7 @@ class LibraryWorkspace(Workspace):
 
         def needed() -> tuple[str, ...]:
             if question.text:
-                return networks(question.text, attributes.models())
+                return networks(question.text, attributes.models(question.query))
             return (SIGLIP2.name,) if question.example else ()
 
         def begin() -> None:

@@ -6,7 +6,10 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QLabel
 
+from attrstudio.base.errors import AttrstudioError
+from attrstudio.gui.library.attributes import Attributes
 from attrstudio.gui.shell import projects
+from attrstudio.library.query import parse
 from attrstudio.project.state import Run
 from tests.project.pictures import folder_of
 
@@ -34,6 +37,9 @@ def test_a_damaged_run_is_not_waited_for(window, session, settle):
         shown = texts(window.tabs.current)
         assert "cannot be opened" in shown and "Opening" not in shown
     assert "a.attr is damaged" in session.notices[-1].text
+    assert Attributes.of(session).models(parse("dog")) == {}  # the Library can still search by words
+    with pytest.raises(AttrstudioError, match="is damaged"):
+        Attributes.of(session).models(parse(f"dog and {session.study.name}"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="an open project cannot be moved there")
