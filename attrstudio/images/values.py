@@ -1,6 +1,9 @@
 """Stored values of any type, and how they become 8 bits."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from PIL import Image
 
 from attrstudio.base.arrays import Array
 
@@ -10,12 +13,35 @@ _OUTLIERS = 0.001  # the share of values at either end, such as hot pixels, that
 _SAMPLE_SIDE = 1000
 
 
-class Unsupported(Exception):
-    """A sound file that we cannot use. The message is the reason."""
+@dataclass(frozen=True)
+class WideValues:
+    """A picture that Pillow cannot hold as it is stored."""
 
+    values: Array  # height × width × the mode's channels; NaN where there is no data
+    mode: str  # Pillow's
+    bits: int | None = None  # the depth, if the file states it
+    inverted: bool = False  # 0 is white
+    premultiplied: bool = False
+    transparent: int | None = None  # the grey value that is
 
-class RawFile(Exception):
-    """A camera's undeveloped picture."""
+    @property
+    def has_alpha(self) -> bool:
+        return self.mode in ("LA", "RGBA")
+
+    def to_image(self) -> Image.Image:
+        """Of 8 bits."""
+        levels = eight_bits(self.values[..., :-1] if self.has_alpha else self.values, self.bits)
+        if self.inverted:
+            levels = 255 - levels
+        if self.transparent is not None:
+            levels[self.values == self.transparent] = 255
+        if self.has_alpha:
+            alpha = eight_bits(self.values[..., -1:], self.bits)
+            if self.premultiplied:
+                levels = (levels.astype(np.uint16) * 255 // alpha.clip(1)).clip(0, 255).astype(np.uint8)
+            levels = np.dstack([levels, alpha])
+        image = Image.merge(self.mode, [Image.fromarray(band.copy()) for band in np.moveaxis(levels, 2, 0)])
+        return image.convert("RGB") if self.mode == "YCbCr" else image
 
 
 def by_opencv(content: bytes) -> Array | None:
@@ -34,9 +60,8 @@ def eight_bits(values: Array, bits: int | None = None) -> Array:
         return values
     black, white = (0, 2**bits - 1) if bits else _range(values)
     if values.dtype.kind == "u" and values.shape[2] > 1 and (black, white) == (0, 65535):
-        return (
-            (values >> 8).clip(0, 255).astype(np.uint8)
-        )  # as Pillow does, whose result models were learnt on
+        # As Pillow does, since released models were learnt on its result.
+        return (values >> 8).clip(0, 255).astype(np.uint8)
     with np.errstate(over="ignore", invalid="ignore"):
         scaled = np.subtract(values, black, dtype=np.promote_types(values.dtype, np.float32))
         scaled *= 255 / (white - black)

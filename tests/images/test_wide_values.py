@@ -10,6 +10,7 @@ from attrstudio import AttrstudioError, load_image
 from attrstudio.images import decode
 from attrstudio.images.find import find_pictures
 from attrstudio.images.picture import Picture
+from attrstudio.images.refusals import why_failed
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
 RGB[0, :2] = [[0], [255]]
@@ -47,6 +48,7 @@ def assert_shows(path, expected, within=1):
             Image.fromarray(LUMA, "YCbCr").convert("RGB"),
         ),
         (np.stack([PLANES, 0 * PLANES]), {"imagej": True, "metadata": {"axes": "ZCYX"}}, RGB),
+        (GREY, {"bigtiff": True, "byteorder": ">"}, GREY),
         (np.rot90(WIDE), {"photometric": "rgb", "extratags": [(274, "H", 1, 6)]}, RGB),
     ],
 )
@@ -59,6 +61,13 @@ def test_a_tiff_shows_the_picture_that_it_holds(tmp_path, values, options, expec
 def test_ten_bits_of_colour_in_sixteen(tmp_path, name):
     cv2.imwrite(tmp_path / name, (UNIT[..., ::-1] * 1023).astype(np.uint16))
     assert_shows(tmp_path / name, RGB)
+
+
+def test_compressed_pages_of_channels(tmp_path):
+    red, *others = (Image.fromarray(plane) for plane in PLANES)
+    options = {"compression": "tiff_lzw", "description": "ImageJ=1.54\nimages=3\nchannels=3\n"}
+    red.save(tmp_path / "a.tif", save_all=True, append_images=others, **options)
+    assert_shows(tmp_path / "a.tif", RGB)
 
 
 def test_lab_is_the_same_in_8_and_16_bits(tmp_path):
@@ -80,12 +89,23 @@ def test_what_is_not_read_names_the_cause(tmp_path, monkeypatch):
     tifffile.imwrite(tmp_path / "a", np.dstack([GREY] * 5), photometric="minisblack", planarconfig="contig")
     (tmp_path / "b").write_bytes(b"II*\0\x10\0\0\0CR\2\0")
     (tmp_path / "c").write_bytes(b"\0\0\0\x18ftypheic" + bytes(20))
+    tifffile.imwrite(tmp_path / "d", np.zeros((30, 40, 7), np.uint8), photometric="minisblack")
     monkeypatch.setattr(decode, "_HEIF", ())
-    for name, cause in (("a", "5 channels"), ("b", "raw file"), ("c", "HEIC.*pip install")):
+    for name, cause in (
+        ("a", "5 channels"),
+        ("b", "raw file"),
+        ("c", "HEIC.*pip install"),
+        ("d", "7 channels"),
+    ):
         with pytest.raises(AttrstudioError, match=cause):
             load_image(tmp_path / name)
+
+
+def test_lack_of_memory_is_not_called_damage():
     with pytest.raises(AttrstudioError, match="memory"), decode.opened(io.BytesIO(b"P5 1 1 255 a")):
         raise MemoryError
+    assert "damaged" in why_failed(OSError("broken data stream"), pixels=100)
+    assert "memory" in why_failed(OSError("broken data stream"), pixels=2**58)
 
 
 def test_what_network_drives_leave_is_passed_over(tmp_path):
