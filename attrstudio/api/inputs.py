@@ -1,5 +1,7 @@
 """How the public names take pictures and labels, and tell of those that they cannot use."""
 
+import hashlib
+import io
 import os
 import sys
 import warnings
@@ -268,12 +270,22 @@ def _attempt(given: OnePicture, name: str) -> Picture | Skipped:
         return Skipped(name, error.reason)
 
 
-def _as_mask(given: OnePicture) -> OnePicture:
-    """Arrays of whole numbers keep their values, so that they read as their files would."""
-    if isinstance(given, np.ndarray) and given.dtype != np.uint8:
-        is_bytes = given.dtype.kind in "iu" and given.size and 0 <= given.min() <= given.max() <= 255
-        return given.astype(np.uint8) if is_bytes else given > given.max() / 2
-    return given
+def _mask_of(given: OnePicture, name: str) -> Picture:
+    """It keeps its indices, palette and transparency, so that it reads as its file would."""
+    if isinstance(given, Image.Image) and given.mode.startswith(("I", "F")):
+        given = np.asarray(given)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iuf" and given.size:
+        if (given % 1).any():  # shares
+            given = given > given.max() / 2
+        else:
+            given = given.astype(np.uint8) if 0 <= given.min() <= given.max() <= 255 else given > 0
+    flattened = picture_of(given, name)
+    if isinstance(given, np.ndarray) and given.dtype == np.uint8 and given.shape[2:] == (4,):
+        given = Image.fromarray(given)
+    if not isinstance(given, Image.Image) or given.mode not in ("P", "LA", "RGBA"):
+        return flattened
+    given.save(file := io.BytesIO(), "PNG")
+    return replace(flattened, digest=hashlib.sha256(file.getvalue()).hexdigest(), content=file.getvalue())
 
 
 def _masks_of(positives: Sequence[Picture], given: Pictures) -> dict[str, Picture]:
@@ -287,7 +299,7 @@ def _masks_of(positives: Sequence[Picture], given: Pictures) -> dict[str, Pictur
             "Give one for each, in their order, with None for a picture that has no mask."
         )
     return {
-        picture.digest: picture_of(_as_mask(mask), f"mask {index}")
+        picture.digest: _mask_of(mask, f"mask {index}")
         for index, (picture, mask) in enumerate(zip(positives, masks, strict=True))
         if mask is not None
     }

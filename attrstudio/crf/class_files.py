@@ -15,17 +15,7 @@ _Row = tuple[str, dict[str, str]]  # its place in the file, and its cells by our
 _CHANNELS = ("red", "green", "blue")
 # Other tools' names for each column, without spaces and underscores. The first that is there counts.
 _COLUMNS = {
-    "name": (
-        "name",
-        "classname",
-        "classnames",
-        "labelname",
-        "title",
-        "class",
-        "label",
-        "category",
-        "classes",
-    ),
+    "name": ("name", "classname", "classnames", "labelname", "title", "class", "label", "category"),
     "index": ("index", "pixelvalue", "value", "trainid", "id", "classid", "labelid", "classindex", "idx"),
     "colour": ("colour", "color", "colorrgb", "rgb", "hex"),
     **{channel: (channel, channel[0]) for channel in _CHANNELS},
@@ -86,7 +76,10 @@ def read_class_list(path: Path) -> ClassList:
 
 def _is_void(row: dict[str, str]) -> bool:
     name = row.get("name", "").lower()
-    return name == "__ignore__" or (name in _VOID_NAMES and row.get("index") in ("255", "-1"))
+    has_void_colour = [row.get(channel) for channel in _CHANNELS] == ["224", "224", "192"]  # Pascal VOC
+    return name == "__ignore__" or (
+        name in _VOID_NAMES and (has_void_colour or row.get("index") in ("255", "-1"))
+    )
 
 
 def _rows(path: Path) -> list[_Row]:

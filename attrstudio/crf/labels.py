@@ -99,9 +99,10 @@ def read_label_set(
     else:
         classes, codes = _found_classes(usable, indexed, labels)
     labelled = tuple(LabelImage(each.picture, each.drawn, codes, indexed) for each in usable)
-    return LabelImages(
-        classes, labelled, tuple(dict.fromkeys((*pictures.skipped, *drawn.skipped, *unusable)))
-    )
+    # Tools put their class list among the label images.
+    own_list = class_list and class_list.resolve()
+    others = (each for each in (*pictures.skipped, *drawn.skipped) if Path(each.path).resolve() != own_list)
+    return LabelImages(classes, labelled, tuple(dict.fromkeys((*others, *unusable))))
 
 
 def _unpaired(picture: Picture, rivals: Sequence[Picture], labels: Path) -> Skipped:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import UnreadableImage
-from attrstudio.datasets.soft_edges import has_soft_edges
+from attrstudio.datasets.soft_edges import has_soft_edges, packed
 from attrstudio.images.decode import fitted, orientation_of, wide_values
 from attrstudio.images.picture import Picture
 from attrstudio.images.values import turned
@@ -37,9 +37,10 @@ class Drawn:
     @cached_property
     def grey(self) -> bool:
         """Whether the colours say no more than the indices do, as when those are in one channel of three."""
-        shown = self.colours[self.opaque]
-        in_one_channel = shown.any(axis=0).sum() == 1 and shown.max() <= MAX_INDEX
-        return not self.paletted and bool(in_one_channel or (shown == shown[:, :1]).all())
+        red, green, blue = (self.colours[..., channel][self.opaque] for channel in range(3))
+        lower, middle, top = sorted(channel.max(initial=0) for channel in (red, green, blue))
+        in_one_channel = lower == middle == 0 and top <= MAX_INDEX
+        return not self.paletted and bool(in_one_channel or ((red == green) & (red == blue)).all())
 
     @cached_property
     def void(self) -> Array:
@@ -54,16 +55,13 @@ class Drawn:
     @cached_property
     def soft(self) -> bool:
         """Whether smoothing or JPEG has left values that stand for nothing."""
-        counts = self.grey and (self.indices[~self.void].max(initial=0) <= MAX_INDEX or self._is_wide_index)
-        return self.lossy or (not counts and has_soft_edges(self.colours * self.opaque[..., None]))
-
-    @property
-    def _is_wide_index(self) -> bool:
-        return bool(255 < self.indices.max() < 65535)
+        top = self.indices[~self.void].max(initial=0)
+        are_indices = self.grey and (top <= MAX_INDEX or 255 < top < 65535)
+        return self.lossy or (not are_indices and has_soft_edges(self.colours * self.opaque[..., None]))
 
     @cached_property
     def _packed(self) -> Array:
-        return self.colours.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+        return packed(self.colours)
 
     def codes(self, indexed: bool) -> Array:
         return np.where(
@@ -104,36 +102,45 @@ def read_drawn(mask: Picture, picture: Picture, long_side: int) -> Drawn:
 
 
 def _sampled(image: Image.Image, long_side: int) -> Drawn:
-    wide = wide_values(image)
-    if wide is None:
+    if (wide := wide_values(image)) is None:
         image.load()
-    full = image.size if wide is None else wide.shape[1::-1]
+    full = image.size if wide is None else wide.values.shape[1::-1]
     size = fitted(full, min(long_side, max(full)))
+    paletted, lossy = image.mode in ("P", "PA"), image.format in ("JPEG", "MPO")
     if wide is None:
         small = image.resize(size, Image.Resampling.NEAREST)
         rgba = np.asarray(small.convert("RGBA"))
-        colours, alpha = rgba[..., :3], rgba[..., 3]
-        indices = np.asarray(small.getchannel(0)) if image.mode in ("P", "PA") else colours.max(axis=2)
+        colours, alpha = 255 - rgba[..., :3] if _is_shown_inverted(image) else rgba[..., :3], rgba[..., 3]
+        indices = np.asarray(small.getchannel(0)) if paletted else brightest(colours)
     else:
         columns, rows = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(size, full, strict=True))
-        indices, colours, alpha = _from_wide(wide[np.ix_(rows, columns)], wide.shape[2] in (2, 4))
-    paletted, lossy = image.mode in ("P", "PA"), image.format in ("JPEG", "MPO")
+        indices, colours, alpha = _from_wide(wide.values[np.ix_(rows, columns)], wide.has_alpha)
     # By the largest alpha, since a layer is often saved half transparent.
     return Drawn(indices.astype(np.int32), colours, alpha > alpha.max() / 2, paletted, lossy, full)
+
+
+def _is_shown_inverted(image: Image.Image) -> bool:
+    """ImageJ and tifffile mark binary masks "0 is white", and still mean 1 as yes. A fax means its look."""
+    tags = getattr(image, "tag_v2", {})
+    is_fax = image.info.get("compression") in ("group3", "group4", "tiff_ccitt")
+    return tags.get(ExifTags.Base.PhotometricInterpretation) == 0 and not is_fax
+
+
+def brightest(colours: Array) -> Array:
+    """Each pixel's largest channel. `max` is ten times slower along so short an axis."""
+    return np.maximum(np.maximum(colours[..., 0], colours[..., 1]), colours[..., 2])
 
 
 def _from_wide(values: Array, has_alpha: bool) -> tuple[Array, Array, Array]:
     """Indices, colours and alpha, from height × width × channels of any type. NaN becomes the index -1."""
     alpha = values[..., -1] if has_alpha else np.ones(values.shape[:2])
-    values = np.nan_to_num(values[..., : -1 if has_alpha else 3].astype(np.float64), nan=-1).clip(
-        -1, 2**31 - 1
-    )
+    values = values[..., : -1 if has_alpha else 3].astype(np.float64)
+    values = np.nan_to_num(values, nan=-1).clip(-1, 2**31 - 1)
     if values.max() <= 1 and (values % 1).any():  # shares, not indices
         values = np.where(values < 0, -1, values * 255)
     values = values.round()
-    shades = (
-        values / 257 if values.max() == 65535 or (values.shape[2] == 3 and values.max() > 255) else values
-    )
+    fills_16_bits = values.max() == 65535 or (values.shape[2] == 3 and values.max() > 255)
+    shades = values / 257 if fills_16_bits else values
     colours = np.broadcast_to(shades.round().clip(0, 255).astype(np.uint8), (*values.shape[:2], 3))
     return values.max(axis=2), colours, alpha
 

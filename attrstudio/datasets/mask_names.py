@@ -14,7 +14,7 @@ _MASK_WORDS = (
     "masks?|labels?|lab|label(?:train)?ids|gt|gtfine|gtcoarse|ground.?truth|truth|seg|segmentation|"
     "simple segmentation|anno?|annotations?|alpha|matte|trimap|target|colou?r|class|pixels0|manual1?"
 )
-_PICTURE_WORDS = "images?|img|photo|picture|leftimg8bit|rgb|sat|raw|input|orig|original"
+_PICTURE_WORDS = "images?|img|photo|picture|leftimg8bit|rgb|sat|raw|input|orig|original|training|test"
 _MASK_AFFIX = re.compile(
     rf"^(?:{_MASK_WORDS})(?:[-_. ]|(?=\d)|$)|(?:(?:[-_. ]|(?<=\d))(?:{_MASK_WORDS})|_[lm])+$"
 )
@@ -82,7 +82,8 @@ def pair_by_name(
     mask_of: dict[Path, Picture] = {}
     used: set[Path] = set()
     rivals: dict[Path, list[Picture]] = {}
-    for picture_key, mask_key in _RULES:
+    ending = _shared_ending(masks)
+    for picture_key, mask_key in (*_RULES, (_stem, lambda path: _stem(path).removesuffix(ending))):
         namesakes: dict[str, tuple[_Namesakes, _Namesakes]] = defaultdict(
             lambda: (_Namesakes(top[0] - top[1]), _Namesakes(top[1] - top[0]))
         )
@@ -108,6 +109,13 @@ def pair_by_name(
         [(each, rivals.get(each.path, [])) for each in pictures if each.path not in mask_of],
         [(each, rivals.get(each.path, [])) for each in masks if each.path not in used],
     )
+
+
+def _shared_ending(masks: Sequence[Picture]) -> str:
+    """The words that end every mask's name, such as _rust in 1_rust.png and 2_rust.png."""
+    shared = os.path.commonprefix([_stem(mask.path)[::-1] for mask in masks])[::-1]  # noqa: RUF071
+    words = re.search(r"[-_. ]\D+$", shared)
+    return words[0] if words and len(masks) > 1 else ""
 
 
 class _Namesakes:

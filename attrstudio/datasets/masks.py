@@ -6,13 +6,14 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
-from attrstudio.datasets.drawn import MAX_INDEX, Drawn, read_drawn
+from attrstudio.datasets.drawn import MAX_INDEX, Drawn, brightest, read_drawn
 from attrstudio.datasets.mask_names import pair_by_name
 from attrstudio.images.find import Skipped
 from attrstudio.images.picture import Picture
 
 _MAX_SIDE = 2048
 _NEARLY_WHITE = 230
+_LEAST_GROUND = 0.1  # the share of what is opaque that must be black, for black to be the ground
 
 
 def pair_masks(
@@ -59,24 +60,26 @@ def read_mask_and_void(mask: Picture, picture: Picture) -> tuple[Array, Array]:
 
 
 def _marked(drawn: Drawn, shown: Array) -> Array | None:
-    """All but the ground, which is transparent, or else black, white or the darker half."""
-    level = drawn.indices if drawn.grey else drawn.colours.max(axis=2)
-    low, high = level[shown].min(), level[shown].max()
-    if not drawn.opaque.all() and (low == high or low > high / 4):
+    """All but the ground, which is transparent, or else black, or white among colours, or the darker half."""
+    level = drawn.indices if drawn.grey else brightest(drawn.colours)
+    if drawn.paletted and not level.any():  # a palette that is all black says nothing
+        level = drawn.indices
+    levels = level[shown]
+    low, high = int(levels.min()), int(levels.max())
+    if not drawn.opaque.all() and (low == high or (levels == 0).mean() < _LEAST_GROUND):
         return shown
-    if drawn.paletted and high <= MAX_INDEX and not np.ptp(drawn.colours, axis=2).any():
-        level = level if high else drawn.indices  # a palette that is all black says nothing
-        return level > 0
     if low == 0 and not drawn.soft:
         return level > 0
-    whiteness = drawn.colours.min(axis=2)
-    darkest, whitest = int(whiteness[shown].min()), int(whiteness[shown].max())
-    if not drawn.grey and low > high / 4 and darkest < _NEARLY_WHITE <= whitest:
-        return whiteness < ((darkest + whitest) / 2 if drawn.soft else whitest)
-    if low == high:
-        return shown & (high > 0)
-    if drawn.grey and high <= MAX_INDEX and not drawn.soft and len(np.unique(level[shown])) > 2:
+    if not drawn.grey and low > high / 4:
+        whiteness = 255 - brightest(255 - drawn.colours)
+        darkest, whitest = int(whiteness[shown].min()), int(whiteness[shown].max())
+        coloured = (level != whiteness).any()
+        if coloured and darkest < _NEARLY_WHITE <= whitest:
+            return whiteness < ((darkest + whitest) / 2 if drawn.soft else whitest)
+        if coloured and drawn.paletted and not drawn.soft and drawn.indices.min() == 0 < drawn.indices.max():
+            return drawn.indices > 0
+    if low == high and not np.ptp(drawn.codes(drawn.grey)[shown]):
+        return level > 0
+    if drawn.grey and high <= MAX_INDEX and not drawn.soft and len(np.unique(levels)) > 2:
         return None
-    if low > high / 2 and not drawn.grey:
-        return drawn.indices > 0 if drawn.paletted and not drawn.soft else None
-    return level > (int(low) + int(high)) / 2
+    return level > (low + high) / 2 if drawn.grey or low <= high / 2 else None

@@ -27,22 +27,27 @@ def _bounds(colours: Array) -> tuple[Array, Array]:
     return cv2.erode(colours, square), cv2.dilate(colours, square)
 
 
+def packed(colours: Array) -> Array:
+    """As 0xRRGGBB, from a last axis of red, green and blue."""
+    red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
+    return red << 16 | green << 8 | blue
+
+
 def _distinct(colours: Array) -> tuple[Array, Array]:
     """The distinct ones of n × 3 colours, and each one's place among those."""
-    _, first, place = np.unique(colours @ [1 << 16, 1 << 8, 1], return_index=True, return_inverse=True)
+    _, first, place = np.unique(packed(colours), return_index=True, return_inverse=True)
     return colours[first].astype(int), place
 
 
 def has_soft_edges(colours: Array) -> bool:
     """Of height × width × 3 bytes. A thin line is no blend, since it does not lie between its neighbours."""
     low, high = _bounds(colours)
-    edge = (low != high).any(axis=2)
+    edge = packed(high - low) > 0
     if not edge.any():
         return False
-    between = ((low < colours) & (colours < high))[edge].any(axis=1)
+    between = ((low[edge] < colours[edge]) & (colours[edge] < high[edge])).any(axis=1)
     distinct, place = _distinct(colours[edge])
-    weights = [1 << 16, 1 << 8, 1]
-    thin = ~np.isin(distinct @ weights, colours[~edge] @ weights)
+    thin = ~np.isin(packed(distinct), packed(colours)[~edge])
     blends = thin & (np.bincount(place, between) >= 0.8 * np.bincount(place))
     return bool(blends.any() and thin.mean() >= 1 / 3)
 

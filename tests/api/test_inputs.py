@@ -127,8 +127,18 @@ def test_a_picture_with_several_labels_is_positive_if_one_of_them_is(files):
     assert two_sides(rows, None, positive_label="a") == two_sides("red", "plain")
 
 
-def test_masks_in_memory_pair_by_place(files):
-    labelled = two_sides("red", "plain", [None, np.eye(128, dtype=int)])
+@pytest.mark.parametrize(
+    "mask",
+    [
+        np.eye(128, dtype=int),
+        np.diag(np.arange(128.0) % 3 + 1),
+        np.eye(128) * 0.8 + 0.1,
+        np.eye(128, dtype=np.uint8)[..., None] * np.uint8([255] * 4),
+        Image.fromarray(np.diag(np.arange(1, 129, dtype=np.uint16) * 9)),
+    ],
+)
+def test_masks_in_memory_pair_by_place(files, mask):
+    labelled = two_sides("red", "plain", [None, mask])
     assert list(labelled.masks) == [labelled.positives[1].digest]
     assert np.array_equal(read_mask(*labelled.masks.values(), labelled.positives[1]), np.eye(128))
     with pytest.raises(AttrstudioError, match="1 masks for 2"):

@@ -174,6 +174,7 @@ def test_default_colours_differ():
     ("name", "text"),
     [
         ("labelmap.txt", "# label:color_rgb:parts:actions\nsky:0,0,200::\nground:0,200,0::\nbox:200,0,0::\n"),
+        ("voc.txt", "sky:0,0,200::\nground:0,200,0::\nbox:200,0,0::\nignored:224,224,192::"),
         ("_classes.csv", "Pixel Value, Class\n2, sky\n1, ground\n0, box"),
         ("class_dict.csv", "name,r,g,b\nsky,0,0,200\nground,0,200,0\nbox,200,0,0"),
         ("a.csv", "label;color\nsky;#0000c8\nground;#00C800\nbox;#c80000"),
@@ -184,9 +185,10 @@ def test_default_colours_differ():
     ],
 )
 def test_other_tools_class_lists(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    found = read_label_set(*write_set(tmp_path, 1, paletted)[:2], tmp_path / name)
-    assert tuple(each.name for each in found.classes) == NAMES
+    images, labels, _ = write_set(tmp_path, 1, paletted)
+    (labels / name).write_text(text)
+    found = read_label_set(images, labels, labels / name)
+    assert tuple(each.name for each in found.classes) == NAMES and not found.skipped
     np.testing.assert_array_equal(first(found), TRUTH)
 
 

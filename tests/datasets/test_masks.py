@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from attrstudio.base.errors import AttrstudioError
@@ -13,6 +14,7 @@ from attrstudio.images.picture import Picture
 ON = np.zeros((20, 30), bool)
 ON[2:9, 3:14] = True
 TWO = ON * np.where(np.arange(30) < 8, 1, 3).astype(np.uint8)
+CUT_OUT = np.random.default_rng(0).integers(0, 256, (20, 30, 1), np.uint8).repeat(3, 2)
 PHOTO = Picture.from_pixels(np.zeros((20, 30, 3)), "photo")
 
 
@@ -23,6 +25,11 @@ def saved(values, kind="PNG", palette=None, orientation=1):
     exif[0x0112] = orientation
     image.save(file, kind, exif=exif)
     return Picture(kind, Path("mask"), file.getvalue())
+
+
+def by_tifffile(values, **options):
+    tifffile.imwrite(file := io.BytesIO(), values, **options)
+    return Picture("TIFF", Path("mask"), file.getvalue())
 
 
 def painted(on, off):
@@ -41,6 +48,13 @@ def painted(on, off):
         saved(painted((0, 0, 0, 255), 0)),
         saved(painted((255, 0, 0, 100), (255, 255, 255, 0))),
         saved(painted((255, 0, 0), 255)),
+        saved(np.dstack([CUT_OUT, ON * np.uint8(255)])),
+        saved(np.dstack([TWO * 3, ON * np.uint8(255)])),
+        saved(TWO, palette=[255, 255, 255, 200, 0, 0, 0, 0, 0, 255, 200, 200]),
+        saved(TWO, palette=[68, 1, 84, 49, 104, 142, 0, 0, 0, 253, 231, 37]),
+        by_tifffile(ON),
+        by_tifffile(TWO, photometric="miniswhite"),
+        by_tifffile(TWO.astype(np.int64)),
         saved(painted((253, 231, 37), (68, 1, 84))),
         saved(np.rot90(ON), orientation=6),
         saved(ON, orientation=6),
@@ -73,6 +87,8 @@ def test_a_mask_that_was_drawn_on_the_unturned_photo():
     [
         ("a/{}.jpg", "b/{}.jpg.png"),
         ("a/{}.jpg", "b/{}_GT.png"),
+        ("a/{}.jpg", "b/{}_cp_rust.png"),
+        ("a/{}_training.tif", "b/{}_manual1.gif"),
         ("a/image_{}.jpg", "b/mask_{}.png"),
         ("a/é{}.jpg", "b/e\u0301{}.png"),
         ("a/x_{}_leftImg8bit.png", "b/x_{}_gtFine_labelIds.png"),
