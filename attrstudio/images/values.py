@@ -30,18 +30,32 @@ class WideValues:
 
     def to_image(self) -> Image.Image:
         """Of 8 bits."""
-        levels = eight_bits(self.values[..., :-1] if self.has_alpha else self.values, self.bits)
+        levels = self._eight_bits(self.values[..., :-1] if self.has_alpha else self.values)
         if self.inverted:
             levels = 255 - levels
         if self.transparent is not None:
             levels[self.values == self.transparent] = 255
         if self.has_alpha:
-            alpha = eight_bits(self.values[..., -1:], self.bits)
+            alpha = self._eight_bits(self.values[..., -1:])
             if self.premultiplied:
                 levels = (levels.astype(np.uint16) * 255 // alpha.clip(1)).clip(0, 255).astype(np.uint8)
             levels = np.dstack([levels, alpha])
         image = Image.merge(self.mode, [Image.fromarray(band.copy()) for band in np.moveaxis(levels, 2, 0)])
         return image.convert("RGB") if self.mode == "YCbCr" else image
+
+    def _eight_bits(self, values: Array) -> Array:
+        """Of some of the channels, all by one scale."""
+        if values.dtype == np.uint8 and self.bits in (None, 8):
+            return values
+        black, white = (0, 2**self.bits - 1) if self.bits else _range(values)
+        if values.dtype.kind == "u" and self.mode != "L" and (black, white) == (0, 65535):
+            # As Pillow does, since released models were learnt on its result.
+            return (values >> 8).clip(0, 255).astype(np.uint8)
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = np.subtract(values, black, dtype=np.promote_types(values.dtype, np.float32))
+            scaled *= 255 / (white - black)
+        scaled += 0.5
+        return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).astype(np.uint8)
 
 
 def by_opencv(content: bytes) -> Array | None:
@@ -52,21 +66,6 @@ def by_opencv(content: bytes) -> Array | None:
     if values is None or values.ndim == 2:
         return None if values is None else values[..., None]
     return values[..., [2, 1, 0, 3][: values.shape[2]]]
-
-
-def eight_bits(values: Array, bits: int | None = None) -> Array:
-    """Of height × width × channels, all by one scale. `bits` is the depth, if the file states it."""
-    if values.dtype == np.uint8 and bits in (None, 8):
-        return values
-    black, white = (0, 2**bits - 1) if bits else _range(values)
-    if values.dtype.kind == "u" and values.shape[2] > 1 and (black, white) == (0, 65535):
-        # As Pillow does, since released models were learnt on its result.
-        return (values >> 8).clip(0, 255).astype(np.uint8)
-    with np.errstate(over="ignore", invalid="ignore"):
-        scaled = np.subtract(values, black, dtype=np.promote_types(values.dtype, np.float32))
-        scaled *= 255 / (white - black)
-    scaled += 0.5
-    return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).astype(np.uint8)
 
 
 def _range(values: Array) -> tuple[float, float]:
