@@ -279,3 +279,9 @@ def test_a_zip_that_understates_its_size_is_stopped(tmp_path):
     with pytest.raises(AttrstudioError, match="damaged"):
         read_source(path, unpack_to=tmp_path / "ours")
     assert not any((tmp_path / "ours").iterdir())
+
+
+def test_a_table_of_decisions_is_known_by_its_columns(tmp_path):
+    for text, expected in (("Title\npath,decision\n", False), ("path,label,decision_date\n", True)):
+        (tmp_path / "a.csv").write_text(text)
+        assert is_source(tmp_path / "a.csv") == expected

@@ -1,6 +1,7 @@
 """Turn a folder, a zip or a file of labels into a `Source`."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -39,7 +40,8 @@ def is_source(path: Path) -> bool:
             if path.suffix.lower() not in (".csv", ".tsv"):
                 return path.suffix.lower() in (".zip", *READERS)
             with path.open("rb") as file:
-                return b"decision" not in file.readline(4096).lower()
+                lines = file.read(4096).lower().splitlines()  # a title may stand above the header
+            return not any({b"path", b"decision"} <= set(re.findall(rb"\w+", line)) for line in lines)
         for _ in range(4):
             folders, files = children(path)
             if len(folders) > 1 or any(map(has_standard_name, files)):
