@@ -20,6 +20,7 @@ from attrstudio.images.containers import is_video
 from attrstudio.images.values import WideValues, by_opencv
 
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 million
+_PHOTO_PIXELS = 25_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM", "ICO")
 _SRGB = ImageCms.createProfile("sRGB")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -45,7 +46,7 @@ Source = str | os.PathLike[str] | IO[bytes]
 @contextmanager
 def opened(source: Source) -> Iterator[Image.Image]:
     """Pillow's image, with every failure inside the block turned into `UnreadableImage`."""
-    pixels = 0
+    pixels = _PHOTO_PIXELS  # WebP allocates before it tells its size
     try:
         with (
             Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file
