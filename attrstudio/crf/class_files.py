@@ -34,7 +34,7 @@ _LINES = (  # of lists without a header; all lines must be of one kind
     rf"{_NAME}(?::\s*|{_GAP})(?P<colour>#[0-9a-fA-F]{{6}})",
     rf"{_INDEX}(?:\s*[:=]\s*|{_GAP}){_NAME}",
     rf"{_NAME}\s*[:=,;\t]\s*{_INDEX}",
-    r"(?P<name>[^;:\t]+?),?",  # labelme's class_names.txt
+    r"(?P<name>[^<{;:\t][^;:\t]*?),?",  # labelme's class_names.txt
 )
 _NEEDS = "needs the columns name, red, green and blue, or name and index, or just a name on each line."
 _VOID_NAMES = ("ignore", "ignored", "void", "unlabeled", "unlabelled")
@@ -43,6 +43,8 @@ _VOID_NAMES = ("ignore", "ignored", "void", "unlabeled", "unlabelled")
 def read_class_list(path: Path) -> ClassList:
     """Names, perhaps with colours and with their values in index images."""
     rows = [(place, row) for place, row in _rows(path) if not _is_void(row)]
+    if rows and _is_total(rows[-1][1], [row for _, row in rows[:-1]]):
+        rows.pop()
     if not 2 <= len(rows) <= MAX_CLASSES:
         raise AttrstudioError(f"{path} must list between 2 and {MAX_CLASSES} classes, and lists {len(rows)}.")
     coloured, indexed = (any(row.get(column) for _, row in rows) for column in ("red", "index"))
@@ -82,10 +84,18 @@ def _is_void(row: dict[str, str]) -> bool:
     )
 
 
+def _is_total(last: dict[str, str], others: list[dict[str, str]]) -> bool:
+    """A spreadsheet's sums. A class may also be called Total, as on a receipt."""
+    sums = {c: sum(int(row[c]) for row in others if row.get(c, "").isdecimal()) for c in _CHANNELS}
+    return last.get("name", "").lower() == "total" and all(last.get(c) == str(n) for c, n in sums.items())
+
+
 def _rows(path: Path) -> list[_Row]:
     text = read_text(path)
     if path.suffix.lower() == ".json":
         return _json_rows(path, text)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        text = _yolo_names(path, text)
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
     lines = [(number, line) for number, line in lines if not re.match(r"#(?![0-9a-fA-F]{6}\b)", line)]
     with suppress(MissingColumns):
@@ -105,6 +115,17 @@ def _rows(path: Path) -> list[_Row]:
         if len(found) == len(lines) and (pattern != _LINES[-1] or _are_names([m["name"] for _, m in found])):
             return [(place, _own_columns(match.groupdict(""))) for place, match in found]
     raise AttrstudioError(f"{path} {_NEEDS}")
+
+
+def _yolo_names(path: Path, text: str) -> str:
+    """The `names` of a data.yaml, each on a line, after its index if it has one."""
+    found = re.search(
+        r"^names:\s*?(?:[\[{]([^]}]*)|((?:\n[ -].*)+))", re.sub(r" *#.*", "", text), re.MULTILINE
+    )
+    if not found:
+        raise AttrstudioError(f"{path} has no list called names.")
+    entries = found[1].split(",") if found[1] is not None else found[2].split("\n")
+    return "\n".join(re.sub(r"^\s*- |(?<!\w)['\"]|['\"](?!\w)", "", entry) for entry in entries)
 
 
 def _are_names(names: list[str]) -> bool:

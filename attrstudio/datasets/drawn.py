@@ -111,6 +111,9 @@ def _sampled(image: Image.Image, long_side: int) -> Drawn:
         small = image.resize(size, Image.Resampling.NEAREST)
         rgba = np.asarray(small.convert("RGBA"))
         colours, alpha = 255 - rgba[..., :3] if _is_shown_inverted(image) else rgba[..., :3], rgba[..., 3]
+        # Near-black greys are the indices themselves, which a shortened palette numbers anew.
+        if paletted and 0 < colours.max() <= MAX_INDEX and not np.ptp(colours, axis=2).any():
+            paletted = False
         indices = np.asarray(small.getchannel(0)) if paletted else brightest(colours)
     else:
         columns, rows = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(size, full, strict=True))

@@ -157,6 +157,7 @@ def test_a_class_list_from_excel(tmp_path):
         ("name,red,green,blue\na,1,2,3\nb,1,2,3", "colour .* more than one class"),
         ("name,red,green,blue\na,1,2,3\n,0,0,0", "line 3: the class has no name"),
         ("name,hue,shade\na,1,2\nb,0,0", "needs the columns"),
+        ("<a>\n<b>c</b>\n</a>", "needs the columns"),
         ("name\na", "between 2 and 64"),
     ],
 )
@@ -176,11 +177,13 @@ def test_default_colours_differ():
         ("labelmap.txt", "# label:color_rgb:parts:actions\nsky:0,0,200::\nground:0,200,0::\nbox:200,0,0::\n"),
         ("voc.txt", "sky:0,0,200::\nground:0,200,0::\nbox:200,0,0::\nignored:224,224,192::"),
         ("_classes.csv", "Pixel Value, Class\n2, sky\n1, ground\n0, box"),
-        ("class_dict.csv", "name,r,g,b\nsky,0,0,200\nground,0,200,0\nbox,200,0,0"),
+        ("class_dict.csv", "name,r,g,b\nsky,0,0,200\nground,0,200,0\nbox,200,0,0\nTotal,200,200,200"),
         ("a.csv", "label;color\nsky;#0000c8\nground;#00C800\nbox;#c80000"),
         ("label_colors.txt", "0 0 200\tsky\n0 200 0\tground\n200 0 0\tbox"),
         ("slicer.txt", "2 sky 1 1 9 255\n1 ground 2 9 2 255\n0 box 9 3 3 255"),
         ("a.txt", "2: sky\n1: ground\n0: box\n255: ignore"),
+        ("a.yaml", "path: x\nnames:  # all\n  2: sky\n  1: 'ground'\n  0: box\nnc: 3"),
+        ("b.yaml", "names: {2: sky, 1: ground,\n  0: box}"),
         ("config.json", '{"id2label": {"2": "sky", "1": "ground", "0": "box"}}'),
     ],
 )
@@ -190,6 +193,13 @@ def test_other_tools_class_lists(tmp_path, name, text):
     found = read_label_set(images, labels, labels / name)
     assert tuple(each.name for each in found.classes) == NAMES and not found.skipped
     np.testing.assert_array_equal(first(found), TRUTH)
+
+
+def test_a_gifs_shortened_palette_keeps_the_grey_indices(tmp_path):
+    images, labels, classes = write_set(tmp_path, 1, Image.fromarray)
+    Image.fromarray(np.uint8([0, 3, 5])[TRUTH]).save(labels / "0.png", "GIF")
+    classes.write_text("0 a\n3 b\n5 c")
+    np.testing.assert_array_equal(first(read_label_set(images, labels, classes)), TRUTH)
 
 
 def test_bare_names_count_from_zero(tmp_path):

@@ -46,7 +46,7 @@ class LabelImagesDialog(Dialog):
     def _browse(self, line: QLineEdit) -> None:
         title = line.accessibleName()
         path = (
-            ask_file(self, title, "Class lists (*.csv *.tsv *.txt *.json)")
+            ask_file(self, title, "Class lists (*.csv *.tsv *.txt *.json *.yaml)")
             if line is self.classes
             else ask_folder(self, title)
         )
