@@ -10,6 +10,7 @@ from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.images.decode import load_image, upright_rgb
 from attrstudio.images.picture import Picture
+from attrstudio.images.values import WideValues
 
 _ROUNDING = 1e-3  # by which floats may overshoot 0 and 1
 
@@ -58,7 +59,8 @@ def _as_bytes(values: Array, name: str) -> Array:
     if kind == "f" and low >= -_ROUNDING and high <= 1 + _ROUNDING:
         white = 1
     elif sixteen_bits and high > 255:
-        white = 65535
+        channels = np.atleast_3d(values)  # of 10 to 16 bits, as in a file
+        return np.asarray(WideValues(channels, {1: "L", 3: "RGB", 4: "RGBA"}[channels.shape[2]]).to_image())
     elif high == low == 0 or (not sixteen_bits and low >= 0 and 1 < high <= 255 and not (values % 1).any()):
         white = 255
     else:

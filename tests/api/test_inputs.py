@@ -49,6 +49,7 @@ def files(tmp_path, monkeypatch):
         (RGB.astype(np.float32), RGB),
         (RGB.astype(int), RGB),
         (RGB.astype(np.uint16) * 257, RGB),
+        (RGB.astype(np.uint16) * 16 + RGB // 16, RGB),
         (np.asfortranarray(RGB)[::-1, ::2, ::-1], RGB[::-1, ::2, ::-1]),
         (GREY, np.dstack([GREY] * 3)),
         (GREY[..., None], np.dstack([GREY] * 3)),
