@@ -62,9 +62,10 @@ def export_labels(
 
     pictures = without_outputs(pictures, out / "labels")
     listed = [(each.name, *map(str, each.colour)) for each in classes]
-    # The user's own list is often the one that the model was trained with, and then it serves.
-    tables = [_LABELS] if _lists(out / _CLASSES, listed) else [_LABELS, _CLASSES]
     outputs: Outputs = Outputs(out, lambda path: _is_released(path, outputs.is_recorded))
+    # The user's own list is often the one that the model was trained with, and then it serves.
+    theirs_serves = not outputs.is_replaceable(_CLASSES) and _lists(out / _CLASSES, listed)
+    tables = [_LABELS] if theirs_serves else [_LABELS, _CLASSES]
     with outputs:
         outputs.check(chain(tables, map(_label_name, pictures)))
         outputs.remove(*reversed(tables))  # so that a kill leaves no table over a mix of two models' labels

@@ -58,6 +58,7 @@ def test_results_without_a_record_are_replaced_and_a_painted_mask_is_not(tmp_pat
     run(command, tmp_path)
     (tmp_path / RECORD_NAME).unlink()
     run(command, tmp_path)
+    assert all(path.name in (tmp_path / RECORD_NAME).read_text() for path in contents(tmp_path))
     shutil.copy(PICTURES / "dotted.png", next(tmp_path.rglob("*.png")))
     before = contents(tmp_path)
     with pytest.raises(SystemExit):
@@ -80,6 +81,14 @@ def test_a_persons_own_table_is_left_alone(tmp_path, capsys, command, name, colu
     with pytest.raises(SystemExit):
         run(command, tmp_path)
     assert f"{name} is not from an earlier run" in capsys.readouterr().err and contents(tmp_path) == before
+
+
+def test_a_persons_list_of_the_models_classes_serves(tmp_path):
+    run(CRF_APPLY, tmp_path)
+    theirs = (tmp_path / "classes.csv").read_bytes().replace(b"\r\n", b",note\n")
+    (tmp_path / "classes.csv").write_bytes(theirs)
+    run(CRF_APPLY, tmp_path)
+    assert (tmp_path / "classes.csv").read_bytes() == theirs
 
 
 def test_an_evaluation_of_the_release_is_known_by_its_look(tmp_path):
