@@ -27,10 +27,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.colour_bar import BAR_ROOM, paint_colour_bar
 from attrstudio.gui.common.grid import Detector
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.pixels import SMOOTH, VIEW_SIDE, shown_pixels, to_image
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.wipe import Wipe
 from attrstudio.images.overlay import Look, OverlayStyle, colour_table, evidence_scale
 from attrstudio.images.picture import Picture
 
@@ -38,7 +40,7 @@ if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens withou
     from attrstudio.attributes.contract import Detection
 
 Point = tuple[float, float]
-_MAX_ZOOM, _BAR_ROOM, _DRAG, _GRIP = 32.0, 44, 4, 14
+_MAX_ZOOM, _DRAG = 32.0, 4
 _LEFT = Qt.MouseButton.LeftButton
 
 
@@ -62,7 +64,7 @@ def _render(
     plain, detection = to_image(rgb), detector(picture) if detector else None
     if paint:
         return _Frame(picture, plain, to_image(paint(rgb.copy())), detection)
-    whole = replace(style, wipe=0)  # the viewer wipes as it draws, so that the line keeps up with the pointer
+    whole = replace(style, wipe=0)  # `Wipe` draws the plain part over it
     return _Frame(picture, plain, to_image(detection.overlay(rgb, whole)) if detection else plain, detection)
 
 
@@ -93,7 +95,7 @@ class Viewer(QWidget):
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
         self._dragged = False
-        self._wiping: float | None = None  # the place of the wipe while it is dragged
+        self._wipe = Wipe(session)
         self._lookup = Lookup(session.jobs, self)
         session.style_changed.connect(self.redraw)
 
@@ -210,7 +212,7 @@ class Viewer(QWidget):
         return bool(self._frame and self.colour_bar)
 
     def _picture_area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(0, 0, -_BAR_ROOM * self._has_bar(), 0)
+        return QRectF(self.rect()).adjusted(0, 0, -BAR_ROOM * self._has_bar(), 0)
 
     def _place(self) -> QRectF:
         area = self._picture_area()
@@ -224,6 +226,9 @@ class Viewer(QWidget):
 
         left = start(area.left(), area.width(), size.width(), self._centre.x())
         return QRectF(QPointF(left, start(area.top(), area.height(), size.height(), self._centre.y())), size)
+
+    def _seen(self) -> QRectF:
+        return self._place() & self._picture_area()
 
     def _set_view(self, zoom: float, centre: QPointF) -> None:
         if (zoom, centre) != (self.zoom, self._centre):
@@ -248,52 +253,23 @@ class Viewer(QWidget):
             painter.setClipRect(self._picture_area())
             painter.drawImage(self._place(), image)
             if not self._hidden:
-                self._paint_wipe(painter)
+                if self._frame and self._has_wipe():
+                    self._wipe.paint(painter, self._frame.plain, self._place(), self._seen())
                 self._paint_outlines(painter)
             self._paint_brush(painter)
 
-    def _wipe_x(self) -> float | None:
-        """In the part of the picture that is in sight."""
-        style = self.session.style
-        if style.look != Look.WIPE or self._paint or not self.detection:
-            return None
-        seen = self._place() & self._picture_area()
-        return seen.left() + seen.width() * (style.wipe if self._wiping is None else self._wiping)
+    def _has_wipe(self) -> bool:
+        return self.session.style.look == Look.WIPE and not self._paint and self.detection is not None
 
     def _is_on_wipe(self, position: QPointF) -> bool:
-        return not self._brush and (x := self._wipe_x()) is not None and abs(position.x() - x) < _GRIP
-
-    def _paint_wipe(self, painter: QPainter) -> None:
-        if self._frame is None or (x := self._wipe_x()) is None:
-            return
-        seen = self._place() & self._picture_area()
-        painter.save()
-        painter.setClipRect(QRectF(seen.topLeft(), QPointF(x, seen.bottom())))
-        painter.drawImage(self._place(), self._frame.plain)
-        painter.restore()
-        middle = QPointF(x, seen.center().y())
-        painter.setPen(QPen(QColor(0, 0, 0, 110), 1))
-        painter.setBrush(QColor("white"))
-        painter.drawRect(QRectF(x - 1.5, seen.top(), 3, seen.height()))
-        painter.drawEllipse(middle, _GRIP, _GRIP)
-        painter.setBrush(QColor(0, 0, 0, 170))
-        for side in (-1, 1):
-            painter.drawPolygon([middle + QPointF(side * dx, dy) for dx, dy in ((3, -5), (9, 0), (3, 5))])
+        return not self._brush and self._has_wipe() and self._wipe.is_at(position, self._seen())
 
     def _paint_bar(self, painter: QPainter) -> None:
-        line = self.fontMetrics().height() + 2
-        height = min(self.height() - 2 * line, 240)
-        bar = QRectF(self.width() - _BAR_ROOM / 2 - 4, (self.height() - height) / 2, 10, height)
-        colormap = self.session.style.colormap
-        colours = colour_table(colormap) if self._paint else evidence_scale(colormap)
-        painter.drawImage(bar, to_image(colours[::-1, None]))
-        font = painter.font()
-        font.setPointSizeF(font.pointSizeF() * 0.85)
-        painter.setFont(font)
-        painter.setPen(theme.colour("muted"))
-        ends = ("100%", "0%") if self._paint else ("sure", "maybe")
-        for text, top in zip(ends, (bar.top() - line, bar.bottom()), strict=True):
-            painter.drawText(QRectF(bar.center().x() - 25, top, 50, line), Qt.AlignmentFlag.AlignCenter, text)
+        area, colormap = QRectF(self.rect()), self.session.style.colormap
+        if self._paint:
+            paint_colour_bar(painter, area, colour_table(colormap), "0%", "100%")
+        else:
+            paint_colour_bar(painter, area, evidence_scale(colormap), "maybe", "sure")
 
     def _paint_outlines(self, painter: QPainter) -> None:
         place = self._place()
@@ -338,7 +314,7 @@ class Viewer(QWidget):
     def _is_on_picture(self, position: QPointF) -> bool:
         """Never while the last picture is still on show in place of the one asked for."""
         current = self._frame is not None and self._frame.picture == self.picture
-        return current and (self._place() & self._picture_area()).contains(position)
+        return current and self._seen().contains(position)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._brush and event.button() == _LEFT:
@@ -347,7 +323,7 @@ class Viewer(QWidget):
             if self._is_on_picture(centre if self._draws_box else event.position()):
                 self._extend_stroke(event.position())
         elif event.button() == _LEFT and self._is_on_wipe(event.position()):
-            self._wiping = self.session.style.wipe
+            self._wipe.begin_drag()
         else:
             self._press, self._dragged = event.position(), False
 
@@ -355,9 +331,8 @@ class Viewer(QWidget):
         self._pointer = event.position()
         if self._stroke:
             self._extend_stroke(event.position())
-        elif self._wiping is not None:
-            seen = self._place() & self._picture_area()
-            self._wiping = min(max((self._pointer.x() - seen.left()) / seen.width(), 0), 1)
+        elif self._wipe.is_dragged:
+            self._wipe.drag(self._pointer, self._seen())
             self.update()
         elif self._press and (self._dragged or (self._pointer - self._press).manhattanLength() > _DRAG):
             middle = self._picture_area().center() - (self._pointer - self._press)
@@ -371,9 +346,8 @@ class Viewer(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         stroke, pressed, self._stroke, self._press = self._stroke, self._press, [], None
-        if self._wiping is not None:
-            self.session.set_style(replace(self.session.style, wipe=self._wiping))
-            self._wiping = None
+        if self._wipe.is_dragged:
+            self._wipe.end_drag()
         elif stroke:
             self.stroke_ended.emit(tuple(stroke))
         elif (
