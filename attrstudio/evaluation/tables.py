@@ -12,12 +12,20 @@ from attrstudio.evaluation.seeds import SeedRuns
 Row = Result | Baseline | SeedRuns
 Compared = tuple[str, str, Difference]  # the two rows' titles
 
+# pdfLaTeX stops at any of these.
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_SYMBOLS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True))
+_SYMBOLS |= {"≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "√": "surd", "±": "pm"}
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''", "`": r"\textasciigrave{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # or the end of the row above would take them for its arguments
-    | {"-": "-{}", "–": "--", "−": "$-$", "±": r"$\pm$", "“": "``", "”": "''"}
+    | {"-": "-{}", "–": "--", "−": "$-$", "“": "``", "”": "''"}
+    | {symbol: f"$\\{name}$" for symbol, name in _SYMBOLS.items()}
 )
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$^@#]")
 
@@ -31,7 +39,7 @@ class Table:
 
     def _lines(self) -> list[list[str]]:
         """The heading and the rows, with each cell on one line."""
-        return [[" ".join(cell.split()) for cell in row] for row in (self.columns, *self.rows)]
+        return [[_one_line(cell) for cell in row] for row in (self.columns, *self.rows)]
 
     def _alignments(self, text: str, figures: str) -> list[str]:
         return [text if index < self.text_columns else figures for index in range(len(self.columns))]
@@ -48,7 +56,7 @@ class Table:
         cells = _padded([[_latex(cell) for cell in row] for row in self._lines()])
         head, *rows = (rf"    {' & '.join(row)} \\" for row in cells)
         lines = (
-            r"% Needs \usepackage{booktabs,graphicx}",
+            r"% Needs \usepackage{booktabs,graphicx} and, for some accents, \usepackage[T1]{fontenc}",
             r"\begin{table}",
             r"  \centering",
             rf"  \caption{{{_latex(self.caption)}}}",
@@ -59,6 +67,10 @@ class Table:
             r"\end{table}",
         )
         return "\n".join(lines) + "\n"
+
+
+def _one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _latex(text: str) -> str:
@@ -114,7 +126,7 @@ def differences_table(compared: Sequence[Compared]) -> Table:
     return Table(
         ("Against", "Figure", "Difference", "95% interval", "More than chance"),
         tuple((other, found.measure, *cells(found)) for _, other, found in compared),
-        f"The figures of {' '.join(compared[0][0].split())} less those of each other row, "
+        f"The figures of {_one_line(compared[0][0])} less those of each other row, "
         "by a paired bootstrap over the same pictures.",
         text_columns=2,
     )

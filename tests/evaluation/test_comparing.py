@@ -144,6 +144,7 @@ def test_a_user_s_text_stays_text_in_latex_and_markdown():
         r"{[}a{]}\_b\textbar{}c 100\% \textbackslash{}x\{y\} \textless{}i\textgreater{}\&\#\$"
         r"\textasciitilde{}\textasciicircum{}{*}-{}- & 0.5 (0.1--0.9) \\"
     )
+    assert Table(("λ≤Ω\x00\u200b",), (), "").latex().splitlines()[7].split()[0] == r"$\lambda$$\leq$$\Omega$"
     assert r"\caption{50\% {*}sure{*}}" in table.latex()
     assert table.markdown().splitlines()[2:] == [
         r"| \[a\]\_b\|c 100% \\x{y} \<i\>\&\#\$\~\^\*-- | 0.5 (0.1–0.9) |",
