@@ -1,6 +1,6 @@
 """Frames of one recording are near copies, so they cannot check each other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -33,6 +33,16 @@ def one_frame_each(pictures: Iterable[Picture]) -> list[Picture]:
     for picture in pictures:
         kept.setdefault(origin.recording if (origin := frame_origin(picture)) else picture, picture)
     return list(kept.values())
+
+
+def recording_weights(training: TrainingSet) -> Array:
+    """One for each picture: the frames of a recording on one side together weigh 1, as other pictures do."""
+    keys = [
+        (origin.recording, positive) if (origin := frame_origin(picture)) else row
+        for row, (picture, positive) in enumerate(zip(training.pictures, training.positive, strict=True))
+    ]
+    counts = Counter(keys)
+    return np.array([1 / counts[key] for key in keys])
 
 
 def in_stretches(training: TrainingSet, groups: Array, count: int) -> Array | None:

@@ -1,13 +1,14 @@
 """How far a model can be trusted, from its held-out scores."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from attrstudio.attributes.contract import Curve, Report
-from attrstudio.attributes.recordings import UNTESTED_NOTE
+from attrstudio.attributes.recordings import UNTESTED_NOTE, one_frame_each, recording_weights
 from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.attributes.verdicts import beats_chance
 from attrstudio.attributes.wrong_labels import wrong_share_range
@@ -25,7 +26,8 @@ _CURVE_HELP = "The estimated share of positives that lack the attribute, as each
 def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Report:
     positive, own = training.positive, training.own
     negatives, judged = int((own & ~positive).sum()), _judged(training, learnt)
-    auc = float(roc_auc_score(positive[judged], learnt.scores[judged]))
+    weights = recording_weights(training)[judged]
+    auc = float(roc_auc_score(positive[judged], learnt.scores[judged], sample_weight=weights))
     separates = beats_chance(auc, positive[judged], _DEVIATIONS if held_out else _DEVIATIONS_IN_SAMPLE)
     notes = []
     if not separates:
@@ -37,7 +39,8 @@ def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Repor
         notes.append("There were no negative pictures, so it was learnt against generated ones only.")
     # Most of the paper's scores are exactly 0, which says nothing of how wrong labels score.
     estimable = held_out and separates and learnt.models[0].method != "paper"
-    wrong = wrong_share_range(_evidence(learnt)[judged], positive[judged]) if estimable else None
+    counted = judged & _independent(training)
+    wrong = wrong_share_range(_evidence(learnt)[counted], positive[counted]) if estimable else None
     return Report(
         int(positive.sum()),
         negatives,
@@ -85,7 +88,7 @@ def report_on_answers(training: TrainingSet, learnt: Learnt) -> Report:
 
 def wrong_share_curve(training: TrainingSet, learnt: Learnt, folds: Array) -> Curve:
     """From the positives of the first fold, of the first two, and so on. It ends at the report's."""
-    judged, positive = _judged(training, learnt), training.positive
+    judged, positive = _judged(training, learnt) & _independent(training), training.positive
     parts = (judged & (~positive | (folds <= fold)) for fold in np.unique(folds[judged & positive]))
     ranges = (wrong_share_range(_evidence(learnt)[part], positive[part]) for part in parts)
     return Curve("share of wrong labels", _CURVE_HELP, tuple(each[1] for each in ranges if each))
@@ -94,6 +97,13 @@ def wrong_share_curve(training: TrainingSet, learnt: Learnt, folds: Array) -> Cu
 def _judged(training: TrainingSet, learnt: Learnt) -> Array:
     """Generated negatives count only where the user gave none."""
     return ~np.isnan(learnt.scores) & (training.own | (not (training.own & ~training.positive).any()))
+
+
+def _independent(training: TrainingSet) -> Array:
+    """One recording that the model misses when it is held out is not many wrong labels."""
+    sides = (compress(training.pictures, training.positive == side) for side in (True, False))
+    kept = {picture for side in sides for picture in one_frame_each(side)}
+    return np.array([picture in kept for picture in training.pictures])
 
 
 def _evidence(learnt: Learnt) -> Array:
