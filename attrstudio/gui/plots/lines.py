@@ -29,7 +29,7 @@ class Series:
 class Lines:
     axes: tuple[str, str]  # the names of x and y
     series: tuple[Series, ...]
-    labelled: bool = True  # False leaves the names to the panel's title, except in an exported figure
+    labelled: bool = True  # False leaves y's name to the panel's title, except in an exported figure
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     point: tuple[float, float] | None = None  # marked with a dot
@@ -144,9 +144,9 @@ class LinePlot(Plot[Lines]):
         self.handle.setBounds(x_range)
         if data.handle is not None:
             self.handle.setValue(data.handle)
-        for side, name in zip(("bottom", "left"), data.axes, strict=True):
-            if self.view.getAxis(side).labelText != (label := name if data.labelled else ""):
-                self.view.getAxis(side).setLabel(label or None)
+        for side, name in (("bottom", data.axes[0]), ("left", data.axes[1] if data.labelled else "")):
+            if self.view.getAxis(side).labelText != name:
+                self.view.getAxis(side).setLabel(name or None)
         if self._values.percent != data.percent:
             self._values.percent, self._values.picture = data.percent, None
         self.view.setRange(xRange=x_range, yRange=y_range, padding=0.03)
