@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QPainter, QPen, QTransform
 
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.widgets import plural
 from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
 from attrstudio.gui.plots.drawing import CENTRE, LEFT, RIGHT, faded, fill, font, text_width, write
 from attrstudio.gui.plots.sentence import fitting_font
@@ -139,8 +140,8 @@ def _draw_verdict(painter: QPainter, area: QRectF, verdict: Verdict) -> None:
 
 def _draw_plots(painter: QPainter, area: QRectF, plots: Plots) -> None:
     kinds = [("A clue that it uses", _draw_cue, plots.cue), (plots.fit_title, _draw_fit, plots.fit)]
-    if any(plots.scores):
-        kinds.insert(0, ("What it says of its examples", _draw_scores, plots.scores))
+    if count := sum(map(len, plots.scores)):
+        kinds.insert(0, (f"What it says of {plural(count, 'example')}", _draw_scores, plots.scores))
     cards = _split(area, len(kinds), _GAP, down=area.width() <= _ASIDE)
     for (title, draw, data), card in zip(kinds, cards, strict=True):
         fill(painter, card, theme.colour("surface"), 12)

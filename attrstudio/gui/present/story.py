@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage
 from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Model, Report
 from attrstudio.attributes.out_of_fold import out_of_fold
+from attrstudio.attributes.recordings import one_frame_each
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer, counted
@@ -105,8 +106,9 @@ def learning(material: Material, observer: Observer) -> list[Slide]:
         rise = (objective - objective.min()) / (np.ptp(objective) or 1) if len(objective) else objective
         fit = "How well it fits", tuple(rise.tolist())
         if yes or no:
-            agreement.append(float(np.mean([*(s > 0.5 for s in yes), *(s <= 0.5 for s in no)])))
-            fit = f"It agrees with {agreement[-1]:.0%} of these", tuple(agreement)
+            agreed = [*(score > 0.5 for score in yes), *(score <= 0.5 for score in no)]
+            agreement.append(sum(agreed) / len(agreed))
+            fit = f"Agrees with {sum(agreed)} of {plural(len(agreed), 'label')}", tuple(agreement)
         plots = Plots(*fit, leading_cue(snapshot), (yes, no))
         title = "What it learnt" if last else f"Learning, replayed: step {step + 1} of {len(history)}"
         text = (
@@ -162,9 +164,9 @@ def wrong_labels(material: Material, observer: Observer) -> list[Slide]:
         image = to_image(shown_pixels(picture, _SIDE))
         return Photo(image, f"Labelled {'yes' if picture.digest in positives else 'no'}", "warning")
 
-    pictures = [positives.get(digest) or negatives[digest] for digest in doubted[:_DOUBTED]]
-    if len(doubted) > _DOUBTED:
-        text += f" These are the {_DOUBTED} that it doubts most."
+    pictures = one_frame_each(positives.get(digest) or negatives[digest] for digest in doubted)[:_DOUBTED]
+    if len(doubted) > len(pictures):
+        text += f" It doubts {'these' if len(pictures) > 1 else 'this one'} most."
     title = f"It doubts {len(doubted):,} of the {len(judged):,} labels"
     return [
         Slide(title, f"{text} Is each one “{material.name}”?", (Gallery(tuple(_readable(photo, pictures))),))

@@ -14,7 +14,7 @@ from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.jobs import JobSlot, Lookup
 from attrstudio.gui.common.overlay_bar import next_look
 from attrstudio.gui.common.pixels import SMOOTH
-from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.session import Notice, Session
 from attrstudio.gui.live.player import LivePlayer
 from attrstudio.gui.present import story
 from attrstudio.gui.present.drawing import draw_footer, draw_slide, under_title
@@ -59,7 +59,7 @@ class Presentation(QWidget):
         super().__init__(parent, Qt.WindowType.Window, accessibleName="Presentation")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(session.study.name)
-        self._session, self._remark = session, remark
+        self._session, self._remark, self._error = session, remark, ""
         self.step, self.slide = EXAMPLES, Slide("")
         self._material = _material(session)
         self._made: dict[str, Sequence[Slide]] = {}
@@ -86,6 +86,7 @@ class Presentation(QWidget):
         session.model_changed.connect(self._start_over)
         session.style_changed.connect(self._restyle)
         session.jobs.changed.connect(self._show_waiting)
+        session.noticed.connect(self._show_error)
         theme.watch(self._draw)
         self.go(0)
 
@@ -102,7 +103,7 @@ class Presentation(QWidget):
     def go(self, by: int) -> None:
         place = self.steps.index(self.step) + by
         if 0 <= place < len(self.steps):
-            self.step, self._to_play = self.steps[place], []
+            self.step, self._to_play, self._error = self.steps[place], [], ""
             self.timer.stop()
             self.live.setVisible(self.step == LIVE)
             self._space.setEnabled(self.step != LIVE)
@@ -136,6 +137,12 @@ class Presentation(QWidget):
             slide = Slide(self.step, "Press Esc to go back and see why.", statement="It has not been learnt.")
         if slide != self.slide:
             self._show(slide, fade=False)
+
+    def _show_error(self, notice: Notice) -> None:
+        """The main window's notices are behind this one."""
+        if notice.level == "error":
+            self._error = notice.text
+            self._draw()
 
     def _make_next(self) -> None:
         """The step on show comes first. Live gets all of the processor."""
@@ -210,7 +217,7 @@ class Presentation(QWidget):
             painter.setRenderHints(SMOOTH)
             painter.scale(scale, scale)
             draw_slide(painter, screen, self.slide)
-            remark = self._remark or _HINT * (self.step == EXAMPLES)
+            remark = self._error or self._remark or _HINT * (self.step == EXAMPLES)
             draw_footer(painter, screen, self.steps, self.step, remark)
         self.update()
 
