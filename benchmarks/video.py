@@ -57,6 +57,8 @@ def played(model: Model, clip: Path, seconds: float) -> Iterator[tuple[float, fl
     def count(shown: Shown) -> None:
         verdicts.append(any(present for _, present in shown.verdicts))
 
+    with VideoFile(clip) as video:
+        analyse(video.frame(), [model], 0)  # loads the kernels and the networks
     player = Player(clip, View([model], 0, OverlayStyle(), ROOM), count, print)
     try:
         while True:
@@ -90,16 +92,14 @@ def speed(model_file: Path, clip: Path, show: Path | None, seconds: float) -> No
         write_video(enlarged(clip, show, seconds + 1), work / "live.mp4", RATE)
         write_video(enlarged(clip, show, batch), work / "batch.mp4", RATE)
         with VideoFile(work / "batch.mp4") as video:
-            analyse(video.frame(), [model], 0)  # loads the kernels and the networks
             for index, frame in enumerate(video.frames()):
                 save_pixels(frame.rgb, work / f"pictures/{index}.jpg")
         shown, analysed, share = next(played(model, work / "live.mp4", seconds))
         print(f"Live: {shown:.1f} frames shown and {analysed:.1f} analysed a second; present in {share:.0%}")
-        pictures = find_pictures([work / "pictures"]).pictures
         for scores_only in (False, True):
             store, started = DiskStore(work / f"cache-{scores_only}"), time.perf_counter()
-            fresh = [replace(picture, store=store) for picture in pictures]
-            export_detections(model, fresh, work / "out", scores_only=scores_only)
+            pictures = [replace(each, store=store) for each in find_pictures([work / "pictures"]).pictures]
+            export_detections(model, pictures, work / "out", scores_only=scores_only)
             between = time.perf_counter()
             export_media({"": model}, Media((), [work / "batch.mp4"]), work / "out", scores_only=scores_only)
             rates = len(pictures) / (time.perf_counter() - between), len(pictures) / (between - started)
@@ -116,12 +116,10 @@ def memory(model_file: Path, clip: Path, show: Path | None, minutes: float) -> N
     with tempfile.TemporaryDirectory() as scratch:
         write_video(enlarged(clip, show, 20), path := Path(scratch) / "live.mp4", RATE)
         periods = played(load_attribute(model_file).model, path, 6 * minutes)
-        for tenth, (_, analysed, _) in enumerate(islice(periods, 10), 1):
+        for tenth, (shown, analysed, _) in enumerate(islice(periods, 10), 1):
             resident = int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) >> 10
-            print(
-                f"{tenth * minutes / 10:4.1f} min {resident:5} MB {analysed:5.1f} analysed a second",
-                flush=True,
-            )
+            rates = f"{shown:5.1f} frames shown and {analysed:5.1f} analysed a second"
+            print(f"{tenth * minutes / 10:4.1f} min {resident:5} MB {rates}", flush=True)
         periods.close()  # type: ignore[attr-defined]
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ class View:
     located: int | None = None  # the index of the model whose overlay it is
     style: OverlayStyle | None = None  # None hides the overlay
     size: tuple[int, int] = (1280, 720)  # of the room for it, in pixels
+    analysers: int = _MOST_ANALYSERS  # threads; fewer leave the processor to other work
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,14 @@ class Player:
         self._jump = paused_at
         self._frame: Frame | None = None  # the newest
         self._unanalysed = self._repaint = False
-        self._take = 0  # counts jumps and changes of model, which make analyses under way useless
+        self._epoch = 0  # counts jumps and changes of model, which make analyses under way useless
         self._latest: tuple[float, Analysis] | None = None  # with its frame's time
         # These belong to the thread that plays.
-        self._shown_take, self._shown_time = -1, 0.0
+        self._shown_epoch, self._shown_time = -1, 0.0
         self._used: tuple[float, Analysis] | None = None
         self._overlay, self._verdicts = SteadyOverlay(), list[SteadyVerdict]()
-        work = [self._play, *[self._analyse] * min(core_count(), _MOST_ANALYSERS)]
+        work: list[Callable[[], None]] = [self._play]
+        work += [partial(self._analyse, number) for number in range(min(core_count(), _MOST_ANALYSERS))]
         # Not daemons: the interpreter must not end while one is inside OpenCV.
         self._threads = [threading.Thread(target=each, name="attrstudio-video") for each in work]
         for thread in self._threads:
@@ -123,7 +126,7 @@ class Player:
             thread.join()
 
     def _start_afresh(self) -> None:
-        self._take, self._latest, self._unanalysed = self._take + 1, None, self._frame is not None
+        self._epoch, self._latest, self._unanalysed = self._epoch + 1, None, self._frame is not None
 
     def _is_over(self) -> bool:
         return self.stopped or not threading.main_thread().is_alive()
@@ -195,10 +198,10 @@ class Player:
                 if self._recording:
                     self._recording.offer(new)
                 self._changed.notify_all()
-            frame, view, latest, take = self._frame, self._view, self._latest, self._take
+            frame, view, latest, epoch = self._frame, self._view, self._latest, self._epoch
         assert frame
-        if take != self._shown_take:
-            self._shown_take, self._overlay, self._verdicts = take, SteadyOverlay(), []
+        if epoch != self._shown_epoch:
+            self._shown_epoch, self._overlay, self._verdicts = epoch, SteadyOverlay(), []
         if view.located is not None:
             maps = latest[1].maps if latest and latest is not self._used else None
             self._overlay.advance(frame, (latest[0], maps) if latest and maps is not None else None)
@@ -215,13 +218,16 @@ class Player:
         verdicts = tuple((verdict.score, verdict.present) for verdict in self._verdicts)
         self._on_frame(Shown(frame.time, rgb, view.models, verdicts))
 
-    def _analyse(self) -> None:
+    def _analyse(self, number: int) -> None:
+        def is_due() -> object:
+            return self._unanalysed and self._view.models and number < self._view.analysers
+
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self.stopped or (self._unanalysed and self._view.models))
+                self._changed.wait_for(lambda: self.stopped or is_due())
                 if self.stopped:
                     return
-                frame, view, take, self._unanalysed = self._frame, self._view, self._take, False
+                frame, view, epoch, self._unanalysed = self._frame, self._view, self._epoch, False
             assert frame
             try:
                 analysis = analyse(frame, view.models, view.located)
@@ -233,7 +239,7 @@ class Player:
                 continue
             with self._changed:
                 self.analysed += 1
-                if take == self._take and (not self._latest or self._latest[0] < frame.time):
+                if epoch == self._epoch and (not self._latest or self._latest[0] < frame.time):
                     self._latest, self._repaint = (frame.time, analysis), True
                     self._changed.notify_all()
 

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 0.5  # after which any lead does
 _REMEMBERED_FRAMES = 150  # an analysis of an older frame is of no use
 
 
-def _share_of_news(seconds: float) -> float:
+def _smoothing_share(seconds: float) -> float:
     return 1 - math.exp(-seconds / _SMOOTHING_SECONDS)
 
 
@@ -31,7 +31,7 @@ class SteadyVerdict:
 
     def update(self, score: float, seconds: float) -> None:
         """`seconds` have passed since the last."""
-        share = _share_of_news(seconds)
+        share = _smoothing_share(seconds)
         self.score += share * (score - self.score)
         self._lead += share * (self._lead_of(score) - self._lead)
         against = (self._lead > 0) != self.present
@@ -75,13 +75,13 @@ class SteadyOverlay:
         self.maps: Array | None = None  # as an `Analysis` has them, for the latest frame
 
     def advance(self, frame: Frame, analysed: tuple[float, Array] | None = None) -> None:
-        """`analysed` is news: the time of this frame or of an earlier one, and its maps.
+        """`analysed` is a new result: the time of this frame or of an earlier one, and its maps.
 
         Given the same frame again, as in a pause, it settles at once.
         """
         small, step, share = thumbnail(frame.rgb), None, 1.0
         if self._now and frame.time > self._now[0] and small.shape == self._now[1].shape:
-            step, share = self._flow.between(self._now[1], small), _share_of_news(frame.time - self._now[0])
+            step, share = self._flow.between(self._now[1], small), _smoothing_share(frame.time - self._now[0])
             self._steps.append((self._now[0], step))
         elif not self._now or frame.time != self._now[0]:
             self._steps.clear()
@@ -118,9 +118,9 @@ class SteadyOverlay:
 
     def _smoothed(self, maps: Array, since: Motion, small: Array, step: Motion | None, share: float) -> Array:
         size = maps.shape[1], maps.shape[0]
-        news = since.carry(maps)
-        news[..., 0] *= since.agreement(small, size)
+        latest = since.carry(maps)
+        latest[..., 0] *= since.agreement(small, size)
         if self.maps is None or step is None or self.maps.shape != maps.shape:
-            return news
+            return latest
         kept = (1 - share) * step.agreement(small, size)
-        return news + cv2.merge([kept, kept]) * (step.carry(self.maps) - news)
+        return latest + cv2.merge([kept, kept]) * (step.carry(self.maps) - latest)

@@ -26,14 +26,15 @@ class Meter(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.name, self.remark, self.is_current = "", "", False
         self.reading: Reading | None = None
+        self._awaited = False
 
     def describe(self, name: str, remark: str, is_current: bool) -> None:
         self.name, self.remark, self.is_current = name, remark, is_current
         named(self, name, f"{name}\n{_HELP}").update()
 
-    def show_reading(self, reading: Reading | None) -> None:
-        if reading != self.reading:
-            self.reading = reading
+    def show_reading(self, reading: Reading | None, awaited: bool) -> None:
+        if (reading, awaited) != (self.reading, self._awaited):
+            self.reading, self._awaited = reading, awaited
             self.setAccessibleDescription(("Yes" if reading[1] else "No") if reading else self.remark)
             self.update()
 
@@ -55,7 +56,8 @@ class Meter(QAbstractButton):
             line = QRectF(inner.left(), inner.top() + 3.1 * unit, inner.width(), 2.1 * unit)
             figure = f"{score:.2f}" if self.reading else ""
             self._write(painter, line, figure, max(1.2 * unit, 11), "muted", right=True, bold=False)
-            self._write(painter, line, self.remark, max(1.2 * unit, 11), "muted", bold=False)
+            remark = self.remark or "Looking…" * self._awaited
+            self._write(painter, line, remark, max(1.2 * unit, 11), "muted", bold=False)
             bar = QRectF(inner.left(), inner.bottom() - 2.2 * unit, inner.width(), 2.2 * unit)
             painter.setPen(Qt.PenStyle.NoPen)
             for share, colour in ((1.0, "raised"), (score, "positive" if present else "faint")):
@@ -117,9 +119,10 @@ class Meters(QScrollArea):
             remark = "Learning…" if current and session.is_learning_current else remark
             self.by_study[study.id].describe(study.name, remark, current and len(studies) > 1)
 
-    def show_readings(self, readings: Mapping[str, Reading]) -> None:
+    def show_readings(self, readings: Mapping[str, Reading], *, awaited: bool = False) -> None:
+        """The first readings are `awaited` for seconds while networks load or kernels compile."""
         for study_id, meter in self.by_study.items():
-            meter.show_reading(readings.get(study_id))
+            meter.show_reading(readings.get(study_id), awaited)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -24,8 +24,8 @@ from attrstudio.gui.live.models import ProjectModels
 from attrstudio.gui.live.recorder import Label, Recorder
 from attrstudio.gui.live.screen import Screen
 from attrstudio.gui.live.timeline import Timeline
+from attrstudio.images.frames import frame_origin
 from attrstudio.project.intake import as_text
-from attrstudio.project.state import Study
 from attrstudio.video.player import Player, Shown, View
 from attrstudio.video.sources import clock_text
 from attrstudio.video.timeline import score_timeline
@@ -262,7 +262,8 @@ class LivePlayer(QWidget):
         loaded = self._models.loaded
         verdicts = shown.verdicts if shown.models is loaded.models else ()
         rows = zip(loaded.ids, verdicts, loaded.models, strict=False)
-        self.meters.show_readings({key: (*verdict, model.threshold) for key, verdict, model in rows})
+        readings = {key: (*verdict, model.threshold) for key, verdict, model in rows}
+        self.meters.show_readings(readings, awaited=bool(shown.models) and not readings)
         if self.video and verdicts and loaded.current is not None:
             self.timeline.add([(shown.time, verdicts[loaded.current][0])])
 
@@ -280,12 +281,19 @@ class LivePlayer(QWidget):
         if self.player:
             self._models.refresh()
             self.meters.list_studies(self._models.loaded.obstacles)
-            self.hint.setText(_next_step(self._session.study))
+            self.player.change_view(analysers=1 if self._session.learning else View.analysers)
+            self.hint.setText(_next_step(self._session))
 
 
-def _next_step(study: Study) -> str:
+def _next_step(session: Session) -> str:
+    def ends_in_recording(digests: tuple[str, ...]) -> bool:
+        return any(map(frame_origin, session.pictures(digests[-1:])))
+
+    study = session.study
     if not study.positive and not study.run:
         return "Hold P for a few seconds while you show the thing and move it about."
-    if study.positive and not study.negative:
+    # Until it has seen the scene without the thing, it may take the scene for the attribute.
+    scene_is_unseen = ends_in_recording(study.positive) and not ends_in_recording(study.negative)
+    if scene_is_unseen or (study.positive and not study.negative):
         return "Now hold N while you show the scene without it, and other things."
     return "Where it is wrong, hold P or N. It learns again as you let go."
