@@ -70,7 +70,7 @@ def test_a_clicker_steps_through_the_story(qtbot, window, session, sets, doubted
     assert "3 pictures labelled yes and 2 labelled no" in examples.text
     assert [len(gallery.photos) for gallery in examples.galleries] == [3, 2]
     learnt = press(Qt.Key.Key_PageDown)
-    assert (learnt.text, learnt.aside.fit_title) == (ToyModel.sentence, "It agrees with 80% of these")
+    assert (learnt.text, learnt.aside.fit_title) == (ToyModel.sentence, "Agrees with 4 of 5 labels")
     result = press(Qt.Key.Key_Space)
     assert "not among its examples" in result.text and result.aside.present
     assert result.aside.score == f"score {ToyModel().score(sets['test'][2]):.2f}"  # the one that shows where
