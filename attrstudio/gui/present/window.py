@@ -129,7 +129,7 @@ class Presentation(QWidget):
             return
         session = self._session
         job = self._slot.job if self._material.attribute or self.step == EXAMPLES else session.learning
-        if job or session.run:
+        if job or (session.run and not session.load_failed):
             progress = f"{job.progress.fraction:.0%}" if job and job.progress.fraction else ""
             doing = "Learning…" if job and job is session.learning else "Getting ready…"
             slide = Slide(self.step, statement=f"{doing} {progress}".strip())
