@@ -68,13 +68,13 @@ def paint_likelihood(
     saturate, so the colours follow `evidence`, in log odds. `regions` are labels, for `style.outlines`.
     """
     size = rgb.shape[1], rgb.shape[0]
-    levels = _resized(_as_bytes(likelihood), size)
+    levels = resized(_as_bytes(likelihood), size)
     inside = cv2.LUT(levels, _INSIDE) if present else np.zeros_like(levels)
     if style.look == Look.SPOTLIGHT:
         dimmed = _DIMMED ** (style.opacity / OverlayStyle.opacity)
         painted = _scaled(rgb, cv2.convertScaleAbs(inside, alpha=1 - dimmed, beta=255 * dimmed))
     else:
-        small = _resized(inside, fitted(size, _EVIDENCE_SIDE)) / np.float32(255)
+        small = resized(inside, fitted(size, _EVIDENCE_SIDE)) / np.float32(255)
         strength = _strength(log_odds_of(likelihood) if evidence is None else evidence, small)
         if style.look == Look.ON_BLACK:
             painted = _scaled(_colours(strength, style, size), inside)
@@ -98,7 +98,7 @@ def paint_likelihood(
 def paint_heat_map(rgb: Array, values: Array, style: OverlayStyle) -> Array:
     """Values from 0 to 1, at any size, that say something of every pixel and make no mask."""
     colours = colour_table(style.colormap).take(_as_bytes(values), axis=0)
-    return cv2.addWeighted(rgb, 1 - style.opacity, _resized(colours, rgb.shape[1::-1]), style.opacity, 0)
+    return cv2.addWeighted(rgb, 1 - style.opacity, resized(colours, rgb.shape[1::-1]), style.opacity, 0)
 
 
 def log_odds_of(likelihood: Array) -> Array:
@@ -113,7 +113,7 @@ def evidence_scale(colormap: str) -> Array:
 
 def _colours(strength: Array, style: OverlayStyle, size: tuple[int, int]) -> Array:
     places = _as_bytes(np.maximum(_EVEN + (_SUREST - _EVEN) * strength, 0))
-    return _resized(colour_table(style.colormap).take(places, axis=0), size)
+    return resized(colour_table(style.colormap).take(places, axis=0), size)
 
 
 def _rim(inside: Array) -> Array:
@@ -124,7 +124,7 @@ def _rim(inside: Array) -> Array:
 
 def _strength(evidence: Array, inside: Array) -> Array:
     """From -1 to 1, at the size of `inside`. The mask is smoothed alone, or a thin thing would seem weak."""
-    evidence = _resized(evidence.astype(np.float32), inside.shape[::-1])
+    evidence = resized(evidence.astype(np.float32), inside.shape[::-1])
     weights = inside + np.float32(1e-3)
     evidence = np.where(inside > 0, np.maximum(evidence, 0), np.minimum(evidence, 0))
     total, weight = (cv2.GaussianBlur(each, (0, 0), _EVIDENCE_BLUR) for each in (evidence * weights, weights))
@@ -141,7 +141,7 @@ def _cover(rgb: Array, rim: Array, opacity: float) -> Array:
     spared = (0.4 + 0.6 * grey) * (0.3 + hsv[..., 2] / np.float32(365))
     wash = opacity**3.5 * (spared + (1 - spared) * opacity**4)
     cover = np.maximum(wash, min(1.5 * opacity, 1) * np.minimum(2 * rim, 1))
-    return _resized(_as_bytes(cover), rgb.shape[1::-1])
+    return resized(_as_bytes(cover), rgb.shape[1::-1])
 
 
 def _outlined(painted: Array, mask: Array) -> Array:
@@ -165,11 +165,6 @@ def _as_bytes(shares: Array) -> Array:
     return cv2.convertScaleAbs(shares, alpha=255)
 
 
-def _resized(values: Array, size: tuple[int, ...]) -> Array:
-    method = cv2.INTER_AREA if values.shape[1] > size[0] else cv2.INTER_LINEAR
-    return cv2.resize(values, size, interpolation=method)
-
-
 def _scaled(pixels: Array, share: Array) -> Array:
     """`share` is in bytes, one for each pixel."""
     share = cv2.cvtColor(share, cv2.COLOR_GRAY2RGB) if pixels.ndim == 3 else share
@@ -178,6 +173,12 @@ def _scaled(pixels: Array, share: Array) -> Array:
 
 def _mixed(below: Array, above: Array, share: Array) -> Array:
     return cv2.add(_scaled(below, ~share), _scaled(above, share))
+
+
+def resized(values: Array, size: tuple[int, ...]) -> Array:
+    """Pixels or a map at another width and height: averaged if it shrinks, and else interpolated."""
+    shrinks = size[0] * size[1] < values.shape[0] * values.shape[1]
+    return cv2.resize(values, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def resize_labels(labels: Array, size: tuple[int, int]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from attrstudio.base.arrays import Array
 from attrstudio.images.decode import fitted
+from attrstudio.images.overlay import resized
 from attrstudio.images.picture import Picture
 
 FULL_SIDE = 1024  # the JPEG blocks of a larger picture are too small for a learner to see
@@ -34,11 +35,6 @@ def grey_of(rgb: Array) -> Array:
 
 def size_of(pixels: Array) -> tuple[int, int]:
     return pixels.shape[1], pixels.shape[0]
-
-
-def resized(pixels: Array, size: tuple[int, int]) -> Array:
-    shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def at_most(pixels: Array, long_side: int) -> Array:

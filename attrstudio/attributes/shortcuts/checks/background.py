@@ -8,8 +8,9 @@ import numpy as np
 
 from attrstudio.attributes.shortcuts.edited import Crop, Edit
 from attrstudio.attributes.shortcuts.sample import Contrast, Finding, Remedy, Sample
-from attrstudio.attributes.shortcuts.views import Views, as_bytes, resized, size_of, thumbnail_of
+from attrstudio.attributes.shortcuts.views import Views, as_bytes, size_of, thumbnail_of
 from attrstudio.base.arrays import Array
+from attrstudio.images.overlay import resized
 from attrstudio.images.picture import Picture
 
 _RIM = 4  # pixels of the thumbnail

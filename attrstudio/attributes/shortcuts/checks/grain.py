@@ -9,8 +9,9 @@ import numpy as np
 
 from attrstudio.attributes.shortcuts.edited import Edit
 from attrstudio.attributes.shortcuts.sample import Finding, Sample
-from attrstudio.attributes.shortcuts.views import Views, as_bytes, resized, working_pixel
+from attrstudio.attributes.shortcuts.views import Views, as_bytes, working_pixel
 from attrstudio.base.arrays import Array
+from attrstudio.images.overlay import resized
 
 _BLOCK = 8
 _FAINT = 1.5  # grey levels

@@ -17,12 +17,12 @@ from attrstudio.attributes.shortcuts.views import (
     as_bytes,
     at_most,
     grey_of,
-    resized,
     size_of,
     working_pixel,
 )
 from attrstudio.base.arrays import Array
 from attrstudio.images.decode import fitted
+from attrstudio.images.overlay import resized
 
 _SIDE = 160  # of the canvas on which pictures are laid
 _WINDOW = 9  # pixels of the canvas over which evidence is pooled
