@@ -134,7 +134,8 @@ class LinePlot(Plot[Lines]):
             curve.setData(*_thinned(series, x_range, y_range), pen=pg.mkPen(colour, width=2 * scale), **area)
         self._dot.setData(pos=[data.point] if data.point else [], brush=colours.series(drawn[0].colour))
         place = data.point or (None if data.handle is None else (data.handle, y_range[1]))
-        self._caption.setText(data.caption if place else "")
+        self._caption.setText(data.caption)
+        self._caption.setVisible(bool(place and data.caption))  # even an empty one paints its fill
         if place:  # the caption lies towards the middle
             right, low = place[0] > np.mean(x_range), place[1] < np.mean(y_range)
             self._caption.setAnchor((1.04 if right else -0.04, 1.15 if low else -0.15))
