@@ -98,15 +98,17 @@ def reordered(
 
     In an order that starts anew, what is settled lies behind the cursor.
     """
-    members, waiting = set(fresh), list(filter(pending, fresh))
     if position in order:
         after = range(order.index(position) + 1, len(order))
         fixed = list(islice((place for place in after if pending(order[place])), AHEAD))
-        head = [digest for digest in order[: max(fixed, default=after.start - 1) + 1] if digest in members]
+        head = list(order[: max(fixed, default=after.start - 1) + 1])
     else:
         head = [digest for digest in filterfalse(pending, fresh) if digest != position]
-        head += [position] if position in members else []
-    return list(dict.fromkeys(chain(head, waiting, fresh)))
+        head += [position] if position else []
+    # The window waits for this after each decision, so it makes no set of the whole queue.
+    placed = set(head).intersection(fresh)
+    rest = sorted(filterfalse(placed.__contains__, fresh), key=pending, reverse=True)
+    return [*filter(placed.__contains__, head), *rest]
 
 
 def upcoming(order: Sequence[str], position: str | None, pending: Pending, count: int) -> list[str]:

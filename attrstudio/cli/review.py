@@ -116,9 +116,8 @@ def _read_set(path: Path) -> "Source":
     list_skipped(source.skipped)
     labelled = source.labelled
     unlabelled = f". Without a label, and so not ranked: {len(labelled.unsorted)}" * bool(labelled.unsorted)
-    click.echo(
-        f"{source.name}: {len(labelled.pictures)} pictures in {len(labelled.classes)} classes{unlabelled}."
-    )
+    count = len(set(labelled.pictures))
+    click.echo(f"{source.name}: {count} pictures in {len(labelled.classes)} classes{unlabelled}.")
     return source
 
 

@@ -48,7 +48,7 @@ def _to_version_2(stored: Any) -> Any:
 _FORMAT = FileFormat("project", _Stored, (_to_version_2,))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=250_000)  # a save asks for every path in turn, so one too many would miss them all
 def _encode(path: Path) -> str:
     """Percent-encoded, since a file's name need not be valid text."""
     return quote(os.fsencode(path.as_posix()), safe="/: ")

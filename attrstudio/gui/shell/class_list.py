@@ -45,7 +45,8 @@ class ClassList(QFrame):
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # typing in it would swallow Review's keys
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        # Fitted to its contents, the column would be measured again for every count that changes.
+        self.list.header().resizeSection(1, self.fontMetrics().horizontalAdvance("0,000,000"))
         self.list.itemClicked.connect(self._review)
         self.list.itemActivated.connect(self._review)
         self.action_set = actions = ActionSet(self)
