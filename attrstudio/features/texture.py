@@ -32,20 +32,17 @@ def texture_at(lab: Array, points: Array) -> Array:
     height, width = level.shape
     relative = ((points + 0.5) / (width, height)).astype(np.float32)
     result = np.empty((len(points), SCALES, len(MEASURES)), np.float32)
-    finer = None
+    nears, wides = [], []
     for scale in range(SCALES):
         size = [max(8, round(side / SCALE_STEP**scale / 8) * 8) for side in (width, height)]
         level = cv2.GaussianBlur(cv2.resize(level, size), (5, 5), 0.8 if scale else 0.6)
         cells = _cell_sums(cv2.copyMakeBorder(level, 1, 1, 1, 1, cv2.BORDER_REFLECT_101))
         near = cv2.GaussianBlur(cells, (7, 7), 1.5)
         wide = cv2.GaussianBlur(np.ascontiguousarray(cells[..., :4]), (13, 13), 3.2)
-        finer = _combine(
-            sample_cells(near, relative),
-            sample_cells(wide, relative),
-            finer if scale else None,
-            result[:, scale],
-        )
+        nears.append(sample_cells(near, relative).T)
+        wides.append(sample_cells(wide, relative).T)
         result[:, scale, -5:] = sample_cells(periodicity(level), relative)
+    result[..., :-5] = _combined(np.stack(nears, axis=1), np.stack(wides, axis=1)).T
     return result
 
 
@@ -110,18 +107,19 @@ def _cell_sums(padded: Array) -> Array:
     return cells
 
 
-def _combine(near: Array, wide: Array, finer: tuple[Array, Array] | None, out: Array) -> tuple[Array, Array]:
-    """Fill all but the last five columns of `out`, which is points × `MEASURES`.
+def _combined(near: Array, wide: Array) -> Array:
+    """All but the last five `MEASURES`, × scales × points.
 
-    `near` is points × 16, the channels of `_cell_sums` blurred a little; `wide` is points × 4, its first
-    channels blurred more. Returns each point's gradient size and alignment, which are the next level's
-    `finer`.
+    `near` is 16 × scales × points, the channels of `_cell_sums` blurred a little; `wide` has its first four
+    channels, blurred more.
     """
-    near, wide = near.T, wide.T
     size, curvature = near[0] + _NOISE / 2, near[10] + _NOISE**2 / 2
     alignment = np.hypot(near[2], near[3]) / size
-    finer_size, finer_alignment = finer or (size / 1.2, alignment)
-    out[:, :-5] = np.array(
+    finer_size, finer_alignment = (
+        np.vstack([size[0] / 1.2, size[:-1]]),
+        np.vstack([alignment[0], alignment[:-1]]),
+    )
+    return np.array(
         [
             np.log(size / 0.25) / np.log(100),
             alignment,
@@ -140,5 +138,4 @@ def _combine(near: Array, wide: Array, finer: tuple[Array, Array] | None, out: A
             0.6 + np.log(finer_size / size) / 1.5,
             finer_alignment,
         ]
-    ).T
-    return size, alignment
+    )

@@ -120,12 +120,13 @@ def test_a_pixel_joins_the_nearest_centre_in_reach_or_else_its_neighbour(stride)
     rng = np.random.default_rng(0)
     lab = rng.random((30, 40, 3), np.float32) * 40
     centres = rng.random((9, 5), np.float32) * np.float32([40, 40, 40, 40, 30])
-    planes = np.ascontiguousarray(lab[::stride, ::stride].transpose(2, 0, 1))
+    tiles = compiled("_tiled")(lab, stride)
     expected, reached = nearest_centres(lab, stride, centres, 7.0, 18.0)
     assert not reached.all()
     for y, x in np.argwhere(~reached):
         expected[y, x] = expected[y, x - 1] if x else expected[y - 1, x] if y else 0
-    np.testing.assert_array_equal(compiled("_assign")(planes, stride, centres, 7.0, 18.0), expected)
+    owners = compiled("_assign")(tiles, *expected.shape, stride, centres, 7.0, 18.0)
+    np.testing.assert_array_equal(owners, expected)
 
 
 @pytest.mark.parametrize("seed", range(3))
