@@ -1,9 +1,11 @@
 """Where per-picture work runs."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -37,12 +39,17 @@ def run_ahead(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) 
             future.cancel()
 
 
+@lru_cache(maxsize=1)
+def _limit_blas(modules: int) -> None:
+    """Its threads would spin against ours. Finding its copies is slow, and only an import brings another."""
+    threadpool_limits(1, "blas")
+
+
 class Threads:
     """One thread per core. The kernels and libraries that do the work release the GIL."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        # Every core is busy already, and BLAS's own threads would spin against ours.
-        threadpool_limits(1, "blas")
+        _limit_blas(len(sys.modules))
         with ThreadPoolExecutor(core_count(), "attrstudio") as pool:
             yield from run_ahead(lambda item: pool.submit(function, item), items, 4 * core_count())
 

@@ -4,8 +4,10 @@ The detail of unrelated pictures cancels when they are laid over each other, and
 al. 2017). How a mark is scaled and anchored is not known, so the usual ways are all tried.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, compress
 
 import cv2
 import numpy as np
@@ -21,6 +23,7 @@ from attrstudio.attributes.shortcuts.views import (
     working_pixel,
 )
 from attrstudio.base.arrays import Array
+from attrstudio.base.executor import LOCAL
 from attrstudio.images.decode import fitted
 from attrstudio.images.overlay import resized
 
@@ -142,35 +145,41 @@ def _evidence(deviations: Array) -> Array:
     return cv2.blur(deviations**2, (_WINDOW, _WINDOW))
 
 
+def _anchored(sample: Sample, longest: int, scaling: str) -> list[tuple[Array, Layout]]:
+    """The evidence on the canvas at each anchor."""
+    counts, tried = np.array([sample.positive.sum(), (~sample.positive).sum()]), []
+    by_size: dict[tuple[tuple[int, int], int], Array] = {}
+    for grey, positive in zip(
+        _scaled(sample, Layout(scaling, (0, 0), longest)), sample.positive, strict=True
+    ):
+        if (key := (size_of(grey), int(not positive))) not in by_size:
+            by_size[key] = np.zeros((2, *grey.shape), np.float32)
+        by_size[key][0] += (detail := _detail(grey))
+        by_size[key][1] += detail**2
+    for anchor in _ANCHORS[: 1 if scaling == "both" else None]:
+        layout, sums = Layout(scaling, anchor, longest), np.zeros((2, 2, _SIDE, _SIDE), np.float32)
+        for (size, side), part in by_size.items():
+            there, here = layout.windows(size)
+            sums[side, :, there[0], there[1]] += part[:, here[0], here[1]]
+        tried.append((_evidence(_deviations(sums, counts)), layout))
+    return tried
+
+
 def _best_layout(sample: Sample) -> tuple[float, Layout]:
-    counts = np.array([sample.positive.sum(), (~sample.positive).sum()])
-    longest, tried = int(sample["working_size"].max()), []
+    longest = int(sample["working_size"].max())
     scalings = ["long", "short", "both"] + ["pixels"] * bool(np.ptp(sample["long_side"]) > 0.02 * longest)
-    for scaling in scalings:
-        by_size: dict[tuple[tuple[int, int], int], Array] = {}
-        for grey, positive in zip(
-            _scaled(sample, Layout(scaling, (0, 0), longest)), sample.positive, strict=True
-        ):
-            if (key := (size_of(grey), int(not positive))) not in by_size:
-                by_size[key] = np.zeros((2, *grey.shape), np.float32)
-            by_size[key][0] += (detail := _detail(grey))
-            by_size[key][1] += detail**2
-        for anchor in _ANCHORS[: 1 if scaling == "both" else None]:
-            layout, sums = Layout(scaling, anchor, longest), np.zeros((2, 2, _SIDE, _SIDE), np.float32)
-            for (size, side), part in by_size.items():
-                there, here = layout.windows(size)
-                sums[side, :, there[0], there[1]] += part[:, here[0], here[1]]
-            tried.append((_evidence(_deviations(sums, counts)), layout))
+    tried = chain.from_iterable(LOCAL.map(partial(_anchored, sample, longest), scalings))
     # A layout that fits the whole mark beats one that fits a part.
     evidence, layout = max(tried, key=lambda each: (np.maximum(each[0] - _LEAST_EVIDENCE, 0) ** 2).sum())
     return float(evidence.max()), layout
 
 
-def _template(details: Array, positive: Array) -> tuple[Array, Array]:
+def _template(details: Iterable[Array], positive: Array) -> tuple[Array, Array]:
     """The deviations, and where they are those of a mark."""
-    sums = np.array(
-        [[each.sum(axis=0), (each**2).sum(axis=0)] for each in (details[positive], details[~positive])]
-    )
+    sums = np.zeros((2, 2, _SIDE, _SIDE), np.float32)
+    for detail, side in zip(details, positive.tolist(), strict=True):
+        cv2.accumulate(detail, sums[1 - side, 0])
+        cv2.accumulateSquare(detail, sums[1 - side, 1])
     deviations = _deviations(sums, np.array([positive.sum(), (~positive).sum()]))
     evidence = _evidence(deviations)
     _, parts = cv2.connectedComponents((evidence > max(1.7, evidence.max() / 4)).astype(np.uint8))
@@ -189,7 +198,7 @@ def find(sample: Sample) -> Finding | None:
     # Each picture is matched with a template that was made without it.
     folds, likeness = np.arange(len(greys)) % _FOLDS, np.zeros(len(greys))
     for held in (folds == fold for fold in range(_FOLDS)):
-        deviations, where = _template(details[~held], positive[~held] == side)
+        deviations, where = _template(compress(details, ~held), positive[~held] == side)
         patches, template = details[held][:, where], deviations[where]
         likeness[held] = (
             patches @ template / (np.linalg.norm(patches, axis=1) * np.linalg.norm(template) + 1e-6)
