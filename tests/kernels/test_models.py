@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from scipy.special import logsumexp, softmax
 
+from attrstudio.features.texture import SCALES
 from tests.kernels.lookup import compiled
 
 SEEDS = st.integers(0, 9999)
@@ -91,3 +93,41 @@ def test_four_tables_at_once_add_what_four_lookups_do():
     columns, tables = rng.integers(0, 256, (4, 501), np.uint8), rng.random((4, 256), np.float32)
     compiled("_add_four_tables")(total := np.ones(501, np.float32), tuple(columns), tables)
     assert_allclose(total, 1 + np.take_along_axis(tables, columns.astype(int), axis=1).sum(axis=0), rtol=1e-6)
+
+
+def scaled_cues():
+    """Eight of nine cues, and regions in runs that are both longer and shorter than a block."""
+    rng = np.random.default_rng(0)
+    values, places = (
+        rng.integers(0, 256, (9, 900, SCALES), np.uint8),
+        rng.permutation(9)[:8].astype(np.uint32),
+    )
+    rows = np.r_[3, 10:700, 800:900:2, 899].astype(np.uint32)
+    return rng, (values, places, rows), values[places][:, rows]
+
+
+def test_the_mean_odds_are_the_soft_maximum_of_the_summed_tables():
+    rng, where, chosen = scaled_cues()
+    tables = rng.normal(0, 3, (8, 256)).astype(np.float32)
+    sums = sum(table[column] for table, column in zip(tables, chosen, strict=True))
+    means, shares = compiled("_mean_odds")(*where, np.exp(tables))
+    assert_allclose(np.log(means), logsumexp(sums, 1, 1 / SCALES), atol=1e-4)
+    assert_allclose(shares, softmax(sums, 1), atol=1e-5)
+
+
+def test_scaled_totals_count_all_but_the_lightest_weights():
+    rng, where, chosen = scaled_cues()
+    weights, shares = rng.standard_normal(len(chosen[0]), np.float32), rng.random(chosen[0].shape, np.float32)
+    each = (weights[:, None] * shares).ravel()
+    expected = [np.bincount(column.ravel(), each * (abs(each) > 0.125), 256) for column in chosen]
+    assert_allclose(
+        compiled("_scaled_totals")(*where, weights, shares, np.float32(0.125)), expected, atol=1e-4
+    )
+
+
+def test_weighted_lookups_are_summed_by_row():
+    rng, _, (column, *_) = scaled_cues()
+    table, weights = rng.random(256, np.float32), rng.random(column.shape, np.float32)
+    assert_allclose(
+        compiled("_weighted_lookups")(column, table, weights), (table[column] * weights).sum(1), 1e-5
+    )

@@ -31,7 +31,7 @@ def log_odds_of(columns: ByCue, effects: ByCue, count: int) -> tuple[Array, Arra
             by_scale, tuple(columns[key].ravel() for key in keys), np.array([effects[key] for key in keys])
         )
     for key in (key for key in effects if key not in fours):
-        cue_of(key).add(columns[key], effects[key], total, by_scale)
+        cue_of(key).add(columns[key], effects[key], by_scale if key in scaled else total)
     if not scaled:
         return total, np.full((SCALES, count), 1 / SCALES, np.float32)
     by_scale = np.ascontiguousarray(by_scale.reshape(count, SCALES).T)

@@ -1,6 +1,6 @@
 """What the refined learner fits: bags of sampled regions, each bag with one doubtful label."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.augment import Pasting, pasted
 from attrstudio.attributes.refined.pooling import attention
+from attrstudio.attributes.refined.scaled import ScaledColumns
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
 from attrstudio.base.executor import LOCAL
@@ -30,6 +31,7 @@ class Bags:
     """
 
     columns: dict[str, Array]  # by cue: a row per region
+    scaled: ScaledColumns  # holds those of the scaled cues
     starts: Array  # each bag's first row, and the end
     regions: Array  # each row's superpixel
     parents: Array  # the picture of the training set whose label, or mask, a bag's label comes from
@@ -42,11 +44,21 @@ class Bags:
     def bag_of(self) -> Array:
         return np.repeat(np.arange(len(self.parents)), np.diff(self.starts))
 
+    def totals(self, keys: Collection[str], weights: Array, scale_weights: Array) -> dict[str, Array]:
+        """By cue, the gradient by its effect of the regions' log odds, summed with these weights."""
+        scaled = self.scaled.totals(self.scaled.among(keys), weights, scale_weights)
+        return scaled | {
+            key: cue_of(key).gradient(self.columns[key], weights) for key in keys if key not in scaled
+        }
+
     def subset(self, kept: Array, keys: Sequence[str]) -> "Bags":
+        """Its `columns` lack the scaled cues, which `scaled` reads where they are."""
         rows, starts = np.flatnonzero(kept[self.bag_of]), np.cumsum([0, *np.diff(self.starts)[kept]])
-        columns = {key: self.columns[key].take(rows, axis=0) for key in keys}
+        columns = {key: self.columns[key].take(rows, axis=0) for key in keys if key not in self.scaled.places}
         by_bag = self.parents[kept], self.positive[kept], self.marked[kept]
-        return Bags(columns, starts, self.regions[rows], *by_bag, self.projections, self.own)
+        return Bags(
+            columns, self.scaled.subset(rows), starts, self.regions[rows], *by_bag, self.projections, self.own
+        )
 
 
 def inside_shares(picture: Picture, mask: Array) -> Array:
@@ -109,8 +121,11 @@ def make_bags(
     columns, rows, parents = zip(*whole, *(each for each, _ in marks), strict=True)
     repeats = [1] * len(whole) + [constants.REGIONS_PER_MASK] * len(marks)
     labels = [*training.positive[list(parents[: len(whole)])], *(label for _, label in marks)]
+    scaled = ScaledColumns.empty([key for key in keys if cue_of(key).scaled], sum(map(len, rows)))
+    homes = dict(zip(scaled.places, scaled.values, strict=True))
     return Bags(
-        {key: np.concatenate([each.pop(key) for each in columns]) for key in keys},
+        {key: np.concatenate([each.pop(key) for each in columns], out=homes.get(key)) for key in keys},
+        scaled,
         np.cumsum([0, *np.repeat(np.array([*map(len, rows)]) // repeats, repeats)]),
         np.concatenate(rows),
         np.repeat(parents, repeats),

@@ -7,7 +7,6 @@ from attrstudio.attributes.refined.bags import Bags
 from attrstudio.attributes.refined.model import RefinedModel
 from attrstudio.attributes.refined.objective import Objective, Solution
 from attrstudio.base.arrays import Array
-from attrstudio.features.cues.cue import RegionWeights
 from attrstudio.features.cues.registry import cue_of
 
 
@@ -24,15 +23,19 @@ def build_model(objective: Objective, solution: Solution, spare: ByCue | None = 
         solution.bias,
         float(np.median(log_odds[~positive])),
         objective.best_cut(objective.coverage(chances)),
-        _distributions(bags, fitted, RegionWeights(chances * positive, scales)),
-        _distributions(bags, fitted, RegionWeights((~positive & in_picture).astype(np.float32), scales)),
+        _distributions(bags, fitted, chances * positive, scales),
+        _distributions(bags, fitted, (~positive & in_picture).astype(np.float32), scales),
         {},
         own=bags.own,
     )
 
 
-def _distributions(bags: Bags, effects: ByCue, weights: RegionWeights) -> Array:
+def _distributions(bags: Bags, effects: ByCue, weights: Array, scale_weights: Array) -> Array:
     """cues × bins; each row sums to 1."""
-    rows = [cue_of(key).histogram(column, effects.get(key), weights) for key, column in bags.columns.items()]
+    totals = bags.totals(bags.columns, weights, scale_weights)
+    rows = [
+        cue_of(key).histogram(column, effects.get(key), weights, totals[key])
+        for key, column in bags.columns.items()
+    ]
     shares = np.array(rows) + 1e-9
     return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -28,15 +28,16 @@ class Folds:
         """Each fold starts afresh with all of the solution's cues."""
         keys, gain = tuple(solution.weights), self.objective.gain(solution)
         self.progress.begin("Checking on held-out pictures", fraction)
-        return self.progress.on_all_cores(
+        fits = self.progress.on_all_cores(
             lambda objective, on_step: objective.fit_to_reach(keys, gain, iterations, on_step),
             self.objectives,
         )
+        return list(fits)
 
     def refit(self, fit: Callable[[Objective, T, OnStep], Solution], starts: Iterable[T]) -> list[Solution]:
         """From a start for each fold."""
         pairs = zip(self.objectives, starts, strict=True)
-        return self.progress.on_all_cores(lambda pair, on_step: fit(pair[0], pair[1], on_step), pairs)
+        return list(self.progress.on_all_cores(lambda pair, on_step: fit(pair[0], pair[1], on_step), pairs))
 
     def by_region(
         self, by_fold: Sequence[Solution], measure: Callable[[Objective, Solution], Array]

@@ -1,10 +1,11 @@
 """The refined method, as a `Learner`."""
 
 from dataclasses import replace
+from functools import partial
 
 from sklearn.metrics import roc_auc_score
 
-from attrstudio.attributes.contract import Activation
+from attrstudio.attributes.contract import Activation, Model
 from attrstudio.attributes.outline_learning import MOST_MASKS
 from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.augment import pasted, pastings
@@ -14,7 +15,7 @@ from attrstudio.attributes.refined.examples import swatches
 from attrstudio.attributes.refined.held_out import Folds
 from attrstudio.attributes.refined.masks import taught
 from attrstudio.attributes.refined.model import score_of
-from attrstudio.attributes.refined.objective import Solution
+from attrstudio.attributes.refined.objective import Solution, Standing
 from attrstudio.attributes.refined.review import judge as judge
 from attrstudio.attributes.refined.search import FamilySearch, permitted_cues
 from attrstudio.attributes.refined.selection import by_gain, evidence_shares, fewest_cues, refitted
@@ -23,6 +24,7 @@ from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import Learnt, TrainingSet
 from attrstudio.attributes.verdicts import beats_chance
 from attrstudio.base.arrays import Array
+from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer
 from attrstudio.features.cues.registry import cue_of, is_built_in, read_cues
 from attrstudio.features.superpixels import superpixels
@@ -64,7 +66,7 @@ def learn(training: TrainingSet, folds: Array, settings: LearnSettings, observer
     activations = [Activation(key, cue_of(key).title, gain) for key, gain in gains.items()]
     _switch_on(search, solution, activations)
     rivals = [each for each in tried if title_of(each.weights) != model.title][: constants.RUNNERS_UP]
-    models = (model, *(build_model(objective, rival) for rival in rivals))
+    models = (model, *LOCAL.map(partial(build_model, objective), rivals))
     progress.begin("Done", 1.0)
     progress.plot(objective.standing(solution))
     progress.show(model, activations)
@@ -90,9 +92,13 @@ def _shares(folds: Folds, solution: Solution, by_fold: list[Solution], covered: 
 def _switch_on(search: FamilySearch, final: Solution, activations: list[Activation]) -> None:
     """Show the cues coming on one by one, up to the last."""
     objective, progress = search.objective, search.progress
-    progress.restart_curves()
-    for count in range(1, len(activations)):
-        progress.begin("Switching cues on", 0.9 + 0.1 * count / len(activations), count, len(activations))
+
+    def with_first(count: int) -> tuple[Standing, Model]:
         solution = objective.rebiased({each.key: final.weights[each.key] for each in activations[:count]})
-        progress.plot(objective.standing(solution))
-        progress.show(build_model(objective, solution), activations[:count])
+        return objective.standing(solution), build_model(objective, solution)
+
+    progress.restart_curves()
+    for count, (standing, model) in enumerate(LOCAL.map(with_first, range(1, len(activations))), 1):
+        progress.begin("Switching cues on", 0.9 + 0.1 * count / len(activations), count, len(activations))
+        progress.plot(standing)
+        progress.show(model, activations[:count])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.special import logit, xlogy
+import scipy
 
 from attrstudio.attributes.contract import (
     Contributions,
@@ -249,7 +249,9 @@ class RefinedModel:
         own, scales = self._evidence(picture, columns)
         stages = [own, *self._in_context(picture, own, self._score(picture, own))]
         # The soft maximum over the scales is their weighted mean, less this charge for picking among them.
-        changes = np.vstack([-xlogy(scales, scales * len(scales)).sum(axis=0), np.diff(stages, axis=0)])
+        changes = np.vstack(
+            [-scipy.special.xlogy(scales, scales * len(scales)).sum(axis=0), np.diff(stages, axis=0)]
+        )
         return contributions_of(columns, self._active_effects, scales), changes, stages[-1], scales
 
     def _score(self, picture: Picture, own: Array) -> float:
@@ -273,7 +275,7 @@ class RefinedModel:
 
 
 def _coarse(chances: Array, labels: Array) -> Array:
-    return _rasterised(logit(chances.clip(0.002, 0.998)), labels)
+    return _rasterised(scipy.special.logit(chances.clip(0.002, 0.998)), labels)
 
 
 def _rasterised(values: Array, labels: Array) -> Array:

@@ -12,12 +12,11 @@ import numpy as np
 from scipy.optimize import Bounds, minimize, minimize_scalar
 
 from attrstudio.attributes.refined import constants
-from attrstudio.attributes.refined.additive import log_odds_of, sigmoid
+from attrstudio.attributes.refined.additive import sigmoid
 from attrstudio.attributes.refined.bags import Bags
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.attributes.verdicts import best_threshold
 from attrstudio.base.arrays import Array
-from attrstudio.features.cues.cue import RegionWeights
 from attrstudio.features.cues.registry import cue_of
 
 
@@ -98,7 +97,10 @@ class Objective:
 
     def log_odds(self, solution: Solution) -> tuple[Array, Array]:
         """Per region, with its weights over the scales."""
-        total, scales = log_odds_of(self.bags.columns, self.effects(solution.weights), self.bags.starts[-1])
+        effects, scaled = self.effects(solution.weights), self.bags.scaled
+        total, scales = scaled.soft_maximum({key: effects.pop(key) for key in scaled.among(effects)})
+        for key, effect in effects.items():
+            cue_of(key).add(self.bags.columns[key], effect, total)
         return total + np.float32(solution.bias), scales
 
     def coverage(self, chances: Array) -> Array:
@@ -167,16 +169,12 @@ class Objective:
         rises = np.where(self.positive, 1, -1) * (1 - self._wrong) * self._half / (covered + self._half) ** 2
         by_bag = -self._weights * rises / self._likelihoods(covered) / self._sizes
         by_region = np.repeat(by_bag.astype(np.float32), self._sizes) * chances * (1 - chances)
-        by_log_odds, prior = RegionWeights(by_region, scales), constants.PRIOR / self.count
-        parts = [
-            cue_of(key).gradient(self.bags.columns[key], by_log_odds) @ self._bases[key] + prior * weights
-            for key, weights in solution.weights.items()
-        ]
-        return (
-            self.loss(covered) + self._penalty(solution),
-            np.concatenate([[by_region.sum()], *parts]),
-            covered,
+        by_effect = self.bags.totals(solution.weights, by_region, scales)
+        gradient = np.concatenate(
+            [[by_region.sum()], *(by_effect[key] @ self._bases[key] for key in solution.weights)]
         )
+        gradient = gradient + constants.PRIOR / self.count * np.concatenate([[0], *solution.weights.values()])
+        return self.loss(covered) + self._penalty(solution), gradient, covered
 
     def fit(self, keys: Sequence[str], start: Solution | None, iterations: int, on_step: OnStep) -> Solution:
         """L-BFGS, from `start` or from nothing."""

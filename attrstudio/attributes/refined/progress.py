@@ -1,12 +1,13 @@
 """Tell the observer how the refined learner is getting on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Snapshot
 from attrstudio.attributes.refined.objective import OnStep, Standing
-from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, in_background
 
 T = TypeVar("T")
@@ -28,18 +29,19 @@ class ProgressReporter:
     def allow_cancel(self, _step: object = None) -> None:
         self._observer(self._progress)
 
-    def on_all_cores(self, fit: Callable[[T, OnStep], R], items: Iterable[T]) -> list[R]:
-        """Run independent fits at once. Only this thread calls the observer, and cancelling stops all."""
+    def on_all_cores(self, fit: Callable[[T, OnStep], R], items: Iterable[T]) -> Generator[R, None, None]:
+        """A few independent fits at once. Only this thread calls the observer, and cancelling stops all."""
 
-        def job(observer: Observer) -> list[R]:
-            return list(LOCAL.map(lambda item: fit(item, lambda _: observer(self._progress)), items))
+        def job(item: T, observer: Observer) -> R:
+            return fit(item, lambda _: observer(self._progress))
 
-        self.allow_cancel()
-        with in_background(job) as result:
-            return result(self.allow_cancel)
+        with ExitStack() as stack:
+            for result in [stack.enter_context(in_background(partial(job, item))) for item in items]:
+                self.allow_cancel()
+                yield result(self.allow_cancel)
 
-    def restart_curves(self) -> None:
-        self._standings: list[Standing] = []
+    def restart_curves(self, standings: Iterable[Standing] = ()) -> None:
+        self._standings = list(standings)
 
     def plot(self, standing: Standing) -> None:
         """Add a point to each curve."""

@@ -1,17 +1,18 @@
 """Choose the cue families."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
-from attrstudio.attributes.contract import Candidate
+from attrstudio.attributes.contract import Candidate, Model
 from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.augment import pastings
 from attrstudio.attributes.refined.bags import make_bags
 from attrstudio.attributes.refined.build import build_model
 from attrstudio.attributes.refined.model import networks_of
-from attrstudio.attributes.refined.objective import Objective, Solution
+from attrstudio.attributes.refined.objective import Objective, OnStep, Solution, Standing
 from attrstudio.attributes.refined.progress import ProgressReporter
 from attrstudio.attributes.refined.wording import title_of
 from attrstudio.attributes.settings import LearnSettings
@@ -63,15 +64,12 @@ class FamilySearch:
         """
         groups = groups_of(key for key in self.objective.bags.columns if key not in self.deep_cues)
         objective = self.objective if self._few else self.objective.with_added_weight(0)
-        for index, keys in enumerate(groups):
-            self.try_cues(objective, keys, None, 0.3 + 0.04 * min(index, 6))
+        self._try_each(objective, groups, None, 0.3)
         leader = None
         while self.trials and self.trials[0].solution is not leader:
             leader = self.trials[0].solution
-            for keys in (keys for keys in groups if keys[0] not in leader.weights):
-                self.try_cues(
-                    objective, (*leader.weights, *keys), leader, 0.3 + 0.04 * min(len(self.trials), 6)
-                )
+            joined = [(*leader.weights, *keys) for keys in groups if keys[0] not in leader.weights]
+            self._try_each(objective, joined, leader, 0.3 + 0.04 * min(len(self.trials), 6))
         if leader is None:
             return None
         self.progress.begin("Refining the best", 0.58)
@@ -84,22 +82,42 @@ class FamilySearch:
     def try_cues(
         self, objective: Objective, keys: tuple[str, ...], start: Solution | None, fraction: float
     ) -> Solution:
-        self.progress.begin(f"Trying {title_of(keys)}", fraction)
-        self.progress.restart_curves()
+        return self._try_each(objective, [keys], start, fraction)[0]
+
+    def _try_each(
+        self, objective: Objective, choices: list[tuple[str, ...]], start: Solution | None, fraction: float
+    ) -> list[Solution]:
+        """They are fitted at once, and shown in turn."""
         iterations = constants.WARM_ITERATIONS if start else constants.ITERATIONS
-        solution = objective.fit(keys, start, iterations, self.progress.plot)
-        self.progress.plot(objective.standing(solution))
-        charge = (
-            len(groups_of(keys)) * self.charge() + constants.CUE_CHANCE * len(keys) / self.objective.count
-        )
-        trial = Trial(solution, objective.separation(solution) - charge)
-        self.trials = sorted([*self.trials, trial], key=lambda t: -t.merit)
-        self.progress.candidates = tuple(
-            Candidate(title_of(each.solution.weights), each.merit, each is self.trials[0])
-            for each in self.trials
-        )
-        self.progress.show(build_model(self.objective, solution))
-        return solution
+
+        def fit(keys: tuple[str, ...], on_step: OnStep) -> tuple[Trial, list[Standing], Model]:
+            def record(standing: Standing) -> None:
+                standings.append(standing)
+                on_step(standing)
+
+            standings: list[Standing] = []
+            solution = objective.fit(keys, start, iterations, record)
+            record(objective.standing(solution))
+            charge = (
+                len(groups_of(keys)) * self.charge() + constants.CUE_CHANCE * len(keys) / self.objective.count
+            )
+            trial = Trial(solution, objective.separation(solution) - charge)
+            return trial, standings, build_model(self.objective, solution)
+
+        solutions = []
+        with closing(self.progress.on_all_cores(fit, choices)) as fits:
+            for index, keys in enumerate(choices):
+                self.progress.begin(f"Trying {title_of(keys)}", fraction + 0.04 * index / len(choices))
+                trial, standings, model = next(fits)
+                self.trials = sorted([*self.trials, trial], key=lambda t: -t.merit)
+                self.progress.candidates = tuple(
+                    Candidate(title_of(each.solution.weights), each.merit, each is self.trials[0])
+                    for each in self.trials
+                )
+                self.progress.restart_curves(standings)
+                self.progress.show(model)
+                solutions.append(trial.solution)
+        return solutions
 
     def _with_added(self, plain: Solution, unpasted: Objective) -> Solution:
         """Fit again with the pastings and the generated negatives, as far as they agree with the rest.

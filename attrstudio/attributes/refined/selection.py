@@ -43,7 +43,7 @@ def log_odds_by_cue(objective: Objective, solution: Solution) -> Array:
     """regions × (each cue's contribution, then the log odds)."""
     log_odds, scales = objective.log_odds(solution)
     parts = contributions_of(objective.bags.columns, objective.effects(solution.weights), scales)
-    return np.column_stack([*parts.values(), log_odds])
+    return np.array([*parts.values(), log_odds]).T
 
 
 def shrunk(objective: Objective, solution: Solution, on_step: OnStep, size: int) -> Solution:
@@ -57,7 +57,9 @@ def shrunk(objective: Objective, solution: Solution, on_step: OnStep, size: int)
     included = objective.included[bags.parents][bags.bag_of]
     sides = chances * (positive & included), np.sqrt(chances) * (~positive & included)
     weights = sum(side / (side.sum() or 1) for side in sides) + 1e-12
-    spread = np.cov(parts.T, aweights=weights, ddof=0) + 1e-4 * np.eye(len(keys) + 1)
+    weights = (weights / np.sum(weights)).astype(np.float32)
+    centred = (parts - weights @ parts) * np.sqrt(weights)[:, None]  # np.cov would take five times as long
+    spread = centred.T @ centred + 1e-4 * np.eye(len(keys) + 1)
     kept = list(range(len(keys)))
     while True:
         inverse = np.linalg.inv(spread[np.ix_(kept, kept)])

@@ -31,17 +31,6 @@ def as_bytes(values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class RegionWeights:
-    values: Array  # per region
-    scale_weights: Array
-
-    @cached_property
-    def by_scale(self) -> Array:
-        """regions × scales, flattened."""
-        return np.ascontiguousarray((self.scale_weights * self.values).T).ravel()
-
-
-@dataclass(frozen=True)
 class Cue:
     """A byte for each region. Its effect is a table of 256 log odds."""
 
@@ -72,25 +61,25 @@ class Cue:
         counts = np.bincount(column.ravel()[::7], minlength=256)  # a sample that meets every scale
         return curves - (counts @ curves / counts.sum()).astype(np.float32)
 
-    def add(self, column: Array, effect: Array, total: Array, by_scale: Array) -> None:
-        """Add the effect to the regions' log odds, or to those by scale (regions × scales, flattened)."""
-        _add_table(by_scale if self.scaled else total, column.ravel(), effect)
+    def add(self, column: Array, effect: Array, total: Array) -> None:
+        """Add the effect to the log odds of each of the column's bytes, which are flattened."""
+        _add_table(total, column.ravel(), effect)
 
     def contribution(self, column: Array, effect: Array, scale_weights: Array) -> Array:
         """Per region, in log odds."""
         return effect.take(column)
 
-    def gradient(self, column: Array, weights: RegionWeights) -> Array:
-        """Of the weighted sum of the regions' log odds, by the effect."""
-        return _byte_totals(column.ravel(), weights.by_scale if self.scaled else weights.values)
+    def gradient(self, column: Array, weights: Array) -> Array:
+        """By the effect, of the sum of those log odds with these weights."""
+        return _byte_totals(column.ravel(), weights.ravel())
 
     def shown(self, column: Array, effect: Array, scale_weights: Array) -> Array:
         """One number for each region, in `shown_range`."""
         return column / 255
 
-    def histogram(self, column: Array, effect: Array | None, weights: RegionWeights) -> Array:
-        """The regions' total weight in each of `BINS` over `shown_range`."""
-        return np.bincount(_BIN_OF_BYTE, self.gradient(column, weights) * self.byte_weights())
+    def histogram(self, column: Array, effect: Array | None, weights: Array, gradient: Array) -> Array:
+        """The regions' weights in each of `BINS` over `shown_range`, from the `gradient` with them."""
+        return np.bincount(_BIN_OF_BYTE, gradient * self.byte_weights())
 
     def curve(self, effect: Array) -> tuple[Array, Array]:
         """Rising values in `shown_range`, and the log odds that each adds."""
@@ -107,7 +96,7 @@ class ScaledCue(Cue):
     scaled = True
 
     def contribution(self, column: Array, effect: Array, scale_weights: Array) -> Array:
-        return np.einsum("rs,sr->r", effect.take(column), scale_weights)
+        return _weighted_lookups(column, effect, scale_weights.T)
 
     def shown(self, column: Array, effect: Array, scale_weights: Array) -> Array:
         return column[np.arange(len(column)), scale_weights.argmax(axis=0)] / 255
@@ -124,7 +113,7 @@ class VectorCue(Cue):
     def basis(self, column: Array) -> Array:
         return self.spread * np.eye(column.shape[1], dtype=np.float32)
 
-    def add(self, column: Array, effect: Array, total: Array, by_scale: Array) -> None:
+    def add(self, column: Array, effect: Array, total: Array) -> None:
         total += column @ effect
 
     def contribution(self, column: Array, effect: Array, scale_weights: Array) -> Array:
@@ -136,12 +125,12 @@ class VectorCue(Cue):
         values = np.linspace(*self.shown_range, BINS + 1)
         return values, values * effect.any()
 
-    def gradient(self, column: Array, weights: RegionWeights) -> Array:
-        return weights.values @ column
+    def gradient(self, column: Array, weights: Array) -> Array:
+        return weights @ column
 
-    def histogram(self, column: Array, effect: Array | None, weights: RegionWeights) -> Array:
+    def histogram(self, column: Array, effect: Array | None, weights: Array, gradient: Array) -> Array:
         values = np.zeros(len(column)) if effect is None else np.clip(column @ effect, *self.shown_range)
-        return np.histogram(values, BINS, self.shown_range, weights=weights.values)[0]
+        return np.histogram(values, BINS, self.shown_range, weights=weights)[0]
 
 
 @dataclass(frozen=True)
@@ -175,6 +164,18 @@ def _eigenfunctions(prior: Callable[[], Array], count: int) -> Array:
 def _add_table(total: Array, values: Array, table: Array) -> None:
     for index in range(len(values)):
         total[index] += table[values[index]]
+
+
+@kernel
+def _weighted_lookups(values: Array, table: Array, weights: Array) -> Array:
+    """Per row of `values` and `weights`, the weighted sum of the table's entries."""
+    sums = np.empty(len(values), np.float32)
+    for row in range(len(values)):
+        total = np.float32(0)
+        for column in range(values.shape[1]):
+            total += table[values[row, column]] * weights[row, column]
+        sums[row] = total
+    return sums
 
 
 @kernel
