@@ -52,7 +52,7 @@ SMALL_MASK = 0.05  # of the picture; smaller things are outlined at a finer size
 DEEP_SHARE_IN_REVIEW = 0.4  # the network soon learns whatever junk is left
 SUPPORT_SHARE = 0.8  # of a positive's evidence; the rest is its fold's
 FEWEST_TO_CLUSTER, PER_CLUSTER, MOST_PER_SIDE = 30, 8, 80  # pictures; fewer teach a cluster's model nothing
-CLUSTER_COUNTS = (5, 8, 11)  # one clustering may split the junk badly, so several are averaged
+CLUSTER_COUNTS = (6, 8, 10, 12, 14)  # one clustering may split the junk badly, so several are averaged
 REACH_POWER = 4  # a cluster of junk teaches a model that finds little elsewhere, so it gets little weight
 
 # What is shown: as much as a panel or a sentence holds.
