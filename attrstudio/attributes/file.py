@@ -13,6 +13,7 @@ from attrstudio.attributes.contract import Model, Snapshot
 from attrstudio.attributes.deep.model import DeepModel
 from attrstudio.attributes.outline import OutlineModel
 from attrstudio.attributes.paper.model import PaperModel
+from attrstudio.attributes.paper.rules import FIRST_RULES
 from attrstudio.attributes.refined.model import RefinedModel
 from attrstudio.attributes.settings import upgrade_settings
 from attrstudio.base.errors import AttrstudioError
@@ -59,6 +60,8 @@ def _to_version_2(stored: Any) -> Any:
     """In version 1, every cue and network was at its first version."""
     for model in (stored["model"], *stored["runners_up"], *(each["model"] for each in stored["history"])):
         model["deep"] = None
+        if model["paper"]:
+            model["paper"]["rules"] = FIRST_RULES
         if model["refined"]:
             model["refined"] |= {"outline": OutlineModel(), "threshold": 0.5}
             model["refined"] |= {"examples": [], "shares": None, "mask_level": None, "own": []}

@@ -1,13 +1,14 @@
 """The elements that a model can explain, segments or pairs, and inference over them (equations 3 to 7)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.geometry import BINARY_SLOTS, UNARY_SLOTS, Slot, pair_values, shape_values
+from attrstudio.attributes.paper.rules import Rules, frame_lengths
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
 from attrstudio.features.segments import Segments
@@ -43,18 +44,22 @@ class Elements:
     """The elements of some pictures, sorted by picture and then by appearance."""
 
     areas: Array  # per segment, as a share of its picture
+    backdrops: Array  # per segment
     members: Array  # elements × 2 segments; a single segment is both
     claims: Array  # elements × 2: how much of each member the element can vouch for
     appearances: Array  # elements × 2 appearances
     bins: Array  # slots × elements
     starts: Array  # each picture's first element, and the end
 
-    def allowed_by(self, form: Form) -> "Elements":
+    def allowed_by(self, form: Form, rules: Rules) -> "Elements":
+        """Those that a model of this form can explain, with its weights for their areas."""
         keep = np.ones(len(self.members), bool)
         for column, appearance in enumerate(form.members):
             if appearance is not None:
                 keep &= self.appearances[:, column] == appearance
-        return self._rows(np.flatnonzero(keep))
+        if form == Form("single", None):
+            keep &= ~self.backdrops[self.members[:, 0]]
+        return replace(self._rows(np.flatnonzero(keep)), areas=rules.weights(self.areas))
 
     def largest(self, count: int) -> "Elements":
         """At most `count` elements, by the area of their smaller member. It bounds memory on large sets."""
@@ -64,7 +69,7 @@ class Elements:
     def _rows(self, rows: Array) -> "Elements":
         members, claims, appearances = self.members[rows], self.claims[rows], self.appearances[rows]
         bins, starts = self.bins.take(rows, axis=1), np.searchsorted(rows, self.starts)
-        return Elements(self.areas, members, claims, appearances, bins, starts)
+        return Elements(self.areas, self.backdrops, members, claims, appearances, bins, starts)
 
     def probabilities(self, distributions: Array, active: Sequence[int]) -> Array:
         """Per element, the product of the active Φ and Ψ (slots × bins): equations 4 and 6."""
@@ -100,9 +105,8 @@ def _members(found: Segments, kind: Kind) -> tuple[Array, Array]:
     if kind == "single":
         return np.repeat(np.arange(count)[:, None], 2, axis=1), np.ones((count, 2))
     if kind == "adjacent":
-        pairs, labels = found.pairs, found.labels
-        frame = np.bincount(np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]], minlength=count)
-        outlines = np.bincount(pairs.ravel(), found.borders.repeat(2), count) + frame
+        pairs = found.pairs
+        outlines = np.bincount(pairs.ravel(), found.borders.repeat(2), count) + frame_lengths(found)
         claims = 2 * found.borders[:, None] / outlines[pairs]
     else:
         largest = np.argsort(-found.areas, kind="stable")[: constants.LOOSE_PAIR_SEGMENTS]
@@ -111,7 +115,7 @@ def _members(found: Segments, kind: Kind) -> tuple[Array, Array]:
     return np.r_[pairs, pairs[:, ::-1]], np.r_[claims, claims[:, ::-1]]
 
 
-def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
+def elements_of(found: Segments, appearances: Array, kind: Kind, rules: Rules) -> Elements:
     members, claims = _members(found, kind)
     # On a tie the first appearance wins. Putting the one with smaller segments first tells dots from ground.
     counts = np.bincount(appearances)
@@ -120,15 +124,15 @@ def elements_of(found: Segments, appearances: Array, kind: Kind) -> Elements:
     members, claims = members[order].astype(np.int32), claims[order].astype(np.float32)
     values = element_values(found, kind, members)
     bins = np.array([slot.cue.bins(values[:, i]) for i, slot in enumerate(Form(kind, None).slots)])
-    return Elements(
-        found.areas, members, claims, appearances[members].astype(np.uint8), bins, np.array([0, len(members)])
-    )
+    looks, starts = appearances[members].astype(np.uint8), np.array([0, len(members)])
+    return Elements(found.areas, rules.backdrops(found), members, claims, looks, bins, starts)
 
 
 def joined(parts: Sequence[Elements]) -> Elements:
     offsets = np.cumsum([0] + [len(part.areas) for part in parts], dtype=np.int32)
     return Elements(
         np.concatenate([part.areas for part in parts]),
+        np.concatenate([part.backdrops for part in parts]),
         np.concatenate([part.members + offset for part, offset in zip(parts, offsets, strict=False)]),
         np.concatenate([part.claims for part in parts]),
         np.concatenate([part.appearances for part in parts]),

@@ -10,6 +10,7 @@ from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.elements import Elements, Form
 from attrstudio.attributes.paper.geometry import BINS
 from attrstudio.attributes.paper.model import bounded
+from attrstudio.attributes.paper.rules import Rules
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
@@ -18,6 +19,7 @@ from attrstudio.base.arrays import Array
 @dataclass(frozen=True)
 class Fit:
     form: Form
+    rules: Rules
     distributions: Array  # slots × bins: Φ and Ψ
     backgrounds: Array  # the same over the negatives
     active: tuple[int, ...]
@@ -32,9 +34,16 @@ class GeometryLearner:
     """Learns from the `included` pictures, and scores all."""
 
     def __init__(
-        self, elements: Elements, form: Form, training: TrainingSet, included: Array, settings: LearnSettings
+        self,
+        elements: Elements,
+        form: Form,
+        rules: Rules,
+        training: TrainingSet,
+        included: Array,
+        settings: LearnSettings,
     ) -> None:
-        self._elements, self._form = elements.allowed_by(form), form
+        self._elements, self._form, self._rules = elements.allowed_by(form, rules), form, rules
+        self._pattern = rules == constants.PATTERN_RULES
         slots = form.slots if settings.geometry else ()
         self._permitted = [i for i, slot in enumerate(slots) if settings.layout or slot.group != "Layout"]
         self._sides = training.positive & included, ~training.positive & included
@@ -46,7 +55,8 @@ class GeometryLearner:
     def plain(self) -> Fit:
         """With nothing active."""
         flat = np.full((len(self._form.slots), BINS), 1 / BINS)
-        return self._scored(Fit(self._form, flat, flat, (), (), constants.INITIAL_BETA, np.zeros(0), 0, 0))
+        fit = Fit(self._form, self._rules, flat, flat, (), (), constants.INITIAL_BETA, np.zeros(0), 0, 0)
+        return self._scored(fit)
 
     def steps(self, by_contrast: bool) -> Iterator[Fit]:
         """The state after each step. The last need not be the best.
@@ -58,19 +68,21 @@ class GeometryLearner:
         if by_contrast:
             elements, rows = self._elements, np.arange(len(self._picture_of))
             claimed = (elements.areas[elements.members] * np.minimum(elements.claims, 1)).min(axis=1)
-            ours, theirs = (self._histograms(rows, claimed, side) for side in self._sides)
+            if self._pattern:
+                first, second = elements.areas[elements.members.T]
+                rows = rows[first <= constants.PATTERN_START_RATIO * second]
+            ours, theirs = (self._histograms(rows, claimed[rows], side) for side in self._sides)
             ours = np.maximum(ours - theirs, 0) + constants.CONTRAST_FLOOR
-            ours /= ours.sum(axis=1, keepdims=True)
         else:
             foreground = self._foreground(replace(fit, beta=constants.INITIAL_BETA))
             ours, theirs = (self._histograms(*foreground, side) for side in self._sides)
-        best = fit = replace(fit, distributions=ours, backgrounds=theirs)
+        best = fit = replace(fit, distributions=self._distributions(ours), backgrounds=theirs)
         yield fit
         while len(fit.active) < len(best.active) + constants.PATIENCE and (activated := self._activate(fit)):
             fit = activated
             yield fit
             for _ in range(constants.EM_ROUNDS):
-                distributions = self._histograms(*self._foreground(fit), self._positive)
+                distributions = self._distributions(self._histograms(*self._foreground(fit), self._positive))
                 refined = self._scored(replace(fit, distributions=distributions))
                 if refined.ratio <= fit.ratio + constants.EM_TOLERANCE:
                     break
@@ -122,6 +134,12 @@ class GeometryLearner:
         padded, blur = np.pad(counts, ((0, 0), (1, 1)), "edge"), constants.BIN_BLUR
         smooth = (1 - 2 * blur) * counts + blur * (padded[:, :-2] + padded[:, 2:]) + constants.BIN_FLOOR
         return smooth / smooth.sum(axis=1, keepdims=True)
+
+    def _distributions(self, histograms: Array) -> Array:
+        """Φ and Ψ: slots × bins, each row summing to 1."""
+        if self._pattern:
+            histograms = histograms**constants.PATTERN_POWER
+        return histograms / histograms.sum(axis=1, keepdims=True)
 
 
 def _parts(fit: Fit) -> float:

@@ -9,12 +9,17 @@ from attrstudio.attributes.contract import Contributions, Detection, Explanation
 from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.elements import Elements, Form, element_values, elements_of
 from attrstudio.attributes.paper.geometry import BINS, VERSION
+from attrstudio.attributes.paper.rules import Rules
 from attrstudio.attributes.paper.wording import sentence_of, title_of
 from attrstudio.base.arrays import Array
 from attrstudio.features.codebook import PATCH, Codebook, patches
 from attrstudio.features.segments import Segments, segments
 from attrstudio.images.colours import colour_name
 from attrstudio.images.picture import Picture
+
+_WITHIN_NOTE = "The model does not explain it, but it lies within the pattern, so the mask takes it in."
+_BACKDROP_NOTE = "It runs along much of the frame, so it is a backdrop with no shape of its own."
+_UNPAIRED_NOTE = "Its appearance is not the model's, or it has no partner with the other appearance."
 
 
 def bounded(mean_log_ratio: Array) -> Array:
@@ -41,6 +46,7 @@ class PaperModel:
     active: tuple[int, ...]  # slots, in the order of their activation
     beta: float
     threshold: float
+    rules: Rules
 
     method, networks = "paper", ()
 
@@ -110,7 +116,15 @@ class PaperModel:
         highest = np.log(self.distributions[list(self.active)].max(axis=1).prod() / self.beta)
         likelihood = np.zeros(len(foreground))
         likelihood[foreground] = np.minimum(0.5 + 0.5 * seen.margins[seen.owners[foreground]] / highest, 1)
-        return Detection(seen.score, present, seen.segments.labels, likelihood, foreground & present)
+        marked = self._marked(seen)
+        likelihood[marked & ~foreground] = 0.5
+        return Detection(seen.score, present, seen.segments.labels, likelihood, marked & present)
+
+    def _marked(self, seen: _Inference) -> Array:
+        """Per segment, whether it is in the mask of a picture that shows the attribute."""
+        if self.form.kind != "adjacent":
+            return seen.owners >= 0
+        return self.rules.spread_out(seen.segments, seen.appearances, seen.owners >= 0)
 
     def explain(self, picture: Picture, region: int) -> Explanation:
         """Each term is log Φ over a flat distribution, so that its sign says whether the value helps."""
@@ -118,12 +132,14 @@ class PaperModel:
         appearance, element, note = int(seen.appearances[region]), int(seen.owners[region]), ""
         if element < 0:
             holders = np.flatnonzero((seen.elements.members == region).any(axis=1))
+            within = _WITHIN_NOTE if self._marked(seen)[region] else ""
             if not len(holders):
-                note = "Its appearance is not the model's, or it has no partner with the other appearance."
+                note = within or (_BACKDROP_NOTE if self.form == Form("single", None) else _UNPAIRED_NOTE)
                 return Explanation(-np.inf, -np.inf, (), None, appearance, note)
             element = int(holders[seen.margins[holders].argmax()])
             if seen.margins[element] > 0:
                 note = "It fits, but too little of it is paired, or another appearance explains more."
+            note = within or note
         members = seen.elements.members[element]
         values = element_values(seen.segments, self.form.kind, members[None])[0]
         chances = self.distributions[np.arange(len(values)), seen.elements.bins[:, element]]
@@ -189,7 +205,9 @@ class PaperModel:
 
     def _infer(self, picture: Picture) -> _Inference:
         found, appearances = segments(picture), self.swatch_of(picture)
-        elements = elements_of(found, appearances, self.form.kind).allowed_by(self.form)
+        elements = elements_of(found, appearances, self.form.kind, self.rules).allowed_by(
+            self.form, self.rules
+        )
         probabilities = elements.probabilities(self.distributions, self.active)
         totals, owners = elements.foreground(probabilities, self.beta)
         margins = np.log(probabilities / self.beta)

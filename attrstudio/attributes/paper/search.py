@@ -10,6 +10,7 @@ from attrstudio.attributes.paper import constants
 from attrstudio.attributes.paper.elements import Elements, Form, Kind, elements_of, joined
 from attrstudio.attributes.paper.fit import Fit, GeometryLearner
 from attrstudio.attributes.paper.model import PaperModel
+from attrstudio.attributes.paper.rules import Rules
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.attributes.verdicts import best_threshold
@@ -21,6 +22,7 @@ from attrstudio.features.segments import segments
 from attrstudio.images.picture import Picture
 
 _KINDS: tuple[Kind, ...] = ("single", "adjacent", "any")
+_PATTERN = Form("adjacent", None)
 _RATIO_HELP = "The positives' mean bounded log likelihood ratio, less the negatives'."
 _BETA_HELP = "β: how likely a segment of the negatives is under the model. Foreground must beat it."
 
@@ -36,30 +38,29 @@ class FormSearch:
         self._steps: dict[Form, list[Fit]] = {}  # up to each form's best fit
         self._by_contrast: dict[Form, bool] = {}  # how that was started
         forms = self._finalists()
-        starts = [(form, False) for form in forms] + [(f, True) for f in forms if f.appearance == "general"]
-        for index, (form, by_contrast) in enumerate(starts):
-            steps: list[Fit] = []
-            for fit in self._learner(form).steps(by_contrast):
-                steps.append(fit)
-                self.report(steps, 0.5 + 0.4 * (index + 1 - 0.7 ** len(steps)) / len(starts))
-            steps = steps[: 1 + int(np.argmax([fit.objective for fit in steps]))]
-            if form not in self._steps or steps[-1].objective > self._steps[form][-1].objective:
-                self._steps[form], self._by_contrast[form] = steps, by_contrast
-        self.ranked = sorted(self._steps.values(), key=lambda steps: -steps[-1].objective)
+        edges = np.linspace(0.5, 0.9, len(forms) + 2)
+        for form, start, end in zip(forms, edges, edges[1:], strict=False):
+            self._steps[form] = self._fitted(form, constants.RULES, start, end)
+        self.ranked = self._ranked()
+        # Forms compare only while all count pixels, so a pattern gets its own rules after it has won.
+        if (best := self.ranked[0][-1]).form == _PATTERN:
+            steps = self.ranked[0] = self._fitted(_PATTERN, constants.PATTERN_RULES, *edges[-2:])
+            if steps[-1].ratio < constants.REPEATED_SHARE * best.ratio:  # one thing, and the ground around it
+                self._steps[_PATTERN] = steps
+                self.ranked = self._ranked()
 
     def refitted(self, included: Array) -> Fit:
         """The best form's geometry, learnt again from these pictures alone."""
-        form, fits = self.ranked[0][-1].form, []
-        for fit in self._learner(form, included).steps(self._by_contrast[form]):
+        best, fits = self.ranked[0][-1], []
+        for fit in self._learner(best.form, best.rules, included).steps(self._by_contrast[best.form]):
             self._observer(Progress("Checking on held-out pictures", 0.9))
             fits.append(fit)
         return max(fits, key=lambda fit: fit.objective)
 
     def model(self, fit: Fit) -> PaperModel:
         cut = best_threshold(fit.scores, self._training.positive)
-        return PaperModel(
-            self._codebook, fit.form, fit.distributions, fit.backgrounds, fit.active, fit.beta, cut
-        )
+        learnt = fit.form, fit.distributions, fit.backgrounds, fit.active, fit.beta
+        return PaperModel(self._codebook, *learnt, cut, fit.rules)
 
     def report(self, steps: Sequence[Fit], fraction: float) -> None:
         latest = {steps[-1].form: steps[-1]} | {form: each[-1] for form, each in self._steps.items()}
@@ -70,14 +71,30 @@ class FormSearch:
         snapshot = _snapshot(self.model(steps[-1]), steps, candidates)
         self._observer(Progress("Learning geometry", fraction, snapshot=snapshot))
 
-    def _learner(self, form: Form, included: Array | None = None) -> GeometryLearner:
+    def _ranked(self) -> list[list[Fit]]:
+        return sorted(self._steps.values(), key=lambda steps: -steps[-1].objective)
+
+    def _fitted(self, form: Form, rules: Rules, start: float, end: float) -> list[Fit]:
+        """The steps up to the best fit, from the better start. Progress goes from `start` to `end`."""
+        starts, runs = (False, True) if form.appearance == "general" else (False,), {}
+        for index, by_contrast in enumerate(starts):
+            steps: list[Fit] = []
+            for fit in self._learner(form, rules).steps(by_contrast):
+                steps.append(fit)
+                self.report(steps, start + (end - start) * (index + 1 - 0.7 ** len(steps)) / len(starts))
+            runs[by_contrast] = steps[: 1 + int(np.argmax([fit.objective for fit in steps]))]
+        self._by_contrast[form] = max(runs, key=lambda each: runs[each][-1].objective)
+        return runs[self._by_contrast[form]]
+
+    def _learner(self, form: Form, rules: Rules, included: Array | None = None) -> GeometryLearner:
         included = np.ones_like(self._training.positive) if included is None else included
-        return GeometryLearner(self._elements[form.kind], form, self._training, included, self._settings)
+        elements = self._elements[form.kind]
+        return GeometryLearner(elements, form, rules, self._training, included, self._settings)
 
     def _finalists(self) -> list[Form]:
         """The best few forms of each sort, with no cue active."""
         forms = list(_forms(len(self._codebook.appearances)))
-        fits = LOCAL.map(lambda form: self._learner(form).plain(), forms)
+        fits = LOCAL.map(lambda form: self._learner(form, constants.RULES).plain(), forms)
         fits = counted(fits, len(forms), "Trying appearances", span(self._observer, 0.35, 0.5))
         sorts: dict[tuple[str, str], list[Form]] = {}
         for fit in sorted(fits, key=lambda fit: -fit.objective):
@@ -100,7 +117,7 @@ def _elements(pictures: Sequence[Picture], codebook: Codebook, observer: Observe
 
     def describe(picture: Picture) -> list[Elements]:
         found, appearances = segments(picture), codebook.appearance_of(patches(picture))
-        return [elements_of(found, appearances, kind).largest(quota) for kind in _KINDS]
+        return [elements_of(found, appearances, kind, constants.RULES).largest(quota) for kind in _KINDS]
 
     described = list(counted(LOCAL.map(describe, pictures), len(pictures), "Assigning appearances", observer))
     return {kind: joined([each[index] for each in described]) for index, kind in enumerate(_KINDS)}
