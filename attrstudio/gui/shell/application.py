@@ -34,8 +34,8 @@ def run(begin: Callable[[MainWindow], object]) -> None:
     sys.setswitchinterval(0.0005)
     _follow_system_theme()
     application.styleHints().colorSchemeChanged.connect(_follow_system_theme)
-    _collect_garbage_here(application)
     session = Session()
+    _collect_garbage_here(application, session)
     window = MainWindow(session, start_log())
     sys.excepthook = lambda kind, error, trace: session.fail(explain(error))
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -60,14 +60,15 @@ def _follow_system_theme() -> None:
     theme.apply(str(preferences().value("theme", "system")))
 
 
-def _collect_garbage_here(application: QApplication) -> None:
+def _collect_garbage_here(application: QApplication, session: Session) -> None:
     """Python collects on whichever thread happens to allocate, and a widget must die on its own thread."""
     gc.disable()
 
     def collect() -> None:
-        # A full collection walks every imported library, which stalls, so it waits until the user is away.
+        # A full collection walks every imported library, which stalls, so it waits until nobody watches.
         young, middle, old = gc.get_count()
-        if old > 20 and application.applicationState() != Qt.ApplicationState.ApplicationActive:
+        away = application.applicationState() != Qt.ApplicationState.ApplicationActive
+        if old > 20 and away and not session.jobs.running:
             gc.collect()
         elif young > 2000:
             gc.collect(1 if middle >= 3 else 0)
