@@ -8,7 +8,7 @@ from typing import Protocol
 
 import cv2
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from attrstudio.attributes.outline import Outline
 from attrstudio.attributes.shortcuts.kinds import Shortcut
@@ -68,7 +68,7 @@ class Detection:
         """From 0 to 1, float32, at the working size."""
         if self.outline is None:
             return self.likelihood.astype(np.float32)[self.labels]
-        return expit(
+        return scipy.special.expit(
             self.outline.log_odds(cv2.resize(rgb, self.labels.shape[::-1], interpolation=cv2.INTER_AREA))
         )
 
@@ -102,7 +102,7 @@ class Detection:
             rgb = cv2.resize(
                 rgb, fitted((rgb.shape[1], rgb.shape[0]), OUTLINE_SIDE), interpolation=cv2.INTER_AREA
             )
-        return expit(self.outline.log_odds(rgb))
+        return scipy.special.expit(self.outline.log_odds(rgb))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
@@ -98,7 +98,11 @@ def _mean_field(rgb: Array, coarse: Array, blur: float) -> Outline:
 
     total, table = nearby(None), None
     for _ in range(_ROUNDS):
-        inside = nearby(expit(coarse if table is None else coarse + _looked_up(table, nearest, blur)).ravel())
+        inside = nearby(
+            scipy.special.expit(
+                coarse if table is None else coarse + _looked_up(table, nearest, blur)
+            ).ravel()
+        )
         sides = [each + _SURPRISE * total + 1e-3 for each in (inside, np.maximum(total - inside, 0))]
         share = np.log(sides[0].sum(2, keepdims=True) / sides[1].sum(2, keepdims=True))
         table = _WEIGHT * (np.log(sides[0] / sides[1]) - _BALANCE * share)

@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 from attrstudio.base.folders import cache_folder
 from attrstudio.base.jobs import COMPILING
@@ -44,9 +46,18 @@ class _CompileWatch(event.Listener):
 event.register("numba:compile", _CompileWatch())
 
 
+class _QuickCache(caching.FunctionCache):
+    """numba imports its whole compiler, and SciPy, to load compiled code, which needs only its runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context.subtarget(refresh=partial(rtsys.initialize, context)))
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, without the GIL. The code is kept beside the source or in the user's cache."""
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _QuickCache(function)
+        return compiled
     except RuntimeError:  # neither place is writable
         return numba.njit(**_OPTIONS)(function)

@@ -82,7 +82,9 @@ def _products(padded: Array, shifts: Array) -> Array:
 def _summarise(products: Array, whole_and_half: Array, is_far: Array, directions: Array) -> Array:
     """rows × columns × 5: the measures of `periodicity`, from the smoothed `_products`."""
     summary = np.empty((products.shape[0], products.shape[1], 5), np.float32)
-    rebounds = np.empty(len(is_far), np.float32)
+    rebounds, far = np.empty(len(is_far), np.float32), 0
+    for each in is_far:  # with numba's `sum`, loading this kernel would import SciPy, which slows the start
+        far += each
     for row in range(products.shape[0]):
         for column in range(products.shape[1]):
             cell = products[row, column]
@@ -103,6 +105,6 @@ def _summarise(products: Array, whole_and_half: Array, is_far: Array, directions
                     across = max(across, rebounds[index])
             summary[row, column, 0], summary[row, column, 1] = rebounds[best], -lowest
             summary[row, column, 2] = continuity
-            summary[row, column, 3] = np.sqrt(order / is_far.sum()) / 0.65
+            summary[row, column, 3] = np.sqrt(order / far) / 0.65
             summary[row, column, 4] = (across - continuity + 0.8) / 1.5
     return summary

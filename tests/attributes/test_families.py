@@ -73,7 +73,8 @@ def test_a_model_whose_network_has_changed_is_refused_by_name(monkeypatch, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("modules", "slow"), [("settings", "numpy"), ("apply, file", "sklearn"), ("verdicts", "sklearn")]
+    ("modules", "slow"),
+    [("settings", "numpy"), ("apply, file", "sklearn"), ("file", "scipy.special"), ("verdicts", "sklearn")],
 )
 def test_settings_and_recognition_import_nothing_slow(modules, slow):
     code = f"import sys; from attrstudio.attributes import {modules}; sys.exit({slow!r} in sys.modules)"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from attrstudio.attributes.contract import (
     Contributions,
@@ -201,7 +201,9 @@ class DeepModel:
         labels = (np.cumsum(used) - 1).astype(np.uint16)[halves]
         foreground = np.flatnonzero(used) % 2 == 1
         return (
-            Detection(score, present, labels, expit(_means(pixels, labels)), foreground, outline),
+            Detection(
+                score, present, labels, scipy.special.expit(_means(pixels, labels)), foreground, outline
+            ),
             cues,
             steps,
         )
@@ -209,7 +211,7 @@ class DeepModel:
 
 def score_of_log_odds(log_odds: Array | float) -> Array:
     """From 0 to 1. It nears the ends slowly, so that clear cases are still ranked."""
-    return expit(4 * np.arcsinh(log_odds / 4))
+    return scipy.special.expit(4 * np.arcsinh(log_odds / 4))
 
 
 def cue_values(detectors: tuple[Detector, ...], locator: Locator, picture: Picture) -> dict[str, Array]:
