@@ -28,7 +28,8 @@ def icon():
 
 def licences(analysis):
     """The licence texts of every package that went in, optional or not, as entries for `licences/`."""
-    modules = {re.split(r"[./\\]", name)[0] for name, *_ in (*analysis.pure, *analysis.binaries)}
+    entries = *analysis.pure, *analysis.binaries, *analysis.datas
+    modules = {re.split(r"[./\\]", name)[0] for name, *_ in entries}
     owners = packages_distributions()
     for package in sorted({package for module in modules for package in owners.get(module, ())}):
         for file in distribution(package).files or ():
