@@ -24,7 +24,7 @@ class Analysis:
 
 
 class _FramePicture(Picture):
-    """Hashing a frame, and shrinking it with Pillow, would take half as long again as scoring it."""
+    """Hashing a frame, and shrinking it with Pillow, would take half as long as scoring it."""
 
     @classmethod
     def of(cls, frame: Frame) -> Picture:
