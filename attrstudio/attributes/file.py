@@ -92,7 +92,9 @@ def fingerprint(model: Model) -> str:
 def released_fingerprint(model: Model) -> str:
     """What version 0.1.0 gave for a model of its own. It knew fewer fields."""
     if isinstance(model, PaperModel):
-        return _digest({"paper": model, "refined": None})
+        fields = "codebook", "form", "distributions", "backgrounds", "active", "beta", "threshold"
+        paper = {name: getattr(model, name) for name in fields}
+        return _digest({"paper": paper, "refined": None}) if model.rules == FIRST_RULES else ""
     names = "keys", "active", "effects", "bias", "floor", "cut", "foregrounds", "backgrounds", "exemplars"
     known = isinstance(model, RefinedModel) and model.threshold == 0.5 and not model.own
     return (

@@ -117,7 +117,7 @@ class PaperModel:
         likelihood = np.zeros(len(foreground))
         likelihood[foreground] = np.minimum(0.5 + 0.5 * seen.margins[seen.owners[foreground]] / highest, 1)
         marked = self._marked(seen)
-        likelihood[marked & ~foreground] = 0.5
+        likelihood[marked & ~foreground] = 0.51  # the mask is where it exceeds a half
         return Detection(seen.score, present, seen.segments.labels, likelihood, marked & present)
 
     def _marked(self, seen: _Inference) -> Array:
