@@ -48,7 +48,7 @@ analysis = Analysis(
         # Commands, workspaces and the public classes are imported by name, when they are first used.
         *collect_submodules("attrstudio", lambda name: not name.endswith("__main__")),
         *collect_submodules("huggingface_hub.utils"),  # so are the parts of the download client
-        *filter(find_spec, ["pillow_heif"]),  # and the HEIC plugin, where it is installed
+        *filter(find_spec, ["pillow_heif", "pi_heif"]),  # and the HEIC plugin, where it is installed
     ],
     datas=[
         (str(ROOT / "resources"), "attrstudio/resources"),

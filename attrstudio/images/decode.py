@@ -27,7 +27,7 @@ _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def _heif_formats() -> tuple[str, ...]:
-    """HEIC is an extra. Older installations have the second package."""
+    """The first package is the extra. The second is installed wherever it has a wheel."""
     for package in ("pillow_heif", "pi_heif"):
         with suppress(ImportError):
             importlib.import_module(package).register_heif_opener()
