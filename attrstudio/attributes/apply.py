@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 from attrstudio.attributes.contract import OUTLINE_SIDE, Detection, Model
 from attrstudio.attributes.file import fingerprint, released_fingerprint
 from attrstudio.attributes.resume import ledger
+from attrstudio.base.atomic import clear_partial_files, holds_nothing
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.feature_store import DiskStore
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.outputs import Outputs, is_table_of
-from attrstudio.base.storage import clear_partial_files, holds_nothing
 from attrstudio.base.tables import write_table
 from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.output import has_output_stem, output_stem, save_pixels, without_outputs

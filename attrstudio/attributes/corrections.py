@@ -9,10 +9,10 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.outputs import Outputs
-from attrstudio.base.storage import atomic_file
 from attrstudio.datasets.masks import read_mask
 from attrstudio.images.decode import fitted, opened
 from attrstudio.images.find import Skipped

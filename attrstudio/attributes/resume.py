@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from attrstudio.base.atomic import remove_file
 from attrstudio.base.errors import AttrstudioError, FileInUse
-from attrstudio.base.storage import FileFormat, remove_file
+from attrstudio.base.storage import FileFormat
 
 FILE_NAME = ".attrstudio-batch"
 _SECONDS_BETWEEN_SAVES = 2.0

@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
+from attrstudio.base.atomic import atomic_file, clear_partial_files, holds_nothing, remove_file, when_free
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.storage import atomic_file, clear_partial_files, holds_nothing, remove_file, when_free
 
 RECORD_NAME = ".attrstudio-written"
 _TITLE, _VERSION = "attrstudio written files", 1

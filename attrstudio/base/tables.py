@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.storage import atomic_file
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from attrstudio.base.atomic import atomic_folder, check_empty
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore
-from attrstudio.base.storage import atomic_folder, check_empty
 from attrstudio.base.tables import write_table
 from attrstudio.cleaning.decisions import EXCLUDE, LABELS, UNSURE, Decisions
 from attrstudio.cleaning.exports import FORMATS

@@ -11,9 +11,9 @@ from time import monotonic
 
 from filelock import FileLock, Timeout
 
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, Progress, ignore
-from attrstudio.base.storage import atomic_file
 from attrstudio.collect import commons, openverse
 from attrstudio.collect.credits import CREDITS_NAME, RECORD_NAME, Credit, read_record, save_record
 from attrstudio.collect.settings import SERVICE_TITLES, CollectSettings

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from attrstudio.base.atomic import atomic_file, clear_partial_files
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.executor import LOCAL, Executor
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.outputs import Outputs, is_table_of
-from attrstudio.base.storage import atomic_file, clear_partial_files
 from attrstudio.base.tables import read_table, write_table
 from attrstudio.crf.classes import LabelClass
 from attrstudio.crf.segmentation import Segmentation, palette

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from attrstudio.base.atomic import atomic_file, remove_file
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, ignore
 from attrstudio.base.outputs import Outputs, is_table_of
-from attrstudio.base.storage import atomic_file, remove_file
 from attrstudio.base.tables import write_table
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.contact_sheet import contact_sheet, spread

@@ -14,9 +14,10 @@ import msgspec
 
 from attrstudio import __version__
 from attrstudio.attributes.settings import LearnSettings, upgrade_settings
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore, span
-from attrstudio.base.storage import FileFormat, atomic_file
+from attrstudio.base.storage import FileFormat
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.evaluate import Result
 from attrstudio.images.find import find_pictures

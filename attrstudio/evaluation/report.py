@@ -15,9 +15,9 @@ from attrstudio.attributes.contract import Swatch
 from attrstudio.attributes.shortcuts.kinds import Shortcut
 from attrstudio.attributes.summary import shortcut_remedy_text, wrong_labels_text
 from attrstudio.base.arrays import Array
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import UnreadableImage
 from attrstudio.base.folders import resource
-from attrstudio.base.storage import atomic_file
 from attrstudio.evaluation.difference import disagreements
 from attrstudio.evaluation.evaluate import Case, Result
 from attrstudio.evaluation.manifest import software

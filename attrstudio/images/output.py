@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from attrstudio.base.arrays import Array
-from attrstudio.base.storage import atomic_file
+from attrstudio.base.atomic import atomic_file
 from attrstudio.images.picture import Picture
 
 

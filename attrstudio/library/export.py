@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from attrstudio.base.atomic import atomic_folder
 from attrstudio.base.jobs import Observer, counted, ignore
 from attrstudio.base.outputs import Outputs
-from attrstudio.base.storage import atomic_folder
 from attrstudio.base.tables import write_table
 from attrstudio.collect.credits import CREDITS_NAME, credits_beside, write_credits
 from attrstudio.images.output import output_stem

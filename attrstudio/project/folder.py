@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from filelock import FileLock
 
+from attrstudio.base.atomic import atomic_file, clear_partial_files
 from attrstudio.base.errors import AttrstudioError, DamagedFile
-from attrstudio.base.storage import atomic_file, clear_partial_files
 from attrstudio.images.picture import Picture
 from attrstudio.project.file import BACKUP_FILE, STATE_FILE, read_state, write_state
 from attrstudio.project.state import Project

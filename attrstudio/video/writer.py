@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from attrstudio.base.atomic import atomic_path
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.storage import atomic_path
 from attrstudio.images.containers import is_cut_off
 from attrstudio.video.sources import Frame, UnreadableVideo, VideoFile
 

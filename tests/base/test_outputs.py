@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from attrstudio.base import storage
+from attrstudio.base import atomic
+from attrstudio.base.atomic import atomic_file, atomic_folder, clear_partial_files
 from attrstudio.base.errors import AttrstudioError, FileInUse
 from attrstudio.base.outputs import RECORD_NAME, Outputs, is_table_of
-from attrstudio.base.storage import atomic_file, atomic_folder, clear_partial_files
 from attrstudio.base.tables import write_table
 
 SAMPLE = Path(__file__).parents[1] / "data/written-1.record"
@@ -83,7 +83,7 @@ def test_a_file_that_is_open_elsewhere_is_waited_for_and_then_named(tmp_path, mo
         return replace(path, target)
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
-    monkeypatch.setattr(storage.time, "sleep", lambda _: None)
+    monkeypatch.setattr(atomic.time, "sleep", lambda _: None)
     if refusals == 99:
         with pytest.raises(FileInUse, match="open in another program"):
             write(tmp_path, "a", b"new")

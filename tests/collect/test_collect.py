@@ -9,7 +9,7 @@ from unittest.mock import AsyncMock
 import httpx
 import pytest
 
-from attrstudio.base import outputs, storage
+from attrstudio.base import atomic, outputs
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Cancelled, ignore
 from attrstudio.base.tables import read_table
@@ -309,7 +309,7 @@ def test_credits_that_are_open_in_excel_stop_nothing(service, run, credits, tmp_
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", as_on_windows)
-        patch.setattr(storage, "_PAUSES", ())
+        patch.setattr(atomic, "_PAUSES", ())
         assert len(read_table(run().table, ["author"])) == 2
     assert (run().table, credits("rank")) == (table, ["1", "2"])
     assert list(tmp_path.glob("*.csv")) == [table]

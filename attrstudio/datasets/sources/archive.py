@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from attrstudio.base.atomic import atomic_file, clear_partial_files
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress
-from attrstudio.base.storage import atomic_file, clear_partial_files
 from attrstudio.datasets.sources.files import Parts
 from attrstudio.images.find import is_hidden
 

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.folders import cache_folder
-from attrstudio.base.storage import atomic_file
 from attrstudio.features.networks.backbone import Backbone
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import IO
 
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.connection import why_no_client, why_no_connection
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, Progress, ignore, span
-from attrstudio.base.storage import atomic_file
 from attrstudio.features.networks.backbone import FILE, Backbone, installed
 from attrstudio.features.networks.registry import BACKBONES
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSize, QSizeF, Q
 from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
+from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError
-from attrstudio.base.storage import atomic_file
 from attrstudio.base.tables import write_table
 from attrstudio.gui.plots.drawing import PlotColours, fill, font, text_width, write
 from attrstudio.gui.plots.plot import Legend, Plot
