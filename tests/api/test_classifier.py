@@ -28,6 +28,7 @@ def test_its_parameters_are_the_settings_with_their_defaults():
 
 
 @pytest.mark.parametrize("other", ["dull", "tame"])
+@pytest.mark.slow
 def test_it_finds_which_of_two_labels_has_the_attribute(other):
     y = np.where(RED, "red", other)
     fitted = pickle.loads(pickle.dumps(clone(QUICK).fit(X, y)))
@@ -45,6 +46,7 @@ def test_in_a_pipeline_a_grid_and_cross_validation():
     assert cross_val_score(QUICK, list(X), RED.astype(int), cv=2, scoring="roc_auc").min() > 0.8
 
 
+@pytest.mark.slow
 def test_the_papers_threshold_is_one_half_too():
     classifier, rgb = clone(QUICK), scene("red", True, 1000)[0]
     classifier.model_ = AttributeModel(learnt("red", "paper"))

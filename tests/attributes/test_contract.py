@@ -105,6 +105,7 @@ def test_sets_that_do_not_differ_are_said_not_to(method):
     assert learnt("red", method).report.separates
 
 
+@pytest.mark.slow
 def test_five_positives_against_many(method):
     assert (
         accuracy(learn(LabelledSet.binary(RED[:5], pictures("red", False, 120)), quick(method)).model, "red")
@@ -112,6 +113,7 @@ def test_five_positives_against_many(method):
     )
 
 
+@pytest.mark.slow
 def test_without_negatives_it_learns_against_generated_ones_and_says_so(method):
     attribute = learn(LabelledSet.binary(pictures("stripes", True, 12), ()), quick(method, clutter=True))
     assert "generated" in attribute.report.notes[-1]

@@ -38,6 +38,7 @@ def test_a_threshold_heeds_the_weights_of_the_negatives():
     assert best_threshold(scores, positive, np.array([1, 1, 1, 3, 1, 1, 1])) == pytest.approx(0.6)
 
 
+@pytest.mark.slow
 def test_the_seed_has_no_say_in_which_families_are_chosen():
     sides = LabelledSet.binary(pictures("stripes", True, 10), pictures("stripes", False, 10))
     first, second = (learn(sides, LearnSettings(clutter=False, seed=seed)) for seed in (0, 1))

@@ -12,6 +12,7 @@ from tests.attributes.shapes import COLOURS, learnt, pictures
 
 
 @pytest.mark.parametrize("kind", ["stripes", "dots", "round", "red stripes"])
+@pytest.mark.slow
 def test_few_cues_are_kept_in_the_order_of_their_gain(kind):
     attribute = learnt(kind, "refined")
     activations = attribute.history[-1].activations
@@ -43,6 +44,7 @@ def test_sets_that_do_not_differ_get_no_description():
     assert model.sentence.startswith(("No cue clearly", "Nothing tells"))
 
 
+@pytest.mark.slow
 def test_the_final_model_alone_shows_large_patches_of_both_sides():
     attribute = learnt("red", "refined")
     model = attribute.model
@@ -67,6 +69,7 @@ def test_the_live_curve_is_the_negatives_covered_share():
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_taking_away_the_first_cue_of_an_explanation_costs_more_than_a_random_one(method):
     rng, first, random = np.random.default_rng(0), [], []
     for kind in ("stripes", "dots", "round"):

@@ -75,6 +75,7 @@ def test_the_report_is_held_out_and_finds_the_share_of_wrong_labels():
     assert 0.8 < report.auc < 0.98  # the wrong labels count against it
 
 
+@pytest.mark.slow
 def test_generated_negatives_that_show_the_attribute_are_noticed():
     negatives = pictures("red", True, 12)
     attribute = learn(LabelledSet.binary(clutter(50)[30:], negatives), LearnSettings(augment=False))

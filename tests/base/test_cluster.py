@@ -117,6 +117,7 @@ def test_measurements_come_home_to_the_cache(running, tmp_path, monkeypatch):
     np.testing.assert_array_equal(superpixels.superpixels(picture).labels, expected.labels)
 
 
+@pytest.mark.slow
 def test_every_command_writes_what_it_writes_locally(running, tmp_path, monkeypatch):
     sent, send = [], cluster.Cluster.map
     monkeypatch.setattr(cluster.Cluster, "map", lambda *given: sent.append(given) or send(*given))

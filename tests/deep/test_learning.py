@@ -108,6 +108,7 @@ def test_a_colour_keeps_the_simpler_model_which_shows_while_the_networks_run():
     assert np.all(np.diff([each.fraction for each in seen]) >= 0)
 
 
+@pytest.mark.slow
 def test_small_things_are_looked_at_closer_and_masks_sharpen_them():
     labelled = sides("specks", 6, 360)
     attribute = learn(labelled, ONLY_DEEP)

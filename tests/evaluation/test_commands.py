@@ -27,6 +27,7 @@ def run(capsys):
     return run
 
 
+@pytest.mark.slow
 def test_an_ablation_is_exported_and_its_manifest_repeats_the_run(red, run, tmp_path):
     scenes, model = red
     code, out, _ = run(

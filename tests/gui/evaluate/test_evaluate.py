@@ -220,6 +220,7 @@ def test_without_test_pictures_it_cross_validates_when_asked(
     assert mistakes(workspace) == [[], ["4.png"]]
 
 
+@pytest.mark.slow
 def test_one_action_makes_the_paper_s_ablation(session, fill, show, settle):
     scenes = demo_set("striped", count=8, tests=3)
     fill(

@@ -151,6 +151,7 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
 
 
 @pytest.mark.parametrize("fraction", [0, 0.3, 0.6, 0.9])
+@pytest.mark.slow
 def test_cancelling_keeps_the_model_and_the_next_run_works(
     qtbot, window, session, learnt, pause, settle, fraction
 ):

@@ -103,6 +103,7 @@ def test_a_word_ranks_a_dropped_folder_before_it_is_learnt_from(qtbot, window, s
     reopened.close(discard=True)
 
 
+@pytest.mark.slow
 def test_quick_answers_never_wait_and_are_learnt_together(qtbot, window, session, learnt, gate, settle):
     qtbot.keyClick(window, Qt.Key.Key_Y)
     assert not session.study.decisions  # no question is in sight
@@ -183,6 +184,7 @@ def test_words_alone_suit_every_tab(qtbot, window, session, heap, settle):
     assert [notice.level for notice in session.notices].count("error") == 1
 
 
+@pytest.mark.slow
 def test_review_needs_no_text_tower(window, session, fill, heap, settle, monkeypatch):
     monkeypatch.setattr(siglip2_text, "run_siglip2_text", lambda text: pytest.fail("it read the words"))
     pictures = [Picture.from_file(path) for path in sorted(heap.iterdir())]

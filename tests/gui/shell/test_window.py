@@ -323,6 +323,7 @@ def test_without_a_display_there_is_a_message(monkeypatch):
         launch.open_window(None)
 
 
+@pytest.mark.slow
 def test_it_starts_at_double_scale_with_no_writable_home_and_outlives_a_fault(tmp_path):
     (tmp_path / "file").touch()
     homes = {f"XDG_{kind}_HOME": str(tmp_path / "file/home") for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
