@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1
 COMPILING = threading.Event()  # set while a kernel compiles, during which no job can report
 
 
@@ -55,7 +55,7 @@ def in_background(job: Callable[[Observer], T]) -> Iterator[Callable[[Observer],
         latest[0] = progress
 
     def result(observer: Observer) -> T:
-        while wait([future], _POLL_SECONDS).not_done:
+        while wait([future], POLL_SECONDS).not_done:
             observer(latest[0])
         return future.result()
 

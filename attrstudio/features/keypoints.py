@@ -65,9 +65,9 @@ def overlays(
     others, cosines = nearest(np.concatenate(looks) / np.float32(127), 3, 32, 6, observer)
     one, column = np.nonzero((cosines > _LEAST_COSINE) & (owners[others] != owners[:, None]))
     other = others[one, column]
-    one, other = np.divmod(
-        np.unique(np.minimum(one, other) * len(owners) + np.maximum(one, other)), len(owners)
-    )
+    # np.unique would hash them, and hold the GIL for longer than the window can wait.
+    matched = np.sort(np.minimum(one, other) * len(owners) + np.maximum(one, other))
+    one, other = np.divmod(matched[np.diff(matched, prepend=-1) > 0], len(owners))
     order = np.argsort(pairs := owners[one] * len(places) + owners[other], kind="stable")
     pairs, starts, counts = np.unique(pairs[order], return_index=True, return_counts=True)
     for pair, start, count in np.column_stack([pairs, starts, counts])[counts >= _LEAST_MATCHES].tolist():

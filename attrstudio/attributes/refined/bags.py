@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -53,7 +54,7 @@ class Bags:
 
     def subset(self, kept: Array, keys: Sequence[str]) -> "Bags":
         """Its `columns` lack the scaled cues, which `scaled` reads where they are."""
-        rows, starts = np.flatnonzero(kept[self.bag_of]), np.cumsum([0, *np.diff(self.starts)[kept]])
+        rows, starts = np.flatnonzero(kept[self.bag_of]), np.r_[0, np.diff(self.starts)[kept].cumsum()]
         columns = {key: self.columns[key].take(rows, axis=0) for key in keys if key not in self.scaled.places}
         by_bag = self.parents[kept], self.positive[kept], self.marked[kept]
         return Bags(
@@ -109,28 +110,40 @@ def make_bags(
             bag(picture, outside, count, source.negative),
         ]
 
-    sources: list[int | Pasting] = [*range(len(training.pictures)), *pastings]
-    parts = counted(LOCAL.map(bags_of, sources), len(sources), "Gathering regions", observer)
-    whole = [each for part in parts for each in part]
     marks = [
         (bag(picture, weights, constants.REGIONS_PER_MASK, index), label)
         for index, picture, mask in masked_pictures(training)
         for weights, label in zip(_sides(picture, mask), (True, False), strict=True)
         if weights.any()
     ]
-    columns, rows, parents = zip(*whole, *(each for each, _ in marks), strict=True)
-    repeats = [1] * len(whole) + [constants.REGIONS_PER_MASK] * len(marks)
-    labels = [*training.positive[list(parents[: len(whole)])], *(label for _, label in marks)]
-    scaled = ScaledColumns.empty([key for key in keys if cue_of(key).scaled], sum(map(len, rows)))
-    homes = dict(zip(scaled.places, scaled.values, strict=True))
+    total = len(training.pictures) * count + len(pastings) * (count // 2 + count)
+    total += len(marks) * constants.REGIONS_PER_MASK
+    scaled = ScaledColumns.empty([key for key in keys if cue_of(key).scaled], total)
+    columns = dict(zip(scaled.places, scaled.values, strict=True))
+    regions, starts, parents = np.empty(total, int), [0], []
+    sources: list[int | Pasting] = [*range(len(training.pictures)), *pastings]
+    parts = counted(LOCAL.map(bags_of, sources), len(sources), "Gathering regions", observer)
+    # Filled as they come, since joining and freeing very many small arrays at once would stall the window.
+    for values, rows, parent in chain(chain.from_iterable(parts), (each for each, _ in marks)):
+        place = slice(starts[-1], starts[-1] + len(rows))
+        for key, column in values.items():
+            if key not in columns:
+                columns[key] = np.empty((total, *column.shape[1:]), column.dtype)
+            columns[key][place] = column
+        regions[place] = rows
+        starts.append(place.stop)
+        parents.append(parent)
+    whole = len(parents) - len(marks)
+    repeats = [1] * whole + [constants.REGIONS_PER_MASK] * len(marks)
+    labels = [*training.positive[parents[:whole]], *(label for _, label in marks)]
     return Bags(
-        {key: np.concatenate([each.pop(key) for each in columns], out=homes.get(key)) for key in keys},
+        {key: columns[key] for key in keys},
         scaled,
-        np.cumsum([0, *np.repeat(np.array([*map(len, rows)]) // repeats, repeats)]),
-        np.concatenate(rows),
+        np.r_[starts[:whole], starts[whole] : total + 1],
+        regions,
         np.repeat(parents, repeats),
         np.repeat(labels, repeats),
-        np.arange(sum(repeats)) >= len(whole),
+        np.arange(sum(repeats)) >= whole,
         projections,
         own,
     )

@@ -1,14 +1,15 @@
 """Tell the observer how the refined learner is getting on."""
 
+import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from attrstudio.attributes.contract import Activation, Candidate, Curve, Model, Snapshot
 from attrstudio.attributes.refined.objective import OnStep, Standing
-from attrstudio.base.jobs import Observer, Progress, in_background
+from attrstudio.base.executor import core_count
+from attrstudio.base.jobs import POLL_SECONDS, Cancelled, Observer, Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,14 +32,22 @@ class ProgressReporter:
 
     def on_all_cores(self, fit: Callable[[T, OnStep], R], items: Iterable[T]) -> Generator[R, None, None]:
         """A few independent fits at once. Only this thread calls the observer, and cancelling stops all."""
+        left = threading.Event()
 
-        def job(item: T, observer: Observer) -> R:
-            return fit(item, lambda _: observer(self._progress))
+        def on_step(_: object) -> None:
+            if left.is_set():
+                raise Cancelled
 
-        with ExitStack() as stack:
-            for result in [stack.enter_context(in_background(partial(job, item))) for item in items]:
+        pool = ThreadPoolExecutor(core_count(), "attrstudio")
+        try:
+            for future in [pool.submit(fit, item, on_step) for item in items]:
                 self.allow_cancel()
-                yield result(self.allow_cancel)
+                while wait([future], POLL_SECONDS).not_done:
+                    self.allow_cancel()
+                yield future.result()
+        finally:
+            left.set()
+            pool.shutdown(cancel_futures=True)
 
     def restart_curves(self, standings: Iterable[Standing] = ()) -> None:
         self._standings = list(standings)
