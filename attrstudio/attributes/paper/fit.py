@@ -14,6 +14,7 @@ from attrstudio.attributes.paper.rules import Rules
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.base.arrays import Array
+from attrstudio.base.executor import LOCAL
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,10 @@ class GeometryLearner:
     def _activate(self, fit: Fit) -> Fit | None:
         probabilities = partial(self._elements.probabilities, fit.distributions)
         base = probabilities(fit.active)
-        trials = [
-            self._scored(replace(fit, active=(*fit.active, slot)), base * probabilities([slot]))
-            for slot in self._permitted
-            if slot not in fit.active
-        ]
+        trials = LOCAL.map(
+            lambda slot: self._scored(replace(fit, active=(*fit.active, slot)), base * probabilities([slot])),
+            [slot for slot in self._permitted if slot not in fit.active],
+        )
         best = max(trials, key=lambda trial: trial.ratio, default=fit)
         return best if best.ratio > fit.ratio else None
 

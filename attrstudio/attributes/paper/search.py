@@ -1,6 +1,7 @@
 """The search over arity, α and δ."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from attrstudio.attributes.paper.elements import Elements, Form, Kind, elements_
 from attrstudio.attributes.paper.fit import Fit, GeometryLearner
 from attrstudio.attributes.paper.model import PaperModel
 from attrstudio.attributes.paper.rules import Rules
+from attrstudio.attributes.paper.wording import title_of
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.attributes.verdicts import best_threshold
@@ -34,6 +36,7 @@ class FormSearch:
         self._training, self._settings, self._observer = training, settings, observer
         observer(Progress("Building the codebook", 0.0))
         self._codebook = _codebook(training, np.random.default_rng(settings.seed))
+        self._title = cache(partial(title_of, codebook=self._codebook))
         self._elements = _elements(training.pictures, self._codebook, span(observer, 0.15, 0.35))
         self._steps: dict[Form, list[Fit]] = {}  # up to each form's best fit
         self._by_contrast: dict[Form, bool] = {}  # how that was started
@@ -66,7 +69,7 @@ class FormSearch:
         latest = {steps[-1].form: steps[-1]} | {form: each[-1] for form, each in self._steps.items()}
         ranked = sorted(latest.values(), key=lambda fit: -fit.objective)[: constants.CANDIDATES_SHOWN]
         candidates = tuple(
-            Candidate(self.model(fit).title, fit.objective, fit is ranked[0]) for fit in ranked
+            Candidate(self._title(fit.form), fit.objective, fit is ranked[0]) for fit in ranked
         )
         snapshot = _snapshot(self.model(steps[-1]), steps, candidates)
         self._observer(Progress("Learning geometry", fraction, snapshot=snapshot))

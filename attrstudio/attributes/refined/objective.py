@@ -14,6 +14,7 @@ from scipy.optimize import Bounds, minimize, minimize_scalar
 from attrstudio.attributes.refined import constants
 from attrstudio.attributes.refined.additive import sigmoid
 from attrstudio.attributes.refined.bags import Bags
+from attrstudio.attributes.refined.bases import Bases
 from attrstudio.attributes.training import TrainingSet
 from attrstudio.attributes.verdicts import best_threshold
 from attrstudio.base.arrays import Array
@@ -55,7 +56,7 @@ class Objective:
         self._half[bags.marked], self._wrong[bags.marked] = constants.HALF_MARKED, constants.WRONG_MARKED
         self.training, self._sizes = training, np.diff(bags.starts)
         rows = bags.starts[len(training.pictures)]  # not the pastings', which vary with the seed
-        self._bases = {key: cue_of(key).basis(column[:rows]) for key, column in bags.columns.items()}
+        self._bases = Bases({key: cue_of(key).basis(column[:rows]) for key, column in bags.columns.items()})
         self._is_added, self._added_weight = ~(self._is_picture & included[bags.parents] | bags.marked), 1.0
         self.judged = self._is_picture & included[bags.parents]  # by bag: the pictures included at first
         self._weigh(included)
@@ -93,7 +94,7 @@ class Objective:
         self._guessing = min(self.loss(np.full(len(weights), share)) for share in np.geomspace(1e-5, 0.3, 12))
 
     def effects(self, weights: dict[str, Array]) -> dict[str, Array]:
-        return {key: self._bases[key] @ w.astype(np.float32) for key, w in weights.items()}
+        return self._bases.effects(weights)
 
     def log_odds(self, solution: Solution) -> tuple[Array, Array]:
         """Per region, with its weights over the scales."""
@@ -169,10 +170,8 @@ class Objective:
         rises = np.where(self.positive, 1, -1) * (1 - self._wrong) * self._half / (covered + self._half) ** 2
         by_bag = -self._weights * rises / self._likelihoods(covered) / self._sizes
         by_region = np.repeat(by_bag.astype(np.float32), self._sizes) * chances * (1 - chances)
-        by_effect = self.bags.totals(solution.weights, by_region, scales)
-        gradient = np.concatenate(
-            [[by_region.sum()], *(by_effect[key] @ self._bases[key] for key in solution.weights)]
-        )
+        by_weights = self._bases.gradients(self.bags.totals(solution.weights, by_region, scales))
+        gradient = np.concatenate([[by_region.sum()], *(by_weights[key] for key in solution.weights)])
         gradient = gradient + constants.PRIOR / self.count * np.concatenate([[0], *solution.weights.values()])
         return self.loss(covered) + self._penalty(solution), gradient, covered
 
@@ -196,12 +195,13 @@ class Objective:
     def _descend(
         self, keys: Sequence[str], start: Solution, iterations: int, on_step: OnStep, lowest_bias: float
     ) -> Solution:
-        parts = [start.weights.get(key, np.zeros(self._bases[key].shape[1])) for key in keys]
-        ends = np.cumsum([1, *map(len, parts)])
+        parts = [start.weights.get(key, np.zeros(self._bases.weight_count(key))) for key in keys]
+        ends = np.cumsum([1, *map(len, parts)]).tolist()
         compact = self._without_weightless_bags(keys)
 
         def unpack(x: Array) -> Solution:
-            return Solution(float(x[0]), {key: x[ends[i] : ends[i + 1]].copy() for i, key in enumerate(keys)})
+            x = x.copy()  # the optimiser goes on to change it
+            return Solution(float(x[0]), {key: x[ends[i] : ends[i + 1]] for i, key in enumerate(keys)})
 
         def evaluate(x: Array) -> tuple[float, Array]:
             loss, gradient, covered = compact._evaluate(unpack(x))
@@ -238,4 +238,5 @@ class Objective:
         return self._wrong + (1 - self._wrong) * agrees
 
     def _penalty(self, solution: Solution) -> float:
-        return float(constants.PRIOR / self.count / 2 * sum(w @ w for w in solution.weights.values()))
+        weights = np.concatenate([[0], *solution.weights.values()])
+        return float(constants.PRIOR / self.count / 2 * (weights @ weights))

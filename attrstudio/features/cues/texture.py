@@ -35,6 +35,7 @@ _WORDS = (
     ("lattice", "no grid", "a grid pattern", "A second repeat, across the first."),
 )
 _CUES = tuple(ScaledCue(*words) for words in _WORDS)
+_SCALE_BYTES = np.linspace(0, 255, SCALES).astype(np.uint8)
 
 
 @stored("texture", 1)
@@ -44,7 +45,7 @@ def texture_cues(picture: Picture) -> CueBytes:
 
 def _read(picture: Picture, rows: Array | slice) -> dict[str, Array]:
     values = texture_cues(picture).values[rows]
-    scales = np.broadcast_to(np.linspace(0, 255, SCALES).astype(np.uint8), values.shape[:2])
+    scales = np.broadcast_to(_SCALE_BYTES, values.shape[:2])
     return dict(zip(MEASURES, values.transpose(2, 0, 1), strict=True), scale=scales)
 
 

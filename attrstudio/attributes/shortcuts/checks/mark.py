@@ -154,8 +154,8 @@ def _anchored(sample: Sample, longest: int, scaling: str) -> list[tuple[Array, L
     ):
         if (key := (size_of(grey), int(not positive))) not in by_size:
             by_size[key] = np.zeros((2, *grey.shape), np.float32)
-        by_size[key][0] += (detail := _detail(grey))
-        by_size[key][1] += detail**2
+        cv2.accumulate(detail := _detail(grey), by_size[key][0])
+        cv2.accumulateSquare(detail, by_size[key][1])
     for anchor in _ANCHORS[: 1 if scaling == "both" else None]:
         layout, sums = Layout(scaling, anchor, longest), np.zeros((2, 2, _SIDE, _SIDE), np.float32)
         for (size, side), part in by_size.items():
