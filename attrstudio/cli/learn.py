@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from attrstudio.attributes.settings import LearnSettings
+from attrstudio.base.names import as_text
 from attrstudio.cli.console import fetch_weights, list_skipped, masks_in, pictures_in, progress_bar
 from attrstudio.cli.options import EXISTING, NEW_FILE, settings_flags
 from attrstudio.cli.scheduler import scheduler_option
@@ -37,7 +38,6 @@ def command(
     from attrstudio.attributes.learn import learn
     from attrstudio.attributes.summary import summary_text
     from attrstudio.datasets.labelled import LabelledSet
-    from attrstudio.project.intake import as_text
 
     check_replaceable(out)
     settings = LearnSettings(**chosen)

@@ -74,10 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     except click.ClickException as error:
         click.echo(f"attrstudio: {error.format_message()}", err=True)
         sys.exit(error.exit_code)
-    except AttrstudioError as error:
-        click.echo(f"attrstudio: {error}", err=True)
-        sys.exit(1)
-    except OSError as error:  # such as a full disk under standard output, or under a library's cache
+    except (AttrstudioError, OSError) as error:  # such as a full disk under standard output
         click.echo(f"attrstudio: {error}", err=True)
         sys.exit(1)
     except UnicodeEncodeError as error:

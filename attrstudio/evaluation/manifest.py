@@ -17,6 +17,7 @@ from attrstudio.attributes.settings import LearnSettings, upgrade_settings
 from attrstudio.base.atomic import atomic_file
 from attrstudio.base.errors import AttrstudioError, UnreadableImage
 from attrstudio.base.jobs import Observer, counted, ignore, span
+from attrstudio.base.names import as_text
 from attrstudio.base.storage import FileFormat
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.evaluation.evaluate import Result
@@ -112,7 +113,7 @@ def write_manifest(result: Result, training: LabelledSet, test: LabelledSet, pat
                 file.write(content)
         same_drive = picture.path.anchor == folder.anchor
         where = Path(os.path.relpath(picture.path, folder)) if same_drive else picture.path
-        return PictureRecord(picture.digest, os.fsencode(where.as_posix()).decode(errors="replace"))
+        return PictureRecord(picture.digest, as_text(where.as_posix()))
 
     def sides(given: LabelledSet) -> SetRecord:
         masks = {digest: entry(mask) for digest, mask in given.masks.items()}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from attrstudio.base.jobs import Observer, Progress, ignore
+from attrstudio.base.names import as_text
 from attrstudio.cleaning.decisions import LABELS
 from attrstudio.datasets.labelled import LabelledSet
 from attrstudio.datasets.sources import Source
@@ -20,11 +21,6 @@ from attrstudio.video.stills import with_videos_as_frames
 
 MOST_NEGATIVES = 2000  # taken evenly from the other classes, so that a hundred attributes fit in a project
 _BATCH_SECONDS = 0.4
-
-
-def as_text(name: str) -> str:
-    """A file's name need not be valid text, but what we store and show must be."""
-    return os.fsencode(name).decode(errors="replace")
 
 
 def scan(paths: Iterable[Path], observer: Observer = ignore, frames: Path | None = None) -> Found:

@@ -13,6 +13,7 @@ import cv2
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.errors import AttrstudioError
+from attrstudio.base.names import as_text
 from attrstudio.images.containers import is_cut_off, is_video
 from attrstudio.images.decode import fitted
 
@@ -37,7 +38,7 @@ _UNPLUGGED = "The camera has stopped. It may have been unplugged."
 
 class UnreadableVideo(AttrstudioError):
     def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{os.fsencode(path.name).decode(errors='replace')}: {reason}.")
+        super().__init__(f"{as_text(path.name)}: {reason}.")
         self.reason = reason
 
 

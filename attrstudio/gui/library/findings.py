@@ -12,13 +12,13 @@ import numpy as np
 from attrstudio.attributes.file import fingerprint
 from attrstudio.base.arrays import Array
 from attrstudio.base.jobs import Observer
+from attrstudio.base.names import as_text
 from attrstudio.base.tables import write_table
 from attrstudio.images.picture import Picture
 from attrstudio.library.contents import Contents
 from attrstudio.library.library import LIKE_THIS, Box, Library, Models
 from attrstudio.library.query import Query, parse
 from attrstudio.library.results import Results, combined
-from attrstudio.project.intake import as_text
 
 # Terms are in lower case, so no term has one of these names.
 NAME, FOLDER, SCORE = "Picture", "Folder", "Score"

@@ -4,6 +4,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from attrstudio.attributes.contract import Detection
+from attrstudio.base.names import as_text
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import column, holder, row
 from attrstudio.gui.common.session import Session
@@ -11,7 +12,6 @@ from attrstudio.gui.common.widgets import icon_button, label
 from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.overlays import locate
 from attrstudio.images.picture import Picture
-from attrstudio.project.intake import as_text
 
 PAGE = 200
 _Flag = QItemSelectionModel.SelectionFlag

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy
 
 from attrstudio.base.arrays import Array
+from attrstudio.base.names import as_text
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.grid import ThumbnailGrid, Tile
@@ -20,7 +21,6 @@ from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.overlays import locate
 from attrstudio.gui.library.sending import TARGETS
 from attrstudio.images.overlay import OverlayStyle
-from attrstudio.project.intake import as_text
 
 _MOST_SHOWN = 120
 _LEAST_SIDE = 0.03  # of a region; less is a slip of the hand

@@ -8,12 +8,12 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from attrstudio.base.names import as_text
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.grid import Index
 from attrstudio.gui.common.widgets import tip
 from attrstudio.gui.library.findings import FOLDER, NAME, Sorting
 from attrstudio.gui.library.hits import Hits
-from attrstudio.project.intake import as_text
 
 _Role, _Modifier = Qt.ItemDataRole, Qt.KeyboardModifier
 _TEXTS = (NAME, FOLDER)

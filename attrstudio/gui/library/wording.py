@@ -1,10 +1,10 @@
 """What the tab says about its state."""
 
+from attrstudio.base.names import as_text
 from attrstudio.gui.common.widgets import plural
 from attrstudio.gui.library.findings import Question
 from attrstudio.gui.library.hits import Hits
 from attrstudio.gui.library.indexer import Indexer
-from attrstudio.project.intake import as_text
 
 # Each target's menu entry, key and tooltip. A plain letter would act on a query typed in the wrong place.
 SENDING = {

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
+from attrstudio.base.names import as_text
 from attrstudio.features.networks.siglip2 import SIGLIP2
 from attrstudio.features.networks.siglip2_text import SIGLIP2_TEXT
 from attrstudio.gui.common.choosers import ChoiceButtons, menu_button
@@ -34,7 +35,6 @@ from attrstudio.gui.library.table_view import TableView
 from attrstudio.images.find import Skipped, identify
 from attrstudio.images.picture import Picture
 from attrstudio.library.library import Box, Library, networks
-from attrstudio.project.intake import as_text
 
 VIEWS = ("Pictures", "Table", "Map")
 _MOST_SKIPPED_LISTED = 500

@@ -11,6 +11,7 @@ from PySide6.QtGui import QHideEvent, QImage, QShowEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from attrstudio.base.jobs import Progress
+from attrstudio.base.names import as_text
 from attrstudio.gui.common.actions import ActionSet
 from attrstudio.gui.common.icons import icon
 from attrstudio.gui.common.jobs import JobSlot, explain
@@ -25,7 +26,6 @@ from attrstudio.gui.live.recorder import Label, Recorder
 from attrstudio.gui.live.screen import Screen
 from attrstudio.gui.live.timeline import Timeline
 from attrstudio.images.frames import frame_origin
-from attrstudio.project.intake import as_text
 from attrstudio.video.player import Player, Shown, View
 from attrstudio.video.sources import clock_text
 from attrstudio.video.timeline import score_timeline

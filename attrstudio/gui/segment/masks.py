@@ -12,6 +12,7 @@ from attrstudio.attributes import corrections
 from attrstudio.attributes.boxes import Box
 from attrstudio.attributes.mask_editor import MaskEditor
 from attrstudio.base.arrays import Array
+from attrstudio.base.names import as_text
 from attrstudio.crf.classes import LabelClass, default_colour
 from attrstudio.crf.strokes import Stroke
 from attrstudio.crf.training import Step
@@ -24,7 +25,6 @@ from attrstudio.gui.segment.mode import SegmentMode
 from attrstudio.images.find import Skipped
 from attrstudio.images.overlay import resize_mask
 from attrstudio.images.picture import Picture
-from attrstudio.project.intake import as_text
 from attrstudio.project.segment import Correction
 from attrstudio.project.state import Study
 

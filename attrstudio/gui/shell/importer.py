@@ -12,6 +12,7 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QWidget
 
 from attrstudio.base.jobs import Observer, Progress
+from attrstudio.base.names import as_text
 from attrstudio.datasets.sources import is_source, read_source
 from attrstudio.gui.common import imports
 from attrstudio.gui.common.jobs import Job
@@ -203,7 +204,7 @@ class Importer(QObject):
             self.tests_added.emit()
         if has_classes and side in ("positive", "test"):
             review = partial(self.add_classes, paths[0], _taking_back(before, side, new))
-            text = f"Does {intake.as_text(paths[0].name)} hold a folder for each class?"
+            text = f"Does {as_text(paths[0].name)} hold a folder for each class?"
             session.notify(text, action=("Review it as classes", review), topic="subfolders")
 
     def _tell(self, side: Side, paths: list[Path], found: Found, added: int) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer
+from attrstudio.base.names import as_text
 from attrstudio.gui.common.jobs import Lookup
 from attrstudio.gui.common.preferences import ask_folder, ask_new_file, preferences
 from attrstudio.gui.common.session import Session
@@ -19,7 +20,6 @@ from attrstudio.project.document import (
     is_project,
     project_folder,
 )
-from attrstudio.project.intake import as_text
 
 AUTOSAVE_MS, _RETRY_MS = 400, 10_000
 _RECENT_KEPT = 8

@@ -6,6 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from attrstudio.base.names import as_text
 from attrstudio.gui.common.deep_dialog import learn_with_weights
 from attrstudio.gui.common.grid import ThumbnailGrid
 from attrstudio.gui.common.preferences import preferences
@@ -14,7 +15,6 @@ from attrstudio.gui.common.viewer import Viewer
 from attrstudio.gui.common.workspace import Workspace, model_verdict
 from attrstudio.gui.shell.tabs import Tabs
 from attrstudio.images.picture import Picture
-from attrstudio.project.intake import as_text
 
 
 def wrong_verdict_key() -> str:
