@@ -4,6 +4,7 @@ import secrets
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Literal
 
 from attrstudio.attributes.settings import LearnSettings
@@ -87,12 +88,12 @@ class Study:
     def inputs(self) -> LabelledDigests:
         """What learning is given. Decisions outrank folder labels, and only positives have masks."""
         labels = {d: made for d, made in self.decisions.items() if made in ("positive", "negative")}
-        trusted = tuple(d for d in dict.fromkeys(self.positive + self.negative) if d in labels)
+        trusted = tuple(dict.fromkeys(filter(labels.__contains__, self.positive + self.negative)))
 
         def side(name: Side, other: Side) -> tuple[str, ...]:
-            stayed = (d for d in self.side(name) if self.decisions.get(d, "unsure") in (name, "unsure"))
-            came = (d for d in self.side(other) if labels.get(d) == name)
-            return tuple(dict.fromkeys((*stayed, *came)))
+            left = {d for d, made in self.decisions.items() if made not in (name, "unsure")}
+            came = (d for d in filter(labels.__contains__, self.side(other)) if labels[d] == name)
+            return tuple(dict.fromkeys((*filterfalse(left.__contains__, self.side(name)), *came)))
 
         positive = side("positive", "negative")
         eligible = set(positive)

@@ -229,7 +229,8 @@ class ThumbnailGrid(QListView):
         return held
 
     def _fetch(self) -> None:
-        while self._wanted and len(self._in_flight) < _IN_FLIGHT:
+        most = 1 if self._detector and self.session.learning else _IN_FLIGHT  # learning needs the cores
+        while self._wanted and len(self._in_flight) < most:
             tile = self._wanted.pop(0)
             key = _key(tile)
             if (

@@ -1,6 +1,8 @@
 """Work away from the window's thread. Every callback here is called on the window's thread."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +20,7 @@ from attrstudio.base.jobs import Cancelled, Observer, Progress
 T = TypeVar("T")
 Outcome = Literal["finished", "cancelled", "failed"]
 _FRAME_MS = 100
+_NICENESS = 10
 
 
 def explain(error: BaseException) -> str:
@@ -82,8 +85,8 @@ class Jobs(QObject):
         self._threads: dict[Job, threading.Thread] = {}
         # Thumbnails have their own pool, so that a click never waits behind them.
         self._pools = {
-            False: ThreadPoolExecutor(4, "attrstudio-lookup"),
-            True: ThreadPoolExecutor(min(core_count(), 4), "attrstudio-thumbnail"),
+            False: ThreadPoolExecutor(4, "attrstudio-lookup", _lower_priority),
+            True: ThreadPoolExecutor(min(core_count(), 4), "attrstudio-thumbnail", _lower_priority),
         }
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._flush)
@@ -106,6 +109,7 @@ class Jobs(QObject):
         job = Job(title, quiet)
 
         def run() -> None:
+            _lower_priority()
             result, error = _attempt(lambda: work(job._observe))
             self._post(partial(self._end, job, result, error, on_done, on_error))
 
@@ -176,6 +180,15 @@ class Jobs(QObject):
             job.ended.emit(job.outcome)
             job.deleteLater()  # its connections would keep it, and all that they refer to, for ever
             self.changed.emit()
+
+
+def _lower_priority() -> None:
+    """Of this thread and those that it starts, so that the window's thread gets a core when it needs one.
+
+    Windows and macOS favour a window's thread by themselves, and there this would affect the whole process.
+    """
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 def _attempt(work: Callable[[], T]) -> tuple[T | None, str | None]:

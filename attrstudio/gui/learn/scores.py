@@ -40,6 +40,7 @@ class Scorer(QObject):
         self._known: dict[str, Score] = {}
         self._former: dict[str, Score] = {}  # of earlier models, which hold the order still meanwhile
         self._asked: Sequence[Picture] = ()
+        self._tiles: dict[str, tuple[Score | None, Tile]] = {}
         self._scoring = JobSlot(session.jobs, self)
         self._scoring.progressed.connect(lambda progress: self._take(progress.snapshot))
 
@@ -54,7 +55,7 @@ class Scorer(QObject):
 
     def forget(self) -> None:
         self.ask(None, ())
-        self._former = {}
+        self._former, self._tiles = {}, {}
 
     def ask(self, model: Model | None, pictures: Sequence[Picture]) -> None:
         if (
@@ -75,7 +76,14 @@ class Scorer(QObject):
         """The likeliest first, and those without a score last."""
         known, latest, unknown = self._known, self._former | self._known, Score(-1, False)
         ordered = sorted(pictures, key=lambda picture: -latest.get(picture.digest, unknown).value)
-        return [scored_tile(picture, known.get(picture.digest)) for picture in ordered]
+        return [self._tile(picture, known.get(picture.digest)) for picture in ordered]
+
+    def _tile(self, picture: Picture, score: Score | None) -> Tile:
+        """Kept, since thousands are ranked again every second while they are scored."""
+        held = self._tiles.get(picture.digest)
+        if not held or held[0] is not score or held[1].picture is not picture:
+            held = self._tiles[picture.digest] = score, scored_tile(picture, score)
+        return held[1]
 
     def _start(self, model: Model, pictures: list[Picture]) -> None:
         study_id = self._session.study.id

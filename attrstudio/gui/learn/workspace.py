@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 from attrstudio.attributes.contract import Model, Snapshot
 from attrstudio.gui.common.choosers import ChoiceButtons
-from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.grid import Detector, ThumbnailGrid
 from attrstudio.gui.common.layout import GAP, MARGIN, column, stack
 from attrstudio.gui.common.preferences import splitter
 from attrstudio.gui.common.session import UNOPENED_RUN, Session
@@ -36,6 +36,8 @@ class LearnWorkspace(Workspace):
         self._live: Snapshot | None = None
         self._drawn: Snapshot | None = None
         self._overlaid: Model | None = None
+        self._detector: Detector | None = None  # of `_overlaid`
+        self._in_views: dict[int, tuple[Snapshot | None, Detector | None]] = {}  # what each shows
         self._side: Side | None = None  # the user's choice of set
         self._pictures: tuple[Picture, ...] = ()
         self._listed: tuple[object, ...] = ()
@@ -155,6 +157,7 @@ class LearnWorkspace(Workspace):
 
     def _export_plots(self) -> None:
         if folder := ask_export_folder(self, f"{self.session.study.name} plots"):
+            self._draw(PLOTS)
             export_panels(self.session, self.panels.panels, folder)
 
     def _refresh(self) -> None:
@@ -165,16 +168,12 @@ class LearnWorkspace(Workspace):
             snapshot, model = last_snapshot(attribute) if attribute else None, session.model
             if snapshot and model and model is not snapshot.model:
                 snapshot = self._drawn if model is self._overlaid else replace(snapshot, model=model)
-        if snapshot is not self._drawn:
-            self._drawn = snapshot
-            self.panels.show_snapshot(snapshot)
-            self.results.plots.show_snapshot(snapshot)
         if model is not self._overlaid:
-            self._overlaid = model
-            detector = lru_cache(64)(model.detect) if model else None
-            self.strip.set_detector(detector)
-            self.results.set_detector(detector)
-            self.questions.grid.set_detector(detector)
+            self._detector = lru_cache(64)(model.detect) if model else None
+        self._drawn, self._overlaid = snapshot, model
+        # Snapshots come quickly, so a hidden view waits for the last.
+        for view in (self.switch.index,) if session.is_learning_in_view else (PICTURES, PLOTS, QUESTIONS):
+            self._draw(view)
         self.panels.distributions.plot.placeholder = (
             _SOON if session.is_learning_current else self._invitation
         )
@@ -187,6 +186,14 @@ class LearnWorkspace(Workspace):
         self._show_headline()
         self._show_stage()
         self._show_set(None if session.is_learning_in_view else model)
+
+    def _draw(self, view: int) -> None:
+        snapshot, detector = self._in_views.get(view, (None, None))
+        self._in_views[view] = self._drawn, self._detector
+        if self._drawn is not snapshot and view != QUESTIONS:
+            (self.panels if view == PLOTS else self.results.plots).show_snapshot(self._drawn)
+        if self._detector is not detector:
+            (self.results, self.strip, self.questions.grid)[view].set_detector(self._detector)
 
     def _show_questions(self, model: Model | None) -> None:
         study = self.session.study
@@ -262,13 +269,18 @@ class LearnWorkspace(Workspace):
             side = next((other for other in SETS if session.picture.digest in study.side(other)), side)
         self.results.sets.set_index(SETS.index(side))
         listed = study.side(side), session.document.pictures, model
-        if self._listed and all(map(operator.is_, listed, self._listed)):
+        before, self._listed = self._listed, listed
+        same_pictures = bool(before) and all(map(operator.is_, listed[:2], before))
+        if same_pictures and model is before[2]:
             self.results.show_picture()
             return
-        self._listed, self._pictures = listed, session.pictures(study.side(side))
+        self._pictures = self._pictures if same_pictures else session.pictures(study.side(side))
         self._scorer = self.unsorted_scores if side == "unsorted" else self.scores
         self.scores.ask(model, () if side == "unsorted" else self._pictures)
-        self._show_tiles()
+        if same_pictures and before[2] is None and not self._scorer.known:  # no tile had a score, or has one
+            self.results.show_picture()
+        else:
+            self._show_tiles()
 
     def _show_tiles(self) -> None:
         tiles = self._scorer.ranked(self._pictures)

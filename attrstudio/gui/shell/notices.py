@@ -150,5 +150,7 @@ class StatusBar(QStatusBar):
             count = f"  {progress.done:,} of {progress.total:,}" if progress.total else "…"
             stage = "Compiling, only this once…" if COMPILING.is_set() else progress.stage + count
             self.stage.setText("Cancelling…" if job.cancelling else stage)
+            self.bar.setUpdatesEnabled(False)  # or Qt would paint all that is due now, and again afterwards
             self.bar.setValue(round(1000 * progress.fraction))
+            self.bar.setUpdatesEnabled(True)
             self.cancel_button.setEnabled(not job.cancelling)

@@ -117,5 +117,5 @@ class Tabs(QWidget):
         self.runs.setVisible(run is not None)
         self.runs.setCurrentIndex(study.runs.index(run) if run else -1)
         self.stale.setVisible(
-            run is not None and study.is_stale(run) and not self._session.is_learning_current
+            run is not None and not self._session.is_learning_current and study.is_stale(run)
         )

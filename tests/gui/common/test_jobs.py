@@ -1,4 +1,7 @@
+import os
 import threading
+
+import pytest
 
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Progress, counted
@@ -19,6 +22,17 @@ def test_progress_rises_to_the_end_and_the_last_snapshot_is_never_lost(session, 
     assert fractions == sorted(fractions)
     assert (seen[-1].done, seen[-1].fraction, results) == (100, 1.0, [4950, "finished"])
     assert [progress.snapshot for progress in seen if progress.snapshot] == ["only"]
+
+
+@pytest.mark.linux
+def test_workers_give_way_to_the_windows_thread(session, settle):
+    before, found = os.nice(0), []
+    session.jobs.start("Job", lambda observer: os.nice(0), found.append)
+    for bulk in (False, True):
+        session.jobs.submit(lambda: os.nice(0), lambda niceness, error: found.append(niceness), bulk=bulk)
+    settle()
+    assert found == [min(before + 10, 19)] * 3
+    assert os.nice(0) == before
 
 
 def test_a_cancelled_job_delivers_nothing_even_if_it_ran_to_the_end(session, settle):

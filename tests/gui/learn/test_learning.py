@@ -137,7 +137,11 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
     with qtbot.waitSignal(session.snapshot_taken, timeout=PATIENCE) as taken:
         qtbot.keyClick(window, Qt.Key.Key_L, CONTROL)
     assert ready.headline.sentence.text().startswith("Guess so far: ")
+    assert ready.results.plots.fit.plot.data
+    assert not ready.panels.distributions.plot.data  # a hidden view catches up when it shows
+    ready.action_set["switch_view"].trigger()
     assert len(ready.panels.distributions.plot.data.cues) == len(taken.args[0].model.cues)
+    ready.action_set["switch_view"].trigger()
     grid = ready.results.grid
     tile = grid.tiles[1]
     qtbot.waitUntil(lambda: grid.thumbnail(tile) is not None, timeout=PATIENCE)
