@@ -79,3 +79,15 @@ def test_a_model_whose_network_has_changed_is_refused_by_name(monkeypatch, tmp_p
 def test_settings_and_recognition_import_nothing_slow(modules, slow):
     code = f"import sys; from attrstudio.attributes import {modules}; sys.exit({slow!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=DATA.parents[1])
+
+
+@pytest.mark.parametrize(
+    ("has_red", "families"), [(True, "colour"), (False, "colour texture shape layout repetition")]
+)
+def test_one_family_leads_unless_none_explains_much(has_red, families):
+    negatives = pictures("red", False, 48)
+    positives = pictures("red", True, 24) if has_red else negatives[24:]
+    settings = LearnSettings(clutter=False, augment=False)
+    leader = learn(LabelledSet.binary(positives, negatives[:24]), settings).history[-1].candidates[0]
+    assert leader.leading
+    assert set(leader.title.split(" + ")) == set(families.split())

@@ -31,6 +31,7 @@ TOLERANCE = 2e-5  # far under any charge
 
 # Choosing families and cues.
 GROUP_CHARGE, GROUP_CHANCE = 0.03, 0.15  # what a group of families gains by chance; the second over √pictures
+WEAK_MERIT = 0.1  # where the best families have less, all are kept
 STRICTER = (0, 1, 2, 3, 5)  # in log odds; a family is judged at the level that separates best
 CUE_CHANCE = 0.03  # over the pictures: with a handful, a group of many cues fits anything
 CUE_CHARGE = 0.002  # what a cue must gain to stay

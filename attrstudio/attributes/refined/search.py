@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -72,8 +73,26 @@ class FamilySearch:
             self._try_each(objective, joined, leader, 0.3 + 0.04 * min(len(self.trials), 6))
         if leader is None:
             return None
+        if self.trials[0].merit < constants.WEAK_MERIT and not self._few:
+            leader = self._with_all_groups(objective, groups, leader)
         self.progress.begin("Refining the best", 0.58)
         return self._admit_generated(leader) if self._few else self._with_added(leader, objective)
+
+    def _with_all_groups(
+        self, objective: Objective, groups: list[tuple[str, ...]], leader: Solution
+    ) -> Solution:
+        """Where no family explains much, chance would choose between them, and together they do better."""
+        keys = tuple(dict.fromkeys(chain(leader.weights, *groups)))
+        tried = (trial.solution for trial in self.trials if len(trial.solution.weights) == len(keys))
+        joined = next(tried, None) or self.try_cues(objective, keys, leader, 0.56)
+        self._list_candidates(joined)
+        return joined
+
+    def _list_candidates(self, leader: Solution) -> None:
+        self.progress.candidates = tuple(
+            Candidate(title_of(each.solution.weights), each.merit, each.solution is leader)
+            for each in sorted(self.trials, key=lambda trial: trial.solution is not leader)
+        )
 
     def charge(self) -> float:
         """What a group of families must gain."""
@@ -110,10 +129,7 @@ class FamilySearch:
                 self.progress.begin(f"Trying {title_of(keys)}", fraction + 0.04 * index / len(choices))
                 trial, standings, model = next(fits)
                 self.trials = sorted([*self.trials, trial], key=lambda t: -t.merit)
-                self.progress.candidates = tuple(
-                    Candidate(title_of(each.solution.weights), each.merit, each is self.trials[0])
-                    for each in self.trials
-                )
+                self._list_candidates(self.trials[0].solution)
                 self.progress.restart_curves(standings)
                 self.progress.show(model)
                 solutions.append(trial.solution)
