@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QMenu, QScrollArea, QWidget
 
 from attrstudio.base.errors import AttrstudioError
@@ -118,6 +118,10 @@ class Panel(QWidget, Generic[P]):
                 self.export(path)
             except AttrstudioError as error:
                 self._session.fail(str(error))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Qt does not tell a hidden scroll area that its plot needs another height."""
+        QCoreApplication.postEvent(self._scroller, QEvent(QEvent.Type.LayoutRequest))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._button.move(self.width() - 25, 4)

@@ -16,6 +16,7 @@ from attrstudio.attributes.contract import Activation, Curve, Swatch
 from attrstudio.base.tables import read_table
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.pixels import to_array
+from attrstudio.gui.plots.bars import Bar, Bars
 from attrstudio.gui.plots.batch import export_panels
 from attrstudio.gui.plots.distributions import arrange
 from attrstudio.gui.plots.figure import Figure
@@ -34,6 +35,15 @@ def live(qtbot, session):
     panels.show_snapshot(snapshot(ToyModel(("red", "blue"))))
     qtbot.waitUntil(lambda: bool(panels.distributions.plot.parts and panels.swatches.plot.parts))
     return panels
+
+
+def test_a_plot_that_changed_while_hidden_gets_the_height_that_it_needs(qtbot, live):
+    plot, low = live.activations.plot, live.activations.plot.height()
+    for count, is_tall in ((30, True), (2, False)):
+        live.hide()
+        live.activations.show_data(Bars(("cue", "gain"), (Bar("red", 1.0),) * count, ".1f"))
+        live.show()
+        qtbot.waitUntil(lambda: (plot.height() > low) == is_tall)  # noqa: B023
 
 
 def test_the_panels_hold_the_snapshot_and_empty_again(live):
