@@ -91,6 +91,7 @@ def update_index(
     waiting = _waiting(index, [folder for folder in folders if folder not in missing], scored, observer)
     changed()
     done = measured = 0
+    stage = "Scoring pictures" if models else "Indexing pictures"
 
     def record(file: Path | Skipped, stamp: str, outcome: int | Skipped) -> None:
         nonlocal done
@@ -99,14 +100,16 @@ def update_index(
         else:
             index.put_file(_key(file), stamp, outcome)
         changed()
-        observer(Progress("Indexing pictures", (done := done + 1) / len(waiting), done, len(waiting)))
+        observer(Progress(stage, (done := done + 1) / len(waiting), done, len(waiting)))
 
     def tasks() -> Iterator[_Task]:
+        nonlocal stage
         for (file, stamp), picture in zip(waiting, identified, strict=True):
             if isinstance(picture, Skipped):
                 record(file, stamp, picture)
                 continue
             slot = index.slot_of(picture.digest)
+            stage = "Indexing pictures" if slot is None else stage
             lacking = tuple(number for number in scored if slot not in scored[number])
             if slot is None or lacking:
                 yield _Task(picture, stamp, slot, lacking)

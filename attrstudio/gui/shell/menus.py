@@ -141,10 +141,10 @@ class Menus(QObject):
         self, sidebar: Sidebar, present: Callable[[], object], hide_overlays: Callable[[], object]
     ) -> None:
         menu, add = self._view, partial(self.action_set.add, menu=self._view)
+        tabs = menu.addMenu("Go to")
         for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1):
             request = partial(self._session.workspace_requested.emit, name)
-            add(f"go_to_{name}", f"Go to {title}", request, f"Ctrl+{number}")
-        menu.addSeparator()
+            add(f"go_to_{name}", title, request, f"Ctrl+{number}", menu=tabs).setData(f"Go to {title}")
         shown = add("sidebar", "Sidebar", lambda: None, "Ctrl+B", checked=True)
         shown.toggled.connect(sidebar.setVisible)
         add("present", "Present", present, "F5", help="Show this attribute to a room, step by step")
@@ -154,10 +154,14 @@ class Menus(QObject):
         add("next_look", "Next kind of overlay", partial(next_look, self._session), "Ctrl+J")
         add("hide_overlays", "Hide the overlay while held", hide_overlays, "H").setAutoRepeat(False)
         menu.addSeparator()
-        group, chosen = QActionGroup(self), preferences().value("theme", "system")
+        themes, group, chosen = (
+            menu.addMenu("Theme"),
+            QActionGroup(self),
+            preferences().value("theme", "system"),
+        )
         for mode in theme.MODES:
             choose = partial(self._set_theme, mode)
-            group.addAction(add(f"{mode}_theme", f"{mode.title()} colours", choose, checked=mode == chosen))
+            group.addAction(add(f"{mode}_theme", mode.title(), choose, checked=mode == chosen, menu=themes))
 
     def _add_looks(self, menu: QMenu) -> None:
         session, group = self._session, QActionGroup(self)
@@ -210,6 +214,7 @@ class Menus(QObject):
         if self._keys:
             menus = self._file, self._edit, self._attribute, self._view, self._help
             groups = {menu.title().lstrip("&"): keys_of(menu.actions()) for menu in menus}
+            groups["View"][:0] = keys_of(self.action_set[f"go_to_{name}"] for name in WORKSPACES)
             for name, (title, _) in WORKSPACES.items():
                 if workspace := self._tabs.workspaces.get(name):
                     groups[f"In {title}"] = keys_of(workspace.actions())
