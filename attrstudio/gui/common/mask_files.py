@@ -17,11 +17,12 @@ from attrstudio.project.segment import Correction
 from attrstudio.project.state import Study
 
 
-def add_mask_files(session: Session, parent: QWidget, folder: Path | None = None) -> None:
+def add_mask_files(session: Session, parent: QWidget, folder: Path | None = None, study_id: str = "") -> None:
     """Each is copied into the project as the corrected mask of the positive with its name."""
     if not (folder := folder or ask_folder(parent, "Add a folder of masks, named like the positives")):
         return
-    study_id, positives = session.study.id, session.pictures(session.study.inputs().positive)
+    study = session.project.find(study_id) or session.study
+    study_id, positives = study_id or study.id, session.pictures(study.inputs().positive)
 
     def work(observer: Observer) -> tuple[dict[str, bytes], tuple[Skipped, ...]]:
         imports.load("attributes.corrections")  # which takes a while

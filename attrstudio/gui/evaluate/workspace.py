@@ -19,6 +19,7 @@ from attrstudio.gui.common.deep_dialog import learn_with_weights
 from attrstudio.gui.common.layout import GAP, MARGIN, column, holder, row
 from attrstudio.gui.common.preferences import ask_folder, ask_new_file
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.truth import PARTS, choose_tests, forget_tests, left_out
 from attrstudio.gui.common.widgets import Card, ElidedLabel, EmptyState, button, label
 from attrstudio.gui.common.workspace import Workspace
 from attrstudio.gui.evaluate.comparison import ComparisonBar
@@ -27,10 +28,10 @@ from attrstudio.gui.evaluate.evaluator import CHOSEN_THRESHOLD, EDITED, Compared
 from attrstudio.gui.evaluate.references import References
 from attrstudio.gui.evaluate.runs import RunTable, TableLine
 from attrstudio.gui.evaluate.threshold import ThresholdView
-from attrstudio.gui.evaluate.truth import PARTS, choose_tests, forget_tests, left_out, named_parts
 from attrstudio.gui.plots.batch import ask_export_folder, export_panels
 from attrstudio.gui.plots.live import LivePanels, last_snapshot
 from attrstudio.images.picture import Picture
+from attrstudio.project.parts import named_parts
 from attrstudio.project.state import Run
 
 _SEEDS = "/seeds"  # after a run's key, for the line of its mean

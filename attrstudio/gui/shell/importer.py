@@ -16,18 +16,22 @@ from attrstudio.base.names import as_text
 from attrstudio.datasets.sources import is_source, read_source
 from attrstudio.gui.common import imports
 from attrstudio.gui.common.jobs import Job
+from attrstudio.gui.common.mask_files import add_mask_files
 from attrstudio.gui.common.pixels import to_array
 from attrstudio.gui.common.preferences import ask_file, ask_files, ask_folder
 from attrstudio.gui.common.session import Session
+from attrstudio.gui.common.truth import choose_tests
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.find import Found
 from attrstudio.images.output import save_pixels
 from attrstudio.images.picture import Picture
 from attrstudio.project import intake
 from attrstudio.project.history import Change
+from attrstudio.project.parts import both_sides
 from attrstudio.project.state import Project, Side, Study
 
 _SOURCES = "Labelled sets (*.zip *.csv *.tsv *.json *.jsonl *.xml);;All files (*)"
+_Parts = dict[str, list[Path]]
 
 
 def dropped_paths(data: QMimeData | None) -> list[Path]:
@@ -46,7 +50,9 @@ def _has_classes(paths: list[Path]) -> bool:
     return len(paths) == 1 and is_source(paths[0])
 
 
-def _scan(paths: list[Path], frames: Path, observer: Observer) -> _Scanned:
+def _scan(side: Side, paths: list[Path], frames: Path, observer: Observer) -> _Scanned | _Parts:
+    if side != "unsorted" and (parts := both_sides(paths)):
+        return parts
     found = intake.scan(paths, observer, frames)
     return _Scanned(paths, found, intake.suggested_name(paths), _has_classes(paths))
 
@@ -111,23 +117,32 @@ class Importer(QObject):
 
         self._session.jobs.start("Pasting", write, take, quiet=True)
 
-    def add(self, side: Side, paths: list[Path]) -> None:
-        study_id = self._session.study.id
+    def add(self, side: Side, paths: list[Path], masks: Path | None = None, *, study_id: str = "") -> None:
+        """Folders named positive and negative go to their own sets, or on Test become the labelled tests."""
+        study_id = study_id or self._session.study.id
 
         def progressed(progress: Progress) -> None:
             if progress.snapshot:
                 self._arriving[job] = study_id, side, progress.snapshot
                 self.changed.emit()
 
-        def done(scanned: _Scanned) -> None:
+        def done(scanned: _Scanned | _Parts) -> None:
             self._arriving[job] = study_id, side, ()
-            self._added(study_id, side, scanned)
+            if isinstance(scanned, _Scanned):
+                self._added(study_id, side, scanned)
+                if masks and scanned.found.pictures:
+                    add_mask_files(self._session, self._window, masks, study_id)
+            elif side == "test":
+                choose_tests(self._session, scanned, study_id)
+            else:
+                self.add("positive", scanned["positive"], *scanned.get("masks", ()), study_id=study_id)
+                self.add("negative", scanned["negative"], study_id=study_id)
 
         def ended() -> None:
             del self._arriving[job]
             self.changed.emit()
 
-        scan = partial(_scan, paths, self._session.document.own_pictures())
+        scan = partial(_scan, side, paths, self._session.document.own_pictures())
         job = self._session.jobs.start("Finding pictures", scan, done)
         job.progressed.connect(progressed)
         job.ended.connect(ended)
@@ -149,7 +164,10 @@ class Importer(QObject):
             else:
                 self.add(side, paths)
 
-        self._session.jobs.start("Finding pictures", lambda _: _has_classes(paths), route, quiet=True)
+        def has_classes(_: Observer) -> bool:
+            return _has_classes(paths) and not (side == "positive" and both_sides(paths))
+
+        self._session.jobs.start("Finding pictures", has_classes, route, quiet=True)
 
     def browse_class_folders(self) -> None:
         if folder := ask_folder(self._window, "Choose a folder with a subfolder for each class"):

@@ -37,17 +37,16 @@ class Sidebar(QFrame):
         actions.add("file", "Set of classes, from a zip or a file of labels…", importer.browse_class_file)
         add = icon_menu("add", "Add an attribute or a set of classes", list(actions.values()))
         heading = row(label("Attributes", "heading"), None, add, margin=(8, 0, 5, 0))
-        self.setLayout(
-            column(
-                column(heading, self.attributes, spacing=2),
-                self.words,
-                *((set_view, 1) for set_view in self.set_views.values()),
-                (self.classes, 1),
-                self.skipped,
-                self.controls,
-                margin=10,
-            )
+        self._column = column(
+            column(heading, self.attributes, spacing=2),
+            self.words,
+            *((set_view, 1) for set_view in self.set_views.values()),
+            (self.classes, 1),
+            self.skipped,
+            self.controls,
+            margin=10,
         )
+        self.setLayout(self._column)
         self.setMinimumWidth(max(self.controls.minimumSizeHint().width() + 22, 230))
         session.project_changed.connect(self._refresh)
         importer.changed.connect(self._refresh)
@@ -62,6 +61,8 @@ class Sidebar(QFrame):
         wanted = study.settings.words or study.unsorted or self._importer.arriving("unsorted")
         for side, set_view in self.set_views.items():
             set_view.setVisible(not study.classes and (side != "unsorted" or bool(wanted)))
+            filled = study.side(side) or self._importer.arriving(side)
+            self._column.setStretchFactor(set_view, 2 if filled else 1)
         self.words.setVisible(not study.classes)
         self.classes.setVisible(bool(study.classes))
         count = len(study.skipped)

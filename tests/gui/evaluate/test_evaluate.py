@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMenu
 from attrstudio.attributes.settings import LearnSettings
 from attrstudio.demo.sets import demo_set
 from attrstudio.evaluation.manifest import gather, read_manifest
-from attrstudio.gui.evaluate.truth import choose_tests
+from attrstudio.gui.common.truth import choose_tests
 from attrstudio.gui.evaluate.workspace import EvaluateWorkspace
 from attrstudio.images.find import find_pictures
 from attrstudio.images.output import save_pixels

@@ -1,6 +1,5 @@
 """Choose the labelled test pictures and their true masks."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from attrstudio.base.errors import AttrstudioError
 from attrstudio.base.jobs import Observer, span
 from attrstudio.datasets.labelled import LabelledSet
-from attrstudio.datasets.masks import pair_masks
+from attrstudio.gui.common import imports
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import plural
 from attrstudio.images.find import Found, Skipped, find_pictures
@@ -19,25 +18,15 @@ from attrstudio.project.state import Study
 PARTS = {"positive": "test positives", "negative": "test negatives", "masks": "true masks"}
 
 
-def named_parts(paths: Sequence[Path]) -> dict[str, list[Path]]:
-    """The folders called positive, negative and masks, among the paths or directly below the only one."""
-    if len(paths) == 1:
-        try:
-            paths = [*paths, *paths[0].iterdir()]
-        except OSError:
-            return {}
-    folders = {path.name.lower().removesuffix("s"): path for path in paths if os.path.isdir(path)}  # noqa: PTH112
-    return {part: [folders[name]] for part in PARTS if (name := part.removesuffix("s")) in folders}
-
-
 def left_out(skipped: Sequence[Skipped]) -> str:
     first = skipped[0]
     return f"{plural(len(skipped), 'file')} left out, such as {Path(first.path).name}: {first.reason}."
 
 
-def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]]) -> None:
-    """Replace the named parts of the current attribute's test set, as one step of undo."""
-    study_id, positives = session.study.id, session.pictures(session.study.truth.positive)
+def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]], study_id: str = "") -> None:
+    """Replace the named parts of the test set, as one step of undo. No id means the current attribute."""
+    study = session.project.find(study_id) or session.study
+    study_id, positives = study_id or study.id, session.pictures(study.truth.positive)
 
     def work(observer: Observer) -> tuple[dict[str, Found], dict[str, str]]:
         found, masks = {}, {}
@@ -47,7 +36,7 @@ def choose_tests(session: Session, parts: Mapping[str, Sequence[Path]]) -> None:
                 raise AttrstudioError(f"There are no pictures in {paths[0]}.")
         if "masks" in found:
             owners = found["positive"].pictures if "positive" in found else positives
-            paired, unpaired = pair_masks(owners, found["masks"].pictures)
+            paired, unpaired = imports.load("datasets.masks").pair_masks(owners, found["masks"].pictures)
             if not paired and len(parts) == 1:
                 raise AttrstudioError(
                     f"No mask can be used: for {Path(unpaired[0].path).name}, {unpaired[0].reason}."
