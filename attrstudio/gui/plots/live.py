@@ -46,11 +46,14 @@ def leading_cue(snapshot: Snapshot) -> Distributions:
     model = snapshot.model
     by_key, sentence = {cue.key: cue for cue in model.cues}, model.sentence.lower()
     active = [by_key[key] for key in active_keys(model, snapshot)]
+    # The longest first, so that "fine lines" does not also count as "fine".
+    ends = sorted((end for cue in model.cues for end in cue.ends), key=len, reverse=True)
+    said = set(re.findall(rf"\b(?:{'|'.join(map(re.escape, ends))})\b", sentence))
     spoken = [
         cue if cue.bin_colours is not None else replace(cue, title=end)
         for cue in active
         for end in cue.ends
-        if re.search(rf"\b{re.escape(end)}\b", sentence)
+        if end in said
     ]
     chosen = tuple((spoken or active)[:1])
     return Distributions(chosen, leading=tuple(cue.key for cue in chosen))

@@ -21,7 +21,7 @@ from attrstudio.gui.plots.batch import export_panels
 from attrstudio.gui.plots.distributions import arrange
 from attrstudio.gui.plots.figure import Figure
 from attrstudio.gui.plots.lines import LinePlot, Lines, Series
-from attrstudio.gui.plots.live import LivePanels
+from attrstudio.gui.plots.live import LivePanels, leading_cue
 from attrstudio.images.decode import load_image
 from tests.evaluation.toy import ToyModel, cue, snapshot
 
@@ -200,3 +200,12 @@ def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):
     margins = np.r_[columns.min() - left, right - columns.max()] / (right - left)
     assert margins == pytest.approx(0.028, abs=0.008)
     assert np.r_[rows.min() - top, bottom - rows.max()] / (bottom - top) == pytest.approx(0.028, abs=0.008)
+
+
+def test_the_leading_cue_is_one_whose_whole_words_the_sentence_uses():
+    ends = {"scale": ("fine", "coarse"), "alignment": ("no fine lines", "fine lines")}
+    cues = tuple(replace(cue(key, active=True), ends=words) for key, words in ends.items())
+    model = SimpleNamespace(cues=cues, active=tuple(ends), title="", sentence="Regions with fine lines.")
+    assert [(each.key, each.title) for each in leading_cue(snapshot(model)).cues] == [
+        ("alignment", "fine lines")
+    ]
