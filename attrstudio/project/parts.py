@@ -32,5 +32,5 @@ def _children(paths: Sequence[Path]) -> list[Path]:
 
 
 def _named(paths: Sequence[Path]) -> dict[str, list[Path]]:
-    folders = {path.name.lower().removesuffix("s"): path for path in paths if os.path.isdir(path)}  # noqa: PTH112
-    return {part: [folders[name]] for name, part in _PARTS.items() if name in folders}
+    parts = ((_PARTS.get(path.name.lower().removesuffix("s")), path) for path in paths)
+    return {part: [path] for part, path in parts if part and os.path.isdir(path)}  # noqa: PTH112

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, TypeVar
@@ -188,7 +189,8 @@ def _lower_priority() -> None:
     Windows and macOS favour a window's thread by themselves, and there this would affect the whole process.
     """
     if sys.platform == "linux":
-        os.nice(_NICENESS)
+        with suppress(OSError):  # a sandbox may forbid it
+            os.nice(_NICENESS)
 
 
 def _attempt(work: Callable[[], T]) -> tuple[T | None, str | None]:

@@ -252,14 +252,14 @@ class Session(QObject):
     ) -> Job:
         """Learn the current attribute, in place of any learning under way. The old run stays meanwhile."""
         study, inputs = self.study, LabelledDigests() if words_alone else self.study.inputs()
-        labelled = inputs.resolved(self.document.pictures)
+        known = self.document.pictures
 
         def work(observer: Observer) -> Attribute:
             observer(Progress("Getting ready", 0.0))
             load_learners()
             from attrstudio.attributes.learn import learn
 
-            return learn(labelled, settings or study.settings, observer, name=study.name)
+            return learn(inputs.resolved(known), settings or study.settings, observer, name=study.name)
 
         def done(attribute: Attribute) -> None:
             self.list_skipped(study.id, attribute.skipped)

@@ -77,7 +77,7 @@ class LearnWorkspace(Workspace):
         add("next", "Next picture", partial(self._step, 1), "]")
         add("previous", "Previous picture", partial(self._step, -1), "[")
         add("explain", "Explain this picture", self._explain, "I", help="Open it in Inspect")
-        add("fold", "All cues, or the best few", self.panels.toggle_fold, "", lambda: self._drawn)
+        add("fold", "All cues, or the best few", self._toggle_fold, "", lambda: self._drawn)
         banner = self.shortcuts
         add(
             "accept",
@@ -121,6 +121,10 @@ class LearnWorkspace(Workspace):
 
     def _switch_view(self) -> None:
         self.show_view(PLOTS if self.switch.index == PICTURES else PICTURES)
+
+    def _toggle_fold(self) -> None:
+        self.show_view(PLOTS)
+        self.panels.toggle_fold()
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self._live = snapshot
@@ -171,9 +175,7 @@ class LearnWorkspace(Workspace):
         if model is not self._overlaid:
             self._detector = lru_cache(64)(model.detect) if model else None
         self._drawn, self._overlaid = snapshot, model
-        # Snapshots come quickly, so a hidden view waits for the last.
-        for view in (self.switch.index,) if session.is_learning_in_view else (PICTURES, PLOTS, QUESTIONS):
-            self._draw(view)
+        self._draw(self.switch.index)  # the others catch up when they show
         self.panels.distributions.plot.placeholder = (
             _SOON if session.is_learning_current else self._invitation
         )

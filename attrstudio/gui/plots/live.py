@@ -169,15 +169,6 @@ class LivePanels(ModelPanels):
         curves = ((curve, 23) for curve in self.curves)
         lower = row((self.activations, 25), (self.candidates, 29), *curves, spacing=GAP)
         self.setLayout(column((upper, 64), (lower, 36), spacing=GAP))
-        QTimer.singleShot(_WARM_UP_MS, self, self._warm_up)
-
-    def _warm_up(self) -> None:
-        """pyqtgraph's first plot is slow. Drawn unseen now, it does not stall the first frame of learning."""
-        plot = LinePlot()
-        plot.setParent(self)
-        plot.show_data(_lines(Curve("", "", (0.0, 1.0)), 0))
-        plot.grab()
-        plot.deleteLater()
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
         if snapshot is None:
@@ -212,6 +203,14 @@ class KeyPanels(QWidget):
         help = "How well the model explains the two sets, step by step. Plots (P) has the details."
         self.fit = Panel(session, "Fit", help, LinePlot(), "It rises step by step.")
         self.setLayout(row((self.cue, 11), (self.fit, 9), spacing=GAP))
+        QTimer.singleShot(_WARM_UP_MS, self, self._warm_up)
+
+    def _warm_up(self) -> None:
+        """pyqtgraph's first plot is slow. Drawn unseen now, it does not stall the first frame of learning."""
+        if not self.fit.plot.data:
+            self.fit.show_data(_lines(Curve("", "", (0.0, 1.0)), 0))
+            self.fit.grab()
+            self.fit.show_data(None)
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
         self.cue.show_data(leading_cue(snapshot) if snapshot else None)

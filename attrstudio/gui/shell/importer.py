@@ -50,8 +50,8 @@ def _has_classes(paths: list[Path]) -> bool:
     return len(paths) == 1 and is_source(paths[0])
 
 
-def _scan(side: Side, paths: list[Path], frames: Path, observer: Observer) -> _Scanned | _Parts:
-    if side != "unsorted" and (parts := both_sides(paths)):
+def _scan(paths: list[Path], by_name: bool, frames: Path, observer: Observer) -> _Scanned | _Parts:
+    if by_name and (parts := both_sides(paths)):
         return parts
     found = intake.scan(paths, observer, frames)
     return _Scanned(paths, found, intake.suggested_name(paths), _has_classes(paths))
@@ -117,10 +117,19 @@ class Importer(QObject):
 
         self._session.jobs.start("Pasting", write, take, quiet=True)
 
-    def add(self, side: Side, paths: list[Path], masks: Path | None = None, *, study_id: str = "") -> None:
+    def add(self, side: Side, paths: list[Path]) -> None:
         """Folders named positive and negative go to their own sets, or on Test become the labelled tests."""
-        study_id = study_id or self._session.study.id
+        self._add(self._session.study.id, side, paths, by_name=side != "unsorted")
 
+    def _add(
+        self,
+        study_id: str,
+        side: Side,
+        paths: list[Path],
+        masks: Path | None = None,
+        *,
+        by_name: bool = False,
+    ) -> None:
         def progressed(progress: Progress) -> None:
             if progress.snapshot:
                 self._arriving[job] = study_id, side, progress.snapshot
@@ -135,14 +144,14 @@ class Importer(QObject):
             elif side == "test":
                 choose_tests(self._session, scanned, study_id)
             else:
-                self.add("positive", scanned["positive"], *scanned.get("masks", ()), study_id=study_id)
-                self.add("negative", scanned["negative"], study_id=study_id)
+                self._add(study_id, "positive", scanned["positive"], *scanned.get("masks", ()))
+                self._add(study_id, "negative", scanned["negative"])
 
         def ended() -> None:
             del self._arriving[job]
             self.changed.emit()
 
-        scan = partial(_scan, side, paths, self._session.document.own_pictures())
+        scan = partial(_scan, paths, by_name, self._session.document.own_pictures())
         job = self._session.jobs.start("Finding pictures", scan, done)
         job.progressed.connect(progressed)
         job.ended.connect(ended)

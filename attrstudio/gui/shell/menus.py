@@ -154,11 +154,8 @@ class Menus(QObject):
         add("next_look", "Next kind of overlay", partial(next_look, self._session), "Ctrl+J")
         add("hide_overlays", "Hide the overlay while held", hide_overlays, "H").setAutoRepeat(False)
         menu.addSeparator()
-        themes, group, chosen = (
-            menu.addMenu("Theme"),
-            QActionGroup(self),
-            preferences().value("theme", "system"),
-        )
+        themes = menu.addMenu("Theme")
+        group, chosen = QActionGroup(self), preferences().value("theme", "system")
         for mode in theme.MODES:
             choose = partial(self._set_theme, mode)
             group.addAction(add(f"{mode}_theme", mode.title(), choose, checked=mode == chosen, menu=themes))

@@ -106,6 +106,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert "red" in model.sentence.lower()
     assert f"{session.attribute.report.auc:.2f}" in learn.headline.score.text()
     assert model.cues
+    learn.action_set["switch_view"].trigger()
     for drawn, cue in zip(learn.panels.distributions.plot.data.cues, model.cues, strict=True):
         assert np.array_equal(drawn.foreground, cue.foreground)
     objective = session.attribute.history[-1].curves[0].values
@@ -113,6 +114,7 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert {tile.picture.name for tile in learn.strip.tiles[:2]} == {"1.png", "3.png"}
     assert [tile.badge.startswith("✓") for tile in learn.strip.tiles] == [True, True, False, False]
 
+    learn.action_set["switch_view"].trigger()
     assert (
         learn.results.viewer.isVisible()
         and learn.results.plots.fit.plot.data.series[0].y[-1] == objective[-1]

@@ -85,6 +85,7 @@ def test_the_headline_and_the_plot_give_one_share_of_wrong_labels(
 ):
     add_run(wrong_share=share, wrong_range=spread)
     assert learn.headline.wrong.text() == f"Wrong labels: {words}"
+    learn.action_set["switch_view"].trigger()
     assert [row[2] for row in learn.panels.curves[1].plot.table()[1]] == curve
 
 
