@@ -13,14 +13,14 @@ import scipy
 
 from attrstudio.base.arrays import Array
 from attrstudio.base.compiled import kernel
-from attrstudio.features.clusters import k_means
 from attrstudio.features.working import to_lab, working
 from attrstudio.images.picture import Picture
 
 LIMITS = (-7.0, 2.5)  # of the coarse log odds, so that colour can always move an edge
 FINE_SIDE = 640  # pixels, for small things and for a learnt classifier
-_COLOURS, _COLOUR_SAMPLE, _ROUNDS = 32, 3000, 4
-_LIGHTNESS = np.array([0.6, 1, 1], np.float32)  # shading is no edge
+_COLOURS, _COLOUR_SAMPLE, _COLOUR_ROUNDS = 32, 3000, 20
+_ROUNDS = 4
+_LIGHTNESS = 0.6  # its weight; shading is no edge
 _COLOUR_SPREAD = 4.0  # in CIELAB
 _CELLS, _REACH = 24, 4.5  # along the picture's mean side; the σ of "nearby", in cells
 _WEIGHT, _SURPRISE = 1.8, 0.03  # of colour's log odds; the least share that either side of a colour gets
@@ -79,11 +79,12 @@ def pixel_features(rgb: Array, outline: Outline) -> Array:
 
 def _mean_field(rgb: Array, coarse: Array, blur: float) -> Outline:
     lab, (height, width) = _weighted_lab(rgb), rgb.shape[:2]
-    sample = lab.reshape(-1, 3)[:: height * width // _COLOUR_SAMPLE | 1]
+    pixels = lab.reshape(-1, 3)
+    sample = pixels[:: height * width // _COLOUR_SAMPLE | 1]
     # A small object's colours must be among them, so the likeliest pixels are sampled once more.
-    likeliest = lab[coarse >= min(coarse.max(), 0)]
-    sample = np.concatenate([sample, likeliest[:: 4 * len(likeliest) // _COLOUR_SAMPLE | 1]])
-    colours = k_means(sample, _COLOURS, np.random.default_rng(0))
+    likeliest = np.flatnonzero(coarse >= min(coarse.max(), 0))
+    sample = np.concatenate([sample, pixels[likeliest[:: 4 * len(likeliest) // _COLOUR_SAMPLE | 1]]])
+    colours = _main_colours(sample, np.random.default_rng(0).random(_COLOURS), _COLOUR_ROUNDS)
     nearest, side = _nearest_colours(lab, colours), max((height * width) ** 0.5 / _CELLS, 1)
     shape = max(round(height / side), 1), max(round(width / side), 1), len(colours)
     cells = (np.arange(height) * shape[0] // height)[:, None] * shape[1] + np.arange(width) * shape[
@@ -115,7 +116,9 @@ def _resized(values: Array, rgb: Array) -> Array:
 
 
 def _weighted_lab(rgb: Array) -> Array:
-    return cv2.GaussianBlur(to_lab(rgb), (0, 0), 0.6) * _LIGHTNESS
+    lab = cv2.GaussianBlur(to_lab(rgb), (0, 0), 0.6)
+    lab[..., 0] *= _LIGHTNESS
+    return lab
 
 
 def _looked_up(table: Array, nearest: Array, blur: float) -> Array:
@@ -137,10 +140,43 @@ def _nearest_colours(lab: Array, colours: Array) -> Array:
                 distance = (
                     (light[x] - c0) * (light[x] - c0) + (a[x] - c1) * (a[x] - c1) + (b[x] - c2) * (b[x] - c2)
                 )
-                if distance < least[x]:
-                    row[x], least[x] = index, distance
+                row[x] = np.int32(index) if distance < least[x] else row[x]  # a branch would be slower
+                least[x] = min(least[x], distance)
         nearest[y] = row
     return nearest
+
+
+@kernel
+def _main_colours(sample: Array, draws: Array, rounds: int) -> Array:
+    """k-means of pixels × 3, from a k-means++ start with a random draw from 0 to 1 for each colour.
+
+    On three values OpenCV's is ten times slower. There are fewer colours if the sample has fewer.
+    """
+    colours, count = np.empty((len(draws), 3), np.float32), 0
+    gaps = np.ones(len(sample))  # squared, to the nearest colour so far
+    for draw in draws:
+        running = np.cumsum(gaps)
+        if running[-1] == 0:
+            break
+        colours[count] = sample[min(np.searchsorted(running, draw * running[-1], "right"), len(gaps) - 1)]
+        for pixel in range(len(sample)):
+            gap = 0.0
+            for axis in range(3):
+                gap += (sample[pixel, axis] - colours[count, axis]) ** 2
+            gaps[pixel] = min(gaps[pixel], gap) if count else gap
+        count += 1
+    colours = colours[:count]
+    for _ in range(rounds):
+        nearest = _nearest_colours(sample.reshape(1, -1, 3), colours)[0]
+        sums, sizes = np.zeros((count, 3)), np.zeros(count)
+        for pixel in range(len(sample)):
+            sizes[nearest[pixel]] += 1
+            for axis in range(3):
+                sums[nearest[pixel], axis] += sample[pixel, axis]
+        for index in np.flatnonzero(sizes):
+            for axis in range(3):
+                colours[index, axis] = sums[index, axis] / sizes[index]
+    return colours
 
 
 @kernel

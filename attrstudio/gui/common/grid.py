@@ -229,7 +229,8 @@ class ThumbnailGrid(QListView):
         return held
 
     def _fetch(self) -> None:
-        most = 1 if self._detector and self.session.learning else _IN_FLIGHT  # learning needs the cores
+        cores_needed = self.session.learning or self.session.jobs.answering
+        most = 1 if self._detector and cores_needed else _IN_FLIGHT
         while self._wanted and len(self._in_flight) < most:
             tile = self._wanted.pop(0)
             key = _key(tile)

@@ -81,7 +81,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
-        self._pending = 0
+        self._pending = {False: 0, True: 0}  # by pool
         self._closed = False
         self._threads: dict[Job, threading.Thread] = {}
         # Thumbnails have their own pool, so that a click never waits behind them.
@@ -95,7 +95,12 @@ class Jobs(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self.running and not self._pending
+        return not self.running and not any(self._pending.values())
+
+    @property
+    def answering(self) -> bool:
+        """Whether a short task that is not `bulk`, such as the answer to a click, is under way."""
+        return self._pending[False] > 0
 
     def start(
         self,
@@ -127,11 +132,11 @@ class Jobs(QObject):
         """Run a short task in a pool. `on_end` gets its result and None, or None and a message."""
 
         def end(result: Any, error: str | None) -> None:
-            self._pending -= 1
+            self._pending[bulk] -= 1
             on_end(result, error)
 
         if not self._closed:
-            self._pending += 1
+            self._pending[bulk] += 1
             self._pools[bulk].submit(lambda: self._post(partial(end, *_attempt(work))))
 
     def cancel_all(self) -> None:

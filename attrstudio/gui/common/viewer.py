@@ -55,17 +55,24 @@ class _Frame(NamedTuple):
     plain: QImage
     painted: QImage
     detection: Detection | None
+    detector: Detector | None
 
 
 def _render(
-    picture: Picture, detector: Detector | None, paint: Callable[[Array], Array] | None, style: OverlayStyle
+    picture: Picture,
+    detector: Detector | None,
+    paint: Callable[[Array], Array] | None,
+    style: OverlayStyle,
+    known: Detection | None = None,
 ) -> _Frame:
     rgb = shown_pixels(picture, VIEW_SIDE)
-    plain, detection = to_image(rgb), detector(picture) if detector else None
+    plain = painted = to_image(rgb)
+    detection = known or (detector(picture) if detector else None)
     if paint:
-        return _Frame(picture, plain, to_image(paint(rgb.copy())), detection)
-    whole = replace(style, wipe=0)  # `Wipe` draws the plain part over it
-    return _Frame(picture, plain, to_image(detection.overlay(rgb, whole)) if detection else plain, detection)
+        painted = to_image(paint(rgb.copy()))
+    elif detection:
+        painted = to_image(detection.overlay(rgb, replace(style, wipe=0)))  # `Wipe` draws the plain part
+    return _Frame(picture, plain, painted, detection, detector)
 
 
 class Viewer(QWidget):
@@ -103,6 +110,10 @@ class Viewer(QWidget):
     def detection(self) -> Detection | None:
         return self._frame.detection if self._frame and self._frame.picture == self.picture else None
 
+    def detection_by(self, detector: Detector | None) -> Detection | None:
+        """None while what is on show is still an earlier detector's."""
+        return self.detection if self._frame and self._frame.detector == detector else None
+
     @property
     def image(self) -> QImage | None:
         """What is on show."""
@@ -127,7 +138,8 @@ class Viewer(QWidget):
 
     def redraw(self) -> None:
         if picture := self.picture:
-            arguments = picture, self._detector, self._paint, self.session.style
+            known = self.detection_by(self._detector)
+            arguments = picture, self._detector, self._paint, self.session.style, known
             self._lookup.request(
                 lambda: _render(*arguments),
                 self._arrived,

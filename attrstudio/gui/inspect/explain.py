@@ -37,8 +37,10 @@ class ExplainedRegion(NamedTuple):
     outlines: list[tuple[Array, str]]
 
 
-def _explain(model: Model, picture: Picture, choose: Callable[[Detection], int]) -> ExplainedRegion:
-    found = model.detect(picture)
+def _explain(
+    model: Model, picture: Picture, choose: Callable[[Detection], int], known: Detection | None
+) -> ExplainedRegion:
+    found = known or model.detect(picture)
     region = choose(found)
     explanation = model.explain(picture, region)
     marks = (explanation.partner, _PARTNER), (region, _CLICKED)
@@ -129,9 +131,9 @@ class ExplainView(ModelPanels):
     def _choose(self, choose: Callable[[Detection], int]) -> None:
         model, picture = self._session.model, self._session.picture
         if model and picture:
-            self._choice = picture, choose
+            self._choice, known = (picture, choose), self.viewer.detection_by(model.detect)
             self._lookup.request(
-                lambda: _explain(model, picture, choose), self._show, lambda _: self.forget()
+                lambda: _explain(model, picture, choose, known), self._show, lambda _: self.forget()
             )
 
     def _show(self, result: ExplainedRegion | None) -> None:

@@ -129,3 +129,18 @@ def test_a_grid_keeps_its_picture_when_reordered_and_outlives_a_missing_file(
     assert (picked, grid.current_picture()) == ([pictures[0]], pictures[0])
     assert [grid.thumbnail(tile) is None for tile in grid.tiles] == [True, False, False, False]
     assert not session.notices
+
+
+def test_a_change_of_style_keeps_the_detection_and_another_model_does_not(tmp_path, session, show, settle):
+    viewer, picture = show(Viewer(session)), banded(tmp_path / "a.png", 0, 1, 1, 1)
+    first, second = ToyModel().detect, ToyModel(()).detect
+    viewer.show_picture(picture, first)
+    settle()
+    found = viewer.detection_by(first)
+    session.set_style(replace(session.style, opacity=0.2))
+    settle()
+    assert found.present and viewer.detection is found
+    viewer.show_picture(picture, second)
+    assert viewer.detection_by(second) is None
+    settle()
+    assert not viewer.detection_by(second).present
