@@ -116,7 +116,7 @@ def _resized(values: Array, rgb: Array) -> Array:
 
 
 def _weighted_lab(rgb: Array) -> Array:
-    lab = cv2.GaussianBlur(to_lab(rgb), (0, 0), 0.6)
+    lab: Array = cv2.GaussianBlur(to_lab(rgb), (0, 0), 0.6)
     lab[..., 0] *= _LIGHTNESS
     return lab
 

@@ -25,7 +25,8 @@ class LabelledDigests:
         """Whatever their order."""
         sides = ("positive", "negative", "trusted", "unsorted")
         same_masks = (self.masks, self.corrected) == (other.masks, other.corrected)
-        return same_masks and all({*vars(self)[s]} == {*vars(other)[s]} for s in sides)
+        pairs = ((getattr(self, side), getattr(other, side)) for side in sides)
+        return same_masks and all(ours == theirs or {*ours} == {*theirs} for ours, theirs in pairs)
 
     def without(self, digests: Collection[str]) -> "LabelledDigests":
         return replace(

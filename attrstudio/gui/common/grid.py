@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache
 from PySide6.QtCore import (
@@ -49,6 +50,20 @@ class Tile(NamedTuple):
     render: Callable[[Array], Array] | None = None  # draws on or crops the thumbnail, on a worker thread
 
 
+class LazyTiles(Sequence[Tile]):
+    """For thousands of pictures: a tile is made each time that it is painted, and never if it is not."""
+
+    def __init__(self, pictures: Sequence[Picture], tile_of: Callable[[Picture], Tile] = Tile) -> None:
+        self.pictures, self._tile_of = pictures, tile_of
+
+    def __len__(self) -> int:
+        return len(self.pictures)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self.pictures[index]
+        return LazyTiles(chosen, self._tile_of) if isinstance(index, slice) else self._tile_of(chosen)
+
+
 class _Thumbnail(NamedTuple):
     version: int
     image: QImage | None
@@ -85,6 +100,7 @@ class ThumbnailGrid(QListView):
         self.setMouseTracking(True)
         self.session, self.empty = session, empty
         self.tiles: Sequence[Tile] = ()
+        self.pictures: Sequence[Picture] = ()  # those of the tiles
         self._size, self._strip, self.captions, self._crop = size, strip, captions, crop
         self._detector: Detector | None = None
         self._version = 0
@@ -106,20 +122,24 @@ class ThumbnailGrid(QListView):
         never = Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         (self.setVerticalScrollBarPolicy if strip else self.setHorizontalScrollBarPolicy)(never)
         self._repaint_soon = throttled(self, 30, self.viewport().update)
-        self.activated.connect(lambda index: self.opened.emit(self.tiles[index.row()].picture))
+        self.activated.connect(lambda index: self.opened.emit(self.pictures[index.row()]))
         session.style_changed.connect(self._restyle)
 
     def set_pictures(self, pictures: Iterable[Picture]) -> None:
-        self.set_tiles([Tile(picture) for picture in pictures])
+        self.set_tiles(LazyTiles(tuple(pictures)))
 
     def set_tiles(self, tiles: Sequence[Tile]) -> None:
         """The scroll position and the current picture stay; so does the selection, if the pictures do."""
-        old, current = self.tiles, self.current_picture()
+        old, current, lazy = self.pictures, self.current_picture(), isinstance(tiles, LazyTiles)
         self.tiles = tiles
-        if len(old) != len(tiles) or any(a.picture is not b.picture for a, b in zip(old, tiles, strict=True)):
+        self.pictures = tiles.pictures if isinstance(tiles, LazyTiles) else [tile.picture for tile in tiles]
+        if len(old) != len(tiles) or not all(map(operator.is_, old, self.pictures)):
             bar = self.horizontalScrollBar() if self._strip else self.verticalScrollBar()
             position = bar.value()
-            self._names.setStringList([tile.caption or tile.picture.path.name for tile in tiles])
+            captions = [""] * len(tiles) if lazy else [tile.caption for tile in tiles]
+            self._names.setStringList(
+                [words or picture.path.name for words, picture in zip(captions, self.pictures, strict=True)]
+            )
             self.doItemsLayout()
             self.set_current(current)
             bar.setValue(position)
@@ -140,12 +160,12 @@ class ThumbnailGrid(QListView):
 
     def current_picture(self) -> Picture | None:
         row = self.currentIndex().row()
-        return self.tiles[row].picture if 0 <= row < len(self.tiles) else None
+        return self.pictures[row] if 0 <= row < len(self.tiles) else None
 
     def set_current(self, picture: Picture | None) -> None:
         """Without `picked`."""
         digest = picture.digest if picture else None
-        rows = (row for row, tile in enumerate(self.tiles) if tile.picture.digest == digest)
+        rows = (row for row, each in enumerate(self.pictures) if each.digest == digest)
         index = self._names.index(next(rows, -1) if picture else -1)
         if index != self.currentIndex():
             self._quiet = True
@@ -156,7 +176,7 @@ class ThumbnailGrid(QListView):
         selection = self.selectionModel().selection()
         spans = map(selection.at, range(selection.count()))
         rows = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
-        return [self.tiles[row].picture for row in rows]
+        return [self.pictures[row] for row in rows]
 
     def thumbnail(self, tile: Tile) -> QImage | None:
         """What is drawn for a tile, once it is up to date."""
@@ -166,7 +186,7 @@ class ThumbnailGrid(QListView):
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and not self._quiet:
-            self.picked.emit(self.tiles[current.row()].picture)
+            self.picked.emit(self.pictures[current.row()])
 
     def focusInEvent(self, event: QEvent) -> None:
         # Qt makes the first tile current when focus arrives, which is no choice of the user's.

@@ -1,11 +1,10 @@
 """A strip of pictures with their overlays and scores."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from attrstudio.attributes.contract import Detection, Model
 from attrstudio.gui.common.choosers import combo_box
-from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.grid import LazyTiles, ThumbnailGrid
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import scored_tile
@@ -14,20 +13,6 @@ from attrstudio.images.picture import Picture
 
 HEIGHT = 116
 SETS = ("Test", "Positive", "Negative", "Unsorted")
-
-
-class _ScoredTiles(Sequence[Tile]):
-    """Each tile's badge is looked up as it is painted, so only the pictures in sight need a score."""
-
-    def __init__(self, pictures: Sequence[Picture], verdicts: dict[str, tuple[float, bool]]) -> None:
-        self._pictures, self._verdicts = pictures, verdicts
-
-    def __len__(self) -> int:
-        return len(self._pictures)
-
-    def __getitem__(self, index: Any) -> Any:
-        picture = self._pictures[index]
-        return scored_tile(picture, self._verdicts.get(picture.digest))
 
 
 def sets_of(session: Session) -> tuple[tuple[str, ...], ...]:
@@ -40,12 +25,11 @@ def sets_of(session: Session) -> tuple[tuple[str, ...], ...]:
 class ScoredGrid(ThumbnailGrid):
     def __init__(self, session: Session, name: str, empty: str = "") -> None:
         super().__init__(session, name, strip=True, empty=empty)
-        self.pictures: Sequence[Picture] = ()
         self._verdicts: dict[str, tuple[float, bool]] = {}
 
     def show_pictures(self, pictures: Sequence[Picture]) -> None:
-        self.pictures = pictures
-        self.set_tiles(_ScoredTiles(pictures, self._verdicts))
+        """Only those in sight are scored."""
+        self.set_tiles(LazyTiles(pictures, lambda each: scored_tile(each, self._verdicts.get(each.digest))))
 
     def show_model(self, model: Model | None) -> None:
         verdicts = self._verdicts

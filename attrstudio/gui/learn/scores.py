@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from attrstudio.attributes.contract import Model
 from attrstudio.base.executor import LOCAL
 from attrstudio.base.jobs import Observer, Progress, counted
-from attrstudio.gui.common.grid import Tile
+from attrstudio.gui.common.grid import LazyTiles
 from attrstudio.gui.common.jobs import JobSlot
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.verdicts import scored_tile
@@ -40,7 +40,6 @@ class Scorer(QObject):
         self._known: dict[str, Score] = {}
         self._former: dict[str, Score] = {}  # of earlier models, which hold the order still meanwhile
         self._asked: Sequence[Picture] = ()
-        self._tiles: dict[str, tuple[Score | None, Tile]] = {}
         self._scoring = JobSlot(session.jobs, self)
         self._scoring.progressed.connect(lambda progress: self._take(progress.snapshot))
 
@@ -55,7 +54,7 @@ class Scorer(QObject):
 
     def forget(self) -> None:
         self.ask(None, ())
-        self._former, self._tiles = {}, {}
+        self._former = {}
 
     def ask(self, model: Model | None, pictures: Sequence[Picture]) -> None:
         if (
@@ -72,18 +71,11 @@ class Scorer(QObject):
         if model and wanted:
             self._start(model, wanted)
 
-    def ranked(self, pictures: Sequence[Picture]) -> list[Tile]:
+    def ranked(self, pictures: Sequence[Picture]) -> LazyTiles:
         """The likeliest first, and those without a score last."""
         known, latest, unknown = self._known, self._former | self._known, Score(-1, False)
         ordered = sorted(pictures, key=lambda picture: -latest.get(picture.digest, unknown).value)
-        return [self._tile(picture, known.get(picture.digest)) for picture in ordered]
-
-    def _tile(self, picture: Picture, score: Score | None) -> Tile:
-        """Kept, since thousands are ranked again every second while they are scored."""
-        held = self._tiles.get(picture.digest)
-        if not held or held[0] is not score or held[1].picture is not picture:
-            held = self._tiles[picture.digest] = score, scored_tile(picture, score)
-        return held[1]
+        return LazyTiles(ordered, lambda picture: scored_tile(picture, known.get(picture.digest)))
 
     def _start(self, model: Model, pictures: list[Picture]) -> None:
         study_id = self._session.study.id

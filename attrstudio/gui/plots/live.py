@@ -18,6 +18,7 @@ from attrstudio.gui.plots.lines import LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.gui.plots.swatches import Swatches, SwatchPlot
 
+_WORD = re.compile(r"\w+")
 _WARM_UP_MS = 300
 _MAX_CANDIDATES = 24
 _BEFORE_ACTIVATIONS = "Cues switch on here, the most useful first."
@@ -44,11 +45,14 @@ def active_keys(model: Model, snapshot: Snapshot) -> tuple[str, ...]:
 def leading_cue(snapshot: Snapshot) -> Distributions:
     """Of the most useful cue that the model's sentence speaks of, in its words, or else of any."""
     model = snapshot.model
-    by_key, sentence = {cue.key: cue for cue in model.cues}, model.sentence.lower()
+    by_key, unread = {cue.key: cue for cue in model.cues}, _spaced_words(model.sentence)
     active = [by_key[key] for key in active_keys(model, snapshot)]
+    said = set()
     # The longest first, so that "fine lines" does not also count as "fine".
-    ends = sorted((end for cue in model.cues for end in cue.ends), key=len, reverse=True)
-    said = set(re.findall(rf"\b(?:{'|'.join(map(re.escape, ends))})\b", sentence))
+    for end in sorted((end for cue in model.cues for end in cue.ends), key=len, reverse=True):
+        if (words := _spaced_words(end)) in unread:
+            said.add(end)
+            unread = unread.replace(words, " | ")
     spoken = [
         cue if cue.bin_colours is not None else replace(cue, title=end)
         for cue in active
@@ -57,6 +61,10 @@ def leading_cue(snapshot: Snapshot) -> Distributions:
     ]
     chosen = tuple((spoken or active)[:1])
     return Distributions(chosen, leading=tuple(cue.key for cue in chosen))
+
+
+def _spaced_words(text: str) -> str:
+    return " ".join(["", *_WORD.findall(text.lower()), ""])
 
 
 def last_snapshot(attribute: Attribute) -> Snapshot:

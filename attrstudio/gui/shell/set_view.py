@@ -7,12 +7,13 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
-from attrstudio.gui.common.grid import ThumbnailGrid, Tile
+from attrstudio.gui.common.grid import LazyTiles, ThumbnailGrid, Tile
 from attrstudio.gui.common.layout import column, row
 from attrstudio.gui.common.mask_files import add_mask_files
 from attrstudio.gui.common.session import Session
 from attrstudio.gui.common.widgets import icon_menu, label, plural, restyle
 from attrstudio.gui.shell.importer import Importer, dropped_paths
+from attrstudio.images.picture import Picture
 from attrstudio.project.state import SIDES, Side
 
 SET_MIME = "application/x-attrstudio-set"
@@ -166,13 +167,12 @@ class SetView(QFrame):
         overruled = {d for d, made in decisions.items() if side in _LABELLED and made not in (side, "unsure")}
         present = set(digests)
         pictures = session.pictures(digests) + tuple(p for p in arriving if p.digest not in present)
-        self.grid.set_tiles(
-            [
-                Tile(picture, dimmed=True, tooltip=f"{picture.name}\nOverruled in Review.")
-                if picture.digest in overruled
-                else Tile(picture)
-                for picture in pictures
-            ]
-        )
+
+        def tile_of(picture: Picture) -> Tile:
+            if picture.digest in overruled:
+                return Tile(picture, dimmed=True, tooltip=f"{picture.name}\nOverruled in Review.")
+            return Tile(picture)
+
+        self.grid.set_tiles(LazyTiles(pictures, tile_of))
         self.count.setText(f"{len(pictures):,}" if pictures else "")
         restyle(self, empty=not pictures)
