@@ -49,6 +49,8 @@ class LearnWorkspace(Workspace):
         self.headline = Headline(session, self.switch)
         self.shortcuts = ShortcutBanner(session)
         self.panels = LivePanels(session)
+        for curve in self.panels.curves:
+            curve.plot.lags = True
         self._invitation = self.panels.distributions.plot.placeholder
         self.strip = ThumbnailGrid(
             session,

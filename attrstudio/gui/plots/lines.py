@@ -10,10 +10,12 @@ from PySide6.QtGui import QPainter
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.layout import column
+from attrstudio.gui.common.widgets import throttled
 from attrstudio.gui.plots.drawing import PlotColours, faded, font
 from attrstudio.gui.plots.plot import Legend, Plot, Table
 
 _CELLS = 200
+_LAG_MS = 20
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,16 @@ class LinePlot(Plot[Lines]):
             self.view.addItem(item)
         self.setLayout(column(self.view))
         self._style: tuple[PlotColours, float] | None = None
+        # Its neighbours are drawn first, and clicks are heard in between: together they would stall.
+        self.lags = False
+        self._redraw_soon = throttled(self, _LAG_MS, self._redraw)
         theme.watch(self._redraw)
 
     def _dragged(self) -> None:
         self.handle_moved.emit(self.handle.value())
 
     def _redraw(self) -> None:
-        self.show_data(self.data)
+        self._show(self.data, self.devicePixelRatioF())
 
     def _restyle(self, colours: PlotColours, scale: float) -> None:
         self._style = colours, scale
@@ -108,12 +113,15 @@ class LinePlot(Plot[Lines]):
         if data and self.for_print:
             self.handle.clearMarkers()
             data = _for_print(data)
-        self._show(data, self.devicePixelRatioF())
+        self.data = data if data and any(len(series.x) for series in data.series) else None
+        if self.lags and self.data:
+            self._redraw_soon()
+        else:
+            self._redraw()
 
     def _show(self, data: Lines | None, scale: float) -> None:
         """pyqtgraph's pens are measured in the device's own pixels, `scale` of which make one of ours."""
         drawn = [series for series in data.series if len(series.x)] if data else []
-        self.data = data if drawn else None
         self.view.setVisible(bool(drawn))
         if data is None or not drawn:
             return

@@ -219,6 +219,7 @@ class KeyPanels(QWidget):
             self.fit.show_data(_lines(Curve("", "", (0.0, 1.0)), 0))
             self.fit.grab()
             self.fit.show_data(None)
+        self.fit.plot.lags = True
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
         self.cue.show_data(leading_cue(snapshot) if snapshot else None)
