@@ -34,7 +34,6 @@ from attrstudio.features.superpixels import superpixels
 from attrstudio.images.picture import Picture
 
 _RASTER_BLUR = 3.0  # working pixels
-_EDGES = np.linspace(0, 1, BINS + 1)
 _NEAR_MISS = 1.0  # log odds under the best region
 _STEPS = (
     ("choice of scale", "A texture that fits at one scale only is less sure than one that fits at many."),
@@ -117,7 +116,7 @@ class RefinedModel:
                 family_of(cue.key).name.capitalize() if is_built_in(cue.key) else GROUP,
                 cue.help,
                 (cue.low, cue.high),
-                self._in_own_units(cue.key, _bin_edges(*cue.shown_range)),
+                self._in_own_units(cue.key, cue.bin_edges),
                 self.foregrounds[index],
                 self.backgrounds[index],
                 cue.key in self.active,
@@ -273,10 +272,6 @@ class RefinedModel:
         level = cut.depth * self.floor + (1 - cut.depth) * peak(pooled, regions) + cut.shift
         absence = max(-level, 0) * (1 - min(score / self.threshold, 1) ** 2)
         return [shared, pooled, pooled - level, pooled - level - absence]
-
-
-def _bin_edges(low: float, high: float) -> Array:
-    return low + (high - low) * _EDGES
 
 
 def _coarse(chances: Array, labels: Array) -> Array:

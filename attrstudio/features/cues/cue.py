@@ -45,6 +45,10 @@ class Cue:
     def title(self) -> str:
         return self.key.replace("_", " ")
 
+    @property
+    def bin_edges(self) -> Array:
+        return np.linspace(*self.shown_range, BINS + 1)
+
     def bin_colours(self) -> Array | None:
         """bins × 3 RGB, where a bin stands for a colour."""
         return None
@@ -122,8 +126,7 @@ class VectorCue(Cue):
     shown = contribution
 
     def curve(self, effect: Array) -> tuple[Array, Array]:
-        values = np.linspace(*self.shown_range, BINS + 1)
-        return values, values * effect.any()
+        return self.bin_edges, self.bin_edges * effect.any()
 
     def gradient(self, column: Array, weights: Array) -> Array:
         return weights @ column

@@ -5,13 +5,8 @@ from attrstudio.features.cues.structure import segment_family
 FAMILY = segment_family(
     "layout",
     1,
-    (
-        "parallel",
-        "across their neighbours",
-        "parallel to their neighbours",
-        "Against the segments it touches.",
-    ),
-    ("relative_area", "smaller than their neighbours", "larger than their neighbours", "On a log scale."),
+    ("parallel", "crosswise", "parallel", "Its direction, against that of the segments it touches."),
+    ("relative_area", "relatively small", "relatively large", "Against its neighbours, on a log scale."),
     ("edge_contrast", "blending in", "standing out", "The colour difference across its outline."),
     ("enclosure", "among many", "enclosed", "The share of its outline on one neighbour."),
     ("neighbour_shape", "beside sprawling shapes", "beside compact shapes", "Its neighbours' compactness."),

@@ -15,7 +15,6 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from attrstudio.base.folders import resource
-from attrstudio.base.jobs import COMPILING
 from attrstudio.gui.common import theme
 from attrstudio.gui.common.imports import load_learners
 from attrstudio.gui.common.jobs import explain
@@ -66,8 +65,6 @@ def _collect_garbage_here(application: QApplication, session: Session) -> None:
     gc.disable()
 
     def collect() -> None:
-        if COMPILING.is_set():  # the compiler's garbage would wait for the compiler's lock
-            return
         # A full collection walks every imported library, which stalls, so it waits until nobody watches.
         young, middle, old = gc.get_count()
         away = application.applicationState() != Qt.ApplicationState.ApplicationActive
