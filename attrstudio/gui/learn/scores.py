@@ -20,6 +20,7 @@ from attrstudio.images.find import Skipped, attempt
 from attrstudio.images.picture import Picture
 
 _FEW = 12  # so few are scored without a progress bar
+_MANY, _HEAD_START_SECONDS = 500, 0.2  # the window draws a new model before so many take both cores
 _BATCH_SECONDS = 1.0
 _STAGE = "Scoring pictures"
 
@@ -81,6 +82,8 @@ class Scorer(QObject):
         study_id = self._session.study.id
 
         def work(observer: Observer) -> tuple[dict[str, Score], list[Skipped]]:
+            if len(pictures) > _MANY:
+                time.sleep(_HEAD_START_SECONDS)
             scores: dict[str, Score] = {}
             skipped, due = [], time.monotonic() + _BATCH_SECONDS
 

@@ -15,7 +15,7 @@ from attrstudio.gui.plots.drawing import PlotColours, faded, font
 from attrstudio.gui.plots.plot import Legend, Plot, Table
 
 _CELLS = 200
-_LAG_MS = 20
+LAG_MS = 20
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class LinePlot(Plot[Lines]):
         self._style: tuple[PlotColours, float] | None = None
         # Its neighbours are drawn first, and clicks are heard in between: together they would stall.
         self.lags = False
-        self._redraw_soon = throttled(self, _LAG_MS, self._redraw)
+        self._redraw_soon = throttled(self, LAG_MS, self._redraw)
         theme.watch(self._redraw)
 
     def _dragged(self) -> None:

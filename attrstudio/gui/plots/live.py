@@ -11,10 +11,10 @@ from attrstudio.attributes.attribute import Attribute
 from attrstudio.attributes.contract import Curve, Explanation, Model, Snapshot
 from attrstudio.gui.common.layout import GAP, column, row
 from attrstudio.gui.common.session import Session
-from attrstudio.gui.common.widgets import button
+from attrstudio.gui.common.widgets import button, throttled
 from attrstudio.gui.plots.bars import Bar, BarPlot, Bars
 from attrstudio.gui.plots.distributions import DistributionPlot, Distributions
-from attrstudio.gui.plots.lines import LinePlot, Lines, Series
+from attrstudio.gui.plots.lines import LAG_MS, LinePlot, Lines, Series
 from attrstudio.gui.plots.panel import Panel
 from attrstudio.gui.plots.swatches import Swatches, SwatchPlot
 
@@ -211,6 +211,8 @@ class KeyPanels(QWidget):
         help = "How well the model explains the two sets, step by step. Plots (P) has the details."
         self.fit = Panel(session, "Fit", help, LinePlot(), "It rises step by step.")
         self.setLayout(row((self.cue, 11), (self.fit, 9), spacing=GAP))
+        self._snapshot: Snapshot | None = None
+        self._draw_soon = throttled(self, LAG_MS, self._draw)
         QTimer.singleShot(_WARM_UP_MS, self, self._warm_up)
 
     def _warm_up(self) -> None:
@@ -222,6 +224,12 @@ class KeyPanels(QWidget):
         self.fit.plot.lags = True
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
+        """It is drawn a moment after the rest of the tab, as a lagging `LinePlot` is."""
+        self._snapshot = snapshot
+        self._draw_soon()
+
+    def _draw(self) -> None:
+        snapshot = self._snapshot
         self.cue.show_data(leading_cue(snapshot) if snapshot else None)
         self.fit.show_data(_lines(snapshot.curves[0], 0) if snapshot and snapshot.curves[0].values else None)
 

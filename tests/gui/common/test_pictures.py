@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 from PySide6.QtCore import QPointF, Qt
 
-from attrstudio.gui.common.grid import ThumbnailGrid
+from attrstudio.gui.common.grid import LazyTiles, ThumbnailGrid, Tile
 from attrstudio.gui.common.overlay_bar import OverlayBar
 from attrstudio.gui.common.viewer import Viewer, value_at
 from attrstudio.images.overlay import colour_table
@@ -144,3 +144,15 @@ def test_a_change_of_style_keeps_the_detection_and_another_model_does_not(tmp_pa
     assert viewer.detection_by(second) is None
     settle()
     assert not viewer.detection_by(second).present
+
+
+def test_only_the_tiles_in_sight_are_made(tmp_path, session, show, settle):
+    first = banded(tmp_path / "a.png", 0, 1, 1, 1)
+    pictures, made = [first, *(replace(first, digest=str(number)) for number in range(999))], set()
+    grid = show(ThumbnailGrid(session, "Grid"), (200, 200))
+    grid.set_tiles(LazyTiles(pictures, lambda picture: made.add(picture) or Tile(picture)))
+    grid.grab()
+    settle()
+    assert first in made and len(made) <= 8
+    grid.set_current(pictures[-1])
+    assert grid.current_picture() is pictures[-1] and grid.currentIndex().data() == "a.png"

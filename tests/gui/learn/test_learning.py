@@ -115,10 +115,9 @@ def test_drop_folders_learn_and_see_the_attribute(qtbot, window, session, settle
     assert [tile.badge.startswith("✓") for tile in learn.strip.tiles] == [True, True, False, False]
 
     learn.action_set["switch_view"].trigger()
-    assert (
-        learn.results.viewer.isVisible()
-        and learn.results.plots.fit.plot.data.series[0].y[-1] == objective[-1]
-    )
+    fit = learn.results.plots.fit.plot
+    qtbot.waitUntil(lambda: bool(fit.data and fit.data.series[0].y[-1] == objective[-1]))
+    assert learn.results.viewer.isVisible()
     qtbot.keyClick(window, Qt.Key.Key_P)
     click_tile(qtbot, learn.strip, 0)
     learn.results.overlay_bar.look.setCurrentText("On black")
@@ -139,7 +138,7 @@ def test_plots_and_overlays_show_while_it_learns(qtbot, window, session, ready, 
     with qtbot.waitSignal(session.snapshot_taken, timeout=PATIENCE) as taken:
         qtbot.keyClick(window, Qt.Key.Key_L, CONTROL)
     assert ready.headline.sentence.text().startswith("Guess so far: ")
-    assert ready.results.plots.fit.plot.data
+    qtbot.waitUntil(ready.results.plots.fit.plot.view.isVisible)
     assert not ready.panels.distributions.plot.data  # a hidden view catches up when it shows
     ready.action_set["switch_view"].trigger()
     assert len(ready.panels.distributions.plot.data.cues) == len(taken.args[0].model.cues)

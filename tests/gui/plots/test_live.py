@@ -174,6 +174,18 @@ def test_a_failed_export_is_reported(live, session, tmp_path, monkeypatch):
     assert [(notice.level, "plot.svg" in notice.text) for notice in session.notices] == [("error", True)]
 
 
+def test_a_lagging_curve_draws_the_latest_data_and_empties_at_once(qtbot, show):
+    plot = show(LinePlot())
+    plot.lags = True
+    for top in (1, 50):
+        plot.show_data(Lines(("x", "y"), (Series("", np.r_[0, top], np.r_[0, 1]),)))
+    assert not plot.view.isVisible()
+    qtbot.waitUntil(plot.view.isVisible)
+    assert plot.view.getAxis("bottom").range[1] == pytest.approx(50, abs=2)
+    plot.show_data(None)
+    assert not plot.view.isVisible()
+
+
 def test_an_exported_point_lies_where_its_axes_say(live, tmp_path):
     plot = LinePlot()
     plot.show_data(
