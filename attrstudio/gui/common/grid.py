@@ -34,7 +34,7 @@ from attrstudio.images.picture import Picture
 if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens without
     from attrstudio.attributes.contract import Detection
 
-Detector = Callable[[Picture], "Detection | None"]
+Detector = Callable[[Picture], "Detection | None"]  # its answer for a picture must never change
 Index = QModelIndex | QPersistentModelIndex
 _PAD, _RADIUS, _IN_FLIGHT = 3, 6, 4
 
@@ -130,16 +130,15 @@ class ThumbnailGrid(QListView):
 
     def set_tiles(self, tiles: Sequence[Tile]) -> None:
         """The scroll position and the current picture stay; so does the selection, if the pictures do."""
-        old, current, lazy = self.pictures, self.current_picture(), isinstance(tiles, LazyTiles)
-        self.tiles = tiles
+        old, current, self.tiles = self.pictures, self.current_picture(), tiles
         self.pictures = tiles.pictures if isinstance(tiles, LazyTiles) else [tile.picture for tile in tiles]
         if len(old) != len(tiles) or not all(map(operator.is_, old, self.pictures)):
             bar = self.horizontalScrollBar() if self._strip else self.verticalScrollBar()
             position = bar.value()
-            captions = [""] * len(tiles) if lazy else [tile.caption for tile in tiles]
-            self._names.setStringList(
-                [words or picture.path.name for words, picture in zip(captions, self.pictures, strict=True)]
-            )
+            if isinstance(tiles, LazyTiles):
+                self._names.setStringList([picture.path.name for picture in tiles.pictures])
+            else:
+                self._names.setStringList([tile.caption or tile.picture.path.name for tile in tiles])
             self.doItemsLayout()
             self.set_current(current)
             bar.setValue(position)
