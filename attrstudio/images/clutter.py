@@ -109,10 +109,13 @@ def _heap(rng: np.random.Generator, coloured: bool) -> Image.Image:
     image, _ = _blank_image(rng)
     pen = ImageDraw.Draw(image)
     count = int(rng.choice([40, 300, 1500]))
-    for radius in np.sort(400 / np.sqrt(rng.uniform(1, count, count)) * rng.uniform(0.6, 1.4, count))[::-1]:
-        corners = np.exp(1j * np.sort(rng.uniform(0, 2 * np.pi, 6))) * radius * rng.uniform(0.5, 1.2, 6)
-        corners += complex(rng.uniform(0, _WIDTH), rng.uniform(0, _HEIGHT))
-        grey = rng.uniform(0, 255)
-        colour = grey + (rng.uniform(0, 255, 3) - grey) * coloured * rng.uniform(0.2, 1.3)
-        pen.polygon([(p.real, p.imag) for p in corners], tuple(np.clip(colour, 0, 255).astype(int)))
+    radii = np.sort(400 / np.sqrt(rng.uniform(1, count, count)) * rng.uniform(0.6, 1.4, count))[::-1]
+    # At once: each draw lets go of the interpreter for an instant, and thousands of those starve the window.
+    draws = np.split(rng.random((count, 19)), [6, 12, 13, 14, 15, 18], axis=1)
+    angles, reaches, x, y, grey, colour, saturation = draws
+    corners = np.exp(2j * np.pi * np.sort(angles)) * radii[:, None] * (0.5 + 0.7 * reaches)
+    corners += _WIDTH * x + 1j * _HEIGHT * y
+    fills = np.clip(255 * (grey + (colour - grey) * coloured * (0.2 + 1.1 * saturation)), 0, 255)
+    for shape, fill in zip(corners.tolist(), fills.astype(int).tolist(), strict=True):
+        pen.polygon([(p.real, p.imag) for p in shape], tuple(fill))
     return image
