@@ -32,8 +32,8 @@ def build_report(training: TrainingSet, learnt: Learnt, held_out: bool) -> Repor
     notes = []
     if not separates:
         notes.append(
-            "Nothing was found that separates the two sets, so do not rely on this model. "
-            "Check the folders, or add pictures."
+            "Nothing was found that separates the two sets more than chance could, so do not rely on "
+            "this model. Check the folders, or add pictures."
         )
     if not negatives:
         notes.append("There were no negative pictures, so it was learnt against generated ones only.")
