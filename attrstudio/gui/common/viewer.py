@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -41,6 +41,7 @@ if TYPE_CHECKING:  # it brings in Numba and SciPy, which the window opens withou
 
 Point = tuple[float, float]
 _MAX_ZOOM, _DRAG = 32.0, 4
+_FADE_MS = 300  # the last picture then fades, so that nobody judges it under the next one's name
 _LEFT = Qt.MouseButton.LeftButton
 
 
@@ -102,6 +103,8 @@ class Viewer(QWidget):
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
         self._dragged = False
+        self._fade_delay = QTimer(self, singleShot=True, interval=_FADE_MS)
+        self._fade_delay.timeout.connect(self.update)
         self._wipe = Wipe(session)
         self._lookup = Lookup(session.jobs, self)
         session.style_changed.connect(self.redraw)
@@ -130,6 +133,8 @@ class Viewer(QWidget):
         if picture != self.picture:
             self._outlines = []
             self._lookup.cancel()
+            if self._frame and self._frame.picture == self.picture:
+                self._fade_delay.start()
         self.picture, self._detector, self._paint = picture, detector, paint
         if picture is None:
             self._frame, self._error = None, ""
@@ -263,6 +268,8 @@ class Viewer(QWidget):
             if self._has_bar():
                 self._paint_bar(painter)
             painter.setClipRect(self._picture_area())
+            if self._frame and self._frame.picture != self.picture and not self._fade_delay.isActive():
+                painter.setOpacity(0.2)
             painter.drawImage(self._place(), image)
             if not self._hidden:
                 if self._frame and self._has_wipe():

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -61,6 +62,28 @@ def test_a_click_lands_on_the_region_drawn_under_it_at_any_zoom(qtbot, tmp_path,
         qtbot.mouseMove(viewer, (anchor + QPointF(-40, 0)).toPoint())
         qtbot.mouseRelease(viewer, LEFT, pos=(anchor + QPointF(-40, 0)).toPoint())
     assert viewer.to_widget(0.375, 0.5).x() == pytest.approx(anchor.x() - 40, abs=1)
+
+
+def test_the_last_picture_fades_while_the_next_one_is_slow(qtbot, session, show, settle):
+    red, blue = (
+        Picture.from_pixels(np.full((40, 60, 3), rgb), "plain") for rgb in ((255, 0, 0), (0, 0, 255))
+    )
+    viewer, released = show(Viewer(session), (300, 200)), threading.Event()
+
+    def middle():
+        return tuple(colour_at(viewer.grab().toImage(), 0.5, 0.5))
+
+    def slow(picture):
+        released.wait(30)
+
+    viewer.show_picture(red)
+    settle()
+    viewer.show_picture(blue, slow)
+    assert middle() == (255, 0, 0)
+    qtbot.waitUntil(lambda: middle() != (255, 0, 0))
+    released.set()
+    settle()
+    assert middle() == (0, 0, 255)
 
 
 def test_the_overlay_follows_its_controls(qtbot, tmp_path, session, show, settle):
