@@ -27,6 +27,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from attrstudio.base.arrays import Array
 from attrstudio.gui.common import theme
+from attrstudio.gui.common.brush import SHADE, Brush
 from attrstudio.gui.common.colour_bar import BAR_ROOM, paint_colour_bar
 from attrstudio.gui.common.grid import Detector
 from attrstudio.gui.common.jobs import Lookup
@@ -97,8 +98,7 @@ class Viewer(QWidget):
         self._error = ""
         self._hidden = False
         self._outlines: list[tuple[list[QPolygonF], QColor]] = []
-        self._brush: tuple[float, QColor] | None = None
-        self._draws_box = False
+        self._brush: Brush | None = None
         self._stroke: list[Point] = []
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
@@ -111,7 +111,7 @@ class Viewer(QWidget):
 
     @property
     def detection(self) -> Detection | None:
-        return self._frame.detection if self._frame and self._frame.picture == self.picture else None
+        return self._frame.detection if self._frame and self._is_current() else None
 
     def detection_by(self, detector: Detector | None) -> Detection | None:
         """None while what is on show is still an earlier detector's."""
@@ -133,7 +133,7 @@ class Viewer(QWidget):
         if picture != self.picture:
             self._outlines = []
             self._lookup.cancel()
-            if self._frame and self._frame.picture == self.picture:
+            if self._is_current():
                 self._fade_delay.start()
         self.picture, self._detector, self._paint = picture, detector, paint
         if picture is None:
@@ -174,8 +174,7 @@ class Viewer(QWidget):
 
         With `box`, a stroke shows as the rectangle between its ends.
         """
-        self._draws_box = box
-        self._brush = None if radius is None else (radius, QColor(colour))
+        self._brush = None if radius is None else Brush(radius, QColor(colour), box)
         self.setCursor(Qt.CursorShape.CrossCursor if self._brush else Qt.CursorShape.ArrowCursor)
         self.update()
 
@@ -210,7 +209,7 @@ class Viewer(QWidget):
     def _arrived(self, frame: _Frame) -> None:
         if frame.picture != self.picture:
             return
-        if self._frame is None or self._frame.picture != frame.picture:
+        if not self._is_current():
             self.fit()
         self._frame, self._error = frame, ""
         self.setAccessibleDescription(frame.picture.name)
@@ -222,6 +221,10 @@ class Viewer(QWidget):
             self._frame, self._error = None, message
             self.update()
             self.shown.emit()
+
+    def _is_current(self) -> bool:
+        """Not while the last picture is still on show in place of the one asked for."""
+        return self._frame is not None and self._frame.picture == self.picture
 
     def _has_bar(self) -> bool:
         if self._frame and self.colour_bar is None:
@@ -268,14 +271,16 @@ class Viewer(QWidget):
             if self._has_bar():
                 self._paint_bar(painter)
             painter.setClipRect(self._picture_area())
-            if self._frame and self._frame.picture != self.picture and not self._fade_delay.isActive():
+            if not self._is_current() and not self._fade_delay.isActive():
                 painter.setOpacity(0.2)
             painter.drawImage(self._place(), image)
             if not self._hidden:
                 if self._frame and self._has_wipe():
                     self._wipe.paint(painter, self._frame.plain, self._place(), self._seen())
                 self._paint_outlines(painter)
-            self._paint_brush(painter)
+            if self._brush:
+                stroke = [self.to_widget(*point) for point in self._stroke]
+                self._brush.paint(painter, stroke, self._pointer, self._place())
 
     def _has_wipe(self) -> bool:
         return self.session.style.look == Look.WIPE and not self._paint and self.detection is not None
@@ -297,7 +302,7 @@ class Viewer(QWidget):
         painter.scale(place.width(), place.height())
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for polygons, colour in self._outlines:
-            for shade, width in ((QColor(0, 0, 0, 170), 4.0), (colour, 2.0)):
+            for shade, width in ((SHADE, 4.0), (colour, 2.0)):
                 pen = QPen(shade, width * self.devicePixelRatioF())
                 pen.setCosmetic(True)
                 painter.setPen(pen)
@@ -305,41 +310,14 @@ class Viewer(QWidget):
                     painter.drawPolygon(polygon)
         painter.restore()
 
-    def _paint_brush(self, painter: QPainter) -> None:
-        if not self._brush:
-            return
-        place = self._place()
-        radius, colour = self._brush[0] * max(place.width(), place.height()), self._brush[1]
-        if self._draws_box:
-            self._paint_box(painter, colour)
-            return
-        if self._stroke:
-            pen = QPen(colour, 2 * radius, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
-            painter.setPen(pen)
-            painter.drawPolyline([self.to_widget(*point) for point in self._stroke])
-        if self._pointer:
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for shade, width in ((QColor(0, 0, 0, 170), 3), (colour, 1.5)):
-                painter.setPen(QPen(shade, width))
-                painter.drawEllipse(self._pointer, radius, radius)
-
-    def _paint_box(self, painter: QPainter, colour: QColor) -> None:
-        if self._stroke:
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for shade, width in ((QColor(0, 0, 0, 170), 4), (colour, 2)):
-                painter.setPen(QPen(shade, width))
-                painter.drawRect(QRectF(self.to_widget(*self._stroke[0]), self.to_widget(*self._stroke[-1])))
-
     def _is_on_picture(self, position: QPointF) -> bool:
-        """Never while the last picture is still on show in place of the one asked for."""
-        current = self._frame is not None and self._frame.picture == self.picture
-        return current and self._seen().contains(position)
+        return self._is_current() and self._seen().contains(position)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._brush and event.button() == _LEFT:
             # A box round something at the picture's edge is easiest to begin beyond it.
             centre = self._picture_area().center()
-            if self._is_on_picture(centre if self._draws_box else event.position()):
+            if self._is_on_picture(centre if self._brush.is_box else event.position()):
                 self._extend_stroke(event.position())
         elif event.button() == _LEFT and self._is_on_wipe(event.position()):
             self._wipe.begin_drag()
